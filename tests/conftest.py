@@ -1,0 +1,57 @@
+import subprocess
+import sys
+
+import pytest
+
+import corpus
+
+
+@pytest.fixture(params=corpus.MODELS or [None], ids=lambda path: path.stem if path else "absent")
+def corpus_model(request):
+    """The path of each corpus model in turn."""
+    if request.param is None:
+        pytest.skip(corpus.ABSENT)
+    return request.param
+
+
+@pytest.fixture
+def save(tmp_path):
+    """`save(data, name="model.tflite")` writes bytes to a temporary file and returns its path."""
+
+    def write(data, name="model.tflite"):
+        path = tmp_path / name
+        path.write_bytes(data)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def run_cli():
+    """`run_cli(*args, stdin=b"")` runs the command in a new process, and allows no traceback."""
+
+    def run(*args, stdin=b"", **options):
+        command = [sys.executable, "-m", "tflite_analyzer", *map(str, args)]
+        result = subprocess.run(command, input=stdin, capture_output=True, timeout=120, **options)
+        result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
+        assert "Traceback" not in result.stderr, result.stderr
+        return result
+
+    return run
+
+
+@pytest.fixture
+def cli(capfd):
+    """`cli(*args)` is a quicker `run_cli` that stays in this process."""
+    from tflite_analyzer._cli import main
+
+    def run(*args):
+        argv = list(map(str, args))
+        capfd.readouterr()
+        try:
+            status = main(argv)
+        except SystemExit as stop:
+            status = stop.code
+        return subprocess.CompletedProcess(argv, status, *capfd.readouterr())
+
+    return run
