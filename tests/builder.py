@@ -41,14 +41,14 @@ _OPTIONS_BY_OP = {
 _ENUM_FIELDS = {"padding": fb.Padding, "fused_activation_function": fb.ActivationFunctionType}
 
 
-def table(name, **fields):
+def table(kind, /, **fields):
     """Any table of the schema: `table("Conv2DOptions", stride_w=2, padding="SAME")`."""
     arguments = {}
     for field, value in fields.items():
         if field in _ENUM_FIELDS and isinstance(value, str):
             value = getattr(_ENUM_FIELDS[field], value)
         arguments[re.sub("_(.)", lambda match: match[1].upper(), field)] = value
-    return getattr(fb, name + "T")(**arguments)
+    return getattr(fb, kind + "T")(**arguments)
 
 
 def quantized(scale, zero_point=0, axis=0, **fields):
