@@ -1,0 +1,41 @@
+"""What is measured. A new comparison is a row of CASES."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Tool:
+    """`call` is a timed expression that sees `model`; `setup` runs before the clock starts."""
+
+    setup: str
+    call: str
+    python: str | None = None  # the NAME of a --python NAME=PATH, if it needs another interpreter
+    failure_words: str | None = None  # in the first line, for a tool that returns its errors
+
+
+@dataclass(frozen=True)
+class Case:
+    ours: Tool
+    peer: Tool | None = None
+    from_bytes: bool = False  # whether `model` is the file's content rather than its path
+
+
+def report(result_format: str) -> Tool:
+    return Tool(
+        "from tflite_analyzer import ModelAnalyzer",
+        f"ModelAnalyzer.analyze(model, {result_format!r})",
+    )
+
+
+LITERT_TEXT = Tool(
+    "from ai_edge_litert._pywrap_analyzer_wrapper import ModelAnalyzer",
+    "ModelAnalyzer(model, isinstance(model, str), False)",
+    failure_words="Failed to",
+)
+
+CASES = {
+    "txt": Case(report("txt"), LITERT_TEXT),
+    "txt-bytes": Case(report("txt"), LITERT_TEXT, from_bytes=True),
+    "json": Case(report("json")),
+    "listing": Case(report("listing")),
+}
