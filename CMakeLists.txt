@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.20...4.0)
+project(tflite_analyzer LANGUAGES CXX)
+
+option(TFA_WERROR "Treat warnings as errors (CI only, so that a new compiler breaks no install)" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+find_package(Threads REQUIRED)
+include(third_party/flatbuffers.cmake)
+
+set(generated "${PROJECT_BINARY_DIR}/generated")
+file(GLOB schemas CONFIGURE_DEPENDS src/cpp/schema/*.fbs)
+foreach(schema IN LISTS schemas)
+  get_filename_component(name "${schema}" NAME_WE)
+  set(headers "${generated}/${name}_generated.h" "${generated}/${name}_bfbs_generated.h")
+  add_custom_command(
+    OUTPUT ${headers}
+    COMMAND "${FLATC}" --cpp --scoped-enums --no-warnings -b --schema --bfbs-gen-embed
+            -o "${generated}" "${schema}"
+    DEPENDS "${schema}"
+    VERBATIM)
+  list(APPEND generated_headers ${headers})
+endforeach()
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/cpp/*.cpp)
+list(FILTER core_sources EXCLUDE REGEX "/src/cpp/bindings/")
+add_library(tfa_core STATIC ${core_sources} ${generated_headers})
+target_include_directories(tfa_core PUBLIC src/cpp)
+target_include_directories(tfa_core SYSTEM PUBLIC "${generated}" "${FLATBUFFERS_INCLUDE_DIR}")
+target_link_libraries(tfa_core PUBLIC Threads::Threads)
+if(MSVC)
+  target_compile_options(tfa_core PUBLIC /W3 /utf-8 /bigobj)
+else()
+  # FlatBuffers reads its buffers through casts.
+  target_compile_options(tfa_core PUBLIC -Wall -Wextra -fno-strict-aliasing
+                                         $<$<BOOL:${TFA_WERROR}>:-Werror>)
+  # GCC 12 warns of its own std::string (GCC bug 105651).
+  target_compile_options(tfa_core PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+endif()
+
+set(PYBIND11_FINDPYTHON ON)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+file(GLOB binding_sources CONFIGURE_DEPENDS src/cpp/bindings/*.cpp)
+pybind11_add_module(_core NO_EXTRAS ${binding_sources})
+target_link_libraries(_core PRIVATE tfa_core)
+install(TARGETS _core LIBRARY DESTINATION tflite_analyzer)

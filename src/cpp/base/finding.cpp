@@ -1,0 +1,36 @@
+#include "base/finding.h"
+
+#include <algorithm>
+
+#include "base/limits.h"
+
+namespace tfa {
+
+std::string_view severity_name(Severity severity) {
+  constexpr std::string_view kNames[] = {"error", "warning", "note"};
+  return kNames[static_cast<size_t>(severity)];
+}
+
+Text& operator<<(Text& out, const Finding& finding) {
+  return out << severity_name(finding.rule.severity) << '[' << finding.rule.code << "] "
+             << finding.place.text << ": " << finding.message;
+}
+
+bool Findings::admit(const Rule& rule) {
+  return ++counts_[{rule.code, rule.severity}] <= kMaxFindingsPerCode;
+}
+
+std::vector<Finding> Findings::finish() && {
+  constexpr Rule kLeftOut{"more-findings", Severity::kNote,
+                          "Fix those that are listed, then check again."};
+  for (const auto& [kind, count] : counts_) {
+    if (count <= kMaxFindingsPerCode) continue;
+    kept_.push_back({kLeftOut,
+                     {},
+                     concat(count - kMaxFindingsPerCode, " more of ", kind.first, " not listed")});
+  }
+  std::ranges::stable_sort(kept_, {}, [](const Finding& f) { return f.rule.severity; });
+  return std::move(kept_);
+}
+
+}  // namespace tfa

@@ -1,0 +1,62 @@
+// Something wrong with a model that can still be read.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/text.h"
+
+namespace tfa {
+
+enum class Severity : uint8_t { kError, kWarning, kNote };
+
+std::string_view severity_name(Severity severity);
+
+// A kind of finding. Codes are promised to users and listed in docs/findings.md.
+struct Rule {
+  std::string_view code;
+  Severity severity;
+  std::string_view remedy;
+};
+
+struct Place {
+  std::string text = "model";
+  std::optional<size_t> subgraph = std::nullopt;
+  std::optional<size_t> op = std::nullopt;
+  std::optional<size_t> tensor = std::nullopt;
+};
+
+// All text in a finding is already printable.
+struct Finding {
+  Rule rule;
+  Place place;
+  std::string message;
+};
+
+Text& operator<<(Text& out, const Finding& finding);
+
+// Keeps the first kMaxFindingsPerCode of each code and severity, and counts the rest.
+class Findings {
+ public:
+  template <typename... Parts>
+  void add(const Rule& rule, Place place, const Parts&... message) {
+    if (admit(rule)) kept_.push_back({rule, std::move(place), concat(message...)});
+  }
+
+  [[nodiscard]] bool empty() const { return kept_.empty(); }
+
+  // Errors first. A note says how many were left out.
+  std::vector<Finding> finish() &&;
+
+ private:
+  bool admit(const Rule& rule);
+
+  std::vector<Finding> kept_;
+  std::map<std::pair<std::string_view, Severity>, size_t> counts_;
+};
+
+}  // namespace tfa

@@ -1,0 +1,26 @@
+// Spreads independent tasks over the cores. No thread outlives a call.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+#include "base/text.h"
+
+namespace tfa {
+
+// The cores that this process may use.
+size_t core_count();
+
+// How many threads are worth starting for this many tensors and ops.
+size_t threads_for(size_t items);
+
+// Calls `task(0)` to `task(count - 1)`, started in order, on this thread and up to `threads - 1`
+// others. If some throw, the rest are skipped and the earliest task's exception is rethrown.
+void parallel_for(size_t count, size_t threads, const std::function<void(size_t)>& task);
+
+// The same for tasks that write text, which reaches the sink in the order of the tasks. Each
+// thread has one buffer that stays in its cache, so memory does not grow with the output.
+void write_in_order(Sink& sink, size_t count, size_t threads,
+                    const std::function<void(size_t, Text&)>& task);
+
+}  // namespace tfa

@@ -1,0 +1,66 @@
+// What the binders share.
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "base/json_writer.h"
+#include "model/links.h"
+#include "model/model.h"
+
+namespace tfa {
+
+namespace py = pybind11;
+
+// A model together with the Python buffer that it looks into, which it keeps alive.
+class OpenModel {
+ public:
+  explicit OpenModel(const py::buffer& window);
+
+  [[nodiscard]] const Model& model() const { return *model_; }
+
+  // These raise IndexError.
+  [[nodiscard]] const Subgraph& subgraph(size_t index) const;
+  [[nodiscard]] Operator op(size_t subgraph, size_t index) const;
+  [[nodiscard]] Tensor tensor(size_t subgraph, size_t index) const;
+
+  // Built on first use. Call it with the GIL held.
+  const Links& links(size_t subgraph);
+
+ private:
+  py::buffer_info window_;
+  std::unique_ptr<uint8_t[]> aligned_copy_;
+  std::unique_ptr<Model> model_;
+  std::vector<std::unique_ptr<Links>> links_;
+};
+
+using ModelClass = py::class_<OpenModel>;
+
+Bytes bytes_of(const py::buffer_info& buffer);
+
+// Invalid UTF-8 becomes \xNN.
+py::str to_str(std::string_view text);
+
+template <typename Items>
+py::tuple to_tuple(const Items& items) {
+  py::tuple tuple(items.size());
+  size_t i = 0;
+  for (const auto item : items) tuple[i++] = item;
+  return tuple;
+}
+
+// Each of these runs `write` without the GIL, and limits its output by `input_size`.
+using Writer = std::function<void(Sink&)>;
+py::str collect(uint64_t input_size, size_t expected_length, const Writer& write);
+void stream(uint64_t input_size, const py::function& write_bytes, const Writer& write);
+// The Python value of the JSON that `write` writes.
+py::object to_data(uint64_t input_size, const std::function<void(JsonWriter&)>& write);
+
+ModelClass bind_model(py::module_& module);
+void bind_reports(ModelClass& model);
+
+}  // namespace tfa

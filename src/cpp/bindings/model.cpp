@@ -1,0 +1,145 @@
+// The model's parts, by index. Python wraps them in lazy objects.
+#include "bindings/bindings.h"
+#include "report/json_values.h"
+
+namespace tfa {
+
+using namespace pybind11::literals;  // NOLINT(google-build-using-namespace)
+
+Bytes bytes_of(const py::buffer_info& buffer) {
+  if (buffer.ndim != 1 || buffer.itemsize != 1 || (buffer.size > 1 && buffer.strides[0] != 1)) {
+    throw py::type_error("expected contiguous bytes");
+  }
+  return {static_cast<const uint8_t*>(buffer.ptr), static_cast<size_t>(buffer.size)};
+}
+
+OpenModel::OpenModel(const py::buffer& window) : window_(window.request()) {
+  Bytes bytes = bytes_of(window_);
+  const py::gil_scoped_release no_gil;
+  if (reinterpret_cast<uintptr_t>(bytes.data()) % Model::kAlignment != 0 &&
+      Model::has_identifier(bytes)) {
+    aligned_copy_.reset(new uint8_t[bytes.size()]);
+    std::memcpy(aligned_copy_.get(), bytes.data(), bytes.size());
+    bytes = {aligned_copy_.get(), bytes.size()};
+  }
+  model_ = std::make_unique<Model>(bytes);
+  links_.resize(model_->subgraphs().size());
+}
+
+const Subgraph& OpenModel::subgraph(size_t index) const { return model_->subgraphs().at(index); }
+
+Operator OpenModel::op(size_t subgraph, size_t index) const {
+  if (index >= this->subgraph(subgraph).op_count()) throw py::index_error("no such operator");
+  return this->subgraph(subgraph).op(index);
+}
+
+Tensor OpenModel::tensor(size_t subgraph, size_t index) const {
+  if (!this->subgraph(subgraph).has_tensor(index)) throw py::index_error("no such tensor");
+  return this->subgraph(subgraph).tensor(index);
+}
+
+const Links& OpenModel::links(size_t subgraph) {
+  if (!links_.at(subgraph)) {
+    std::unique_ptr<Links> built;
+    {
+      const py::gil_scoped_release no_gil;
+      built = std::make_unique<Links>(this->subgraph(subgraph));
+    }
+    if (!links_[subgraph]) links_[subgraph] = std::move(built);  // another thread may have won
+  }
+  return *links_[subgraph];
+}
+
+namespace {
+
+py::dict describe_model(const OpenModel& self) {
+  const Model& model = self.model();
+  return py::dict("version"_a = model.raw().version(),
+                  "description"_a = to_str(view(model.raw().description())),
+                  "subgraphs"_a = model.subgraphs().size(),
+                  "signatures"_a = model.signatures().size());
+}
+
+py::dict describe_subgraph(const OpenModel& self, size_t index) {
+  const Subgraph& graph = self.subgraph(index);
+  return py::dict("name"_a = to_str(graph.name()), "inputs"_a = to_tuple(graph.inputs()),
+                  "outputs"_a = to_tuple(graph.outputs()), "tensors"_a = graph.tensor_count(),
+                  "operators"_a = graph.op_count());
+}
+
+py::dict describe_op(const OpenModel& self, size_t subgraph, size_t index) {
+  const Operator op = self.op(subgraph, index);
+  return py::dict("name"_a = to_str(op.code().name), "version"_a = op.code().version,
+                  "is_custom"_a = op.code().is_custom(), "inputs"_a = to_tuple(op.inputs()),
+                  "outputs"_a = to_tuple(op.outputs()));
+}
+
+py::dict describe_tensor(const OpenModel& self, size_t subgraph, size_t index) {
+  const Tensor tensor = self.tensor(subgraph, index);
+  return py::dict("name"_a = to_str(tensor.name()), "type"_a = static_cast<int>(tensor.type()),
+                  "shape"_a = to_tuple(tensor.shape()),
+                  "shape_signature"_a = to_tuple(tensor.dynamic_shape()),
+                  "has_rank"_a = tensor.raw().has_rank() || tensor.rank() > 0,
+                  "is_constant"_a = tensor.is_constant(), "is_variable"_a = tensor.is_variable(),
+                  "is_sparse"_a = tensor.sparsity() != nullptr);
+}
+
+py::object describe_quantization(const OpenModel& self, size_t subgraph, size_t index) {
+  const Quantization q = self.tensor(subgraph, index).quantization();
+  if (q.kind() == Quantization::Kind::kNone) return py::none();
+  const Quantization::Blocks blocks = q.blocks();
+  return py::dict("kind"_a = q.kind_name(), "scale"_a = to_tuple(q.scales()),
+                  "zero_point"_a = to_tuple(q.zero_points()), "quantized_dimension"_a = q.axis(),
+                  "min"_a = to_tuple(q.min()), "max"_a = to_tuple(q.max()),
+                  "block_size"_a = blocks.size, "block_shape"_a = to_tuple(blocks.shape),
+                  "quantized_dimensions"_a = to_tuple(blocks.axes),
+                  "scale_tensor"_a = blocks.scales, "zero_point_tensor"_a = blocks.zero_points);
+}
+
+py::object describe_signature(const OpenModel& self, size_t index) {
+  const Model& model = self.model();
+  if (index >= model.signatures().size()) throw py::index_error("no such signature");
+  return to_data(model.bytes().size(), [&](JsonWriter& json) {
+    write_record(json, Record(&model_schema().table("SignatureDef"), &model.signatures()[index]));
+  });
+}
+
+py::object options(const OpenModel& self, size_t subgraph, size_t index) {
+  const Operator op = self.op(subgraph, index);
+  return to_data(self.model().bytes().size(), [&](JsonWriter& json) {
+    const Bytes custom = self.model().custom_options(op);
+    if (op.code().is_custom() && !custom.empty()) return write_flexbuffer(json, custom);
+    json.object([&] { write_fields(json, op.shown_options()); });
+  });
+}
+
+}  // namespace
+
+ModelClass bind_model(py::module_& module) {
+  ModelClass model(module, "Model", py::buffer_protocol());
+  model.def(py::init<const py::buffer&>(), "window"_a)
+      .def_buffer([](const OpenModel& self) {
+        const Bytes bytes = self.model().bytes();
+        return py::buffer_info(bytes.data(), static_cast<py::ssize_t>(bytes.size()));
+      })
+      .def("describe", describe_model)
+      .def("subgraph", describe_subgraph, "index"_a)
+      .def("signature", describe_signature, "index"_a)
+      .def("operator", describe_op, "subgraph"_a, "index"_a)
+      .def("options", options, "subgraph"_a, "index"_a)
+      .def("tensor", describe_tensor, "subgraph"_a, "index"_a)
+      .def("quantization", describe_quantization, "subgraph"_a, "index"_a)
+      .def(
+          "producer",
+          [](OpenModel& self, size_t graph, int64_t i) { return self.links(graph).producer(i); },
+          "subgraph"_a, "index"_a)
+      .def(
+          "consumers",
+          [](OpenModel& self, size_t graph, int64_t i) {
+            return to_tuple(self.links(graph).consumers(i));
+          },
+          "subgraph"_a, "index"_a);
+  return model;
+}
+
+}  // namespace tfa

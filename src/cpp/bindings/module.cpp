@@ -1,0 +1,9 @@
+#include "base/limits.h"
+#include "bindings/bindings.h"
+
+PYBIND11_MODULE(_core, module) {
+  module.doc() = "The C++ core of tflite-analyzer. Private: use tflite_analyzer.";
+  pybind11::register_exception<tfa::ModelError>(module, "Unreadable", PyExc_ValueError);
+  tfa::ModelClass model = tfa::bind_model(module);
+  tfa::bind_reports(model);
+}

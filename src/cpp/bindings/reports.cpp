@@ -1,0 +1,51 @@
+#include "report/reports.h"
+
+#include "bindings/bindings.h"
+#include "report/json_values.h"
+#include "verify/verify.h"
+
+namespace tfa {
+namespace {
+
+using namespace pybind11::literals;  // NOLINT(google-build-using-namespace)
+
+Writer report_writer(const Model& model, std::string_view format) {
+  const auto bound = [&](void (*write)(const Model&, Sink&)) {
+    return [&model, write](Sink& sink) { write(model, sink); };
+  };
+  if (format == "txt") return bound(write_txt);
+  if (format == "listing") return bound(write_listing);
+  if (format == "json") return bound(write_json);
+  throw py::value_error("no such report");
+}
+
+// Generous, since room that is not used costs nothing and growing costs a copy.
+size_t expected_length(const Model& model) {
+  const uint64_t structure = model.bytes().size() - model.data_bytes();
+  const uint64_t per_item = std::min<uint64_t>(structure, model.item_count() * 2048);
+  return static_cast<size_t>(4096 + (model.item_count() * 256) + per_item);
+}
+
+py::str report(const OpenModel& self, std::string_view format) {
+  const Model& model = self.model();
+  return collect(model.bytes().size(), expected_length(model), report_writer(model, format));
+}
+
+void write_report(const OpenModel& self, std::string_view format, const py::function& write) {
+  stream(self.model().bytes().size(), write, report_writer(self.model(), format));
+}
+
+py::object findings(const OpenModel& self) {
+  return to_data(self.model().bytes().size(),
+                 [&](JsonWriter& json) { write_findings(json, verify(self.model())); });
+}
+
+}  // namespace
+
+void bind_reports(ModelClass& model) {
+  model.def("report", report, "format"_a)
+      .def("write_report", write_report, "format"_a, "write"_a)
+      .def("verify", findings);
+}
+
+}  // namespace tfa

@@ -1,0 +1,31 @@
+#include "model/model.h"
+
+#include <algorithm>
+
+namespace tfa {
+
+bool Model::has_identifier(Bytes bytes) {
+  return bytes.size() >= 8 && as_text(bytes.subspan(4, 4)) == fb::ModelIdentifier();
+}
+
+const fb::ExternalBuffer* Model::external_buffer(uint32_t id) const {
+  const auto found =
+      std::ranges::lower_bound(external_buffers_, id, {}, [](const auto& e) { return e.first; });
+  return found != external_buffers_.end() && found->first == id ? found->second : nullptr;
+}
+
+const Buffer* Model::metadata_buffer(std::string_view name) const {
+  for (const fb::Metadata& entry : metadata()) {
+    if (view(entry.name()) == name) return &buffer(entry.buffer());
+  }
+  return nullptr;
+}
+
+Bytes Model::custom_options(const Operator& op) const {
+  if (op.raw().custom_options() != nullptr) return view(op.raw().custom_options()).bytes();
+  const Extent extent = large_custom_options(op.raw());
+  if (!extent.is_set() || !fits(extent.offset, extent.size, bytes_.size())) return {};
+  return bytes_.subspan(extent.offset, extent.size);
+}
+
+}  // namespace tfa

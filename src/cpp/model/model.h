@@ -1,0 +1,157 @@
+// The verified, immutable model. It borrows its bytes, and its parts are small views into them.
+//
+// Once a Model exists, every offset in it is safe to follow. Indices may still be wrong, since a
+// broken model must print: a lookup out of range gives an empty tensor, buffer or op code.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.h"
+#include "model/operator.h"
+#include "model/tensor.h"
+
+namespace tfa {
+
+class Model;
+
+// Data outside the FlatBuffer, counted from the model's first byte.
+struct Extent {
+  uint64_t offset;
+  uint64_t size;
+
+  // Writers put 1 here as a placeholder.
+  [[nodiscard]] bool is_set() const { return offset > 1; }
+};
+
+inline Extent extent_of(const fb::Buffer& buffer) {
+  return {wide_field<uint64_t>(buffer, fb::Buffer::VT_OFFSET),
+          wide_field<uint64_t>(buffer, fb::Buffer::VT_SIZE)};
+}
+
+inline Extent extent_of(const fb::ExternalBuffer& buffer) {
+  return {wide_field<uint64_t>(buffer, fb::ExternalBuffer::VT_OFFSET),
+          wide_field<uint64_t>(buffer, fb::ExternalBuffer::VT_LENGTH)};
+}
+
+inline Extent large_custom_options(const fb::Operator& op) {
+  return {wide_field<uint64_t>(op, fb::Operator::VT_LARGE_CUSTOM_OPTIONS_OFFSET),
+          wide_field<uint64_t>(op, fb::Operator::VT_LARGE_CUSTOM_OPTIONS_SIZE)};
+}
+
+class Subgraph {
+ public:
+  Subgraph(const Model& model, const fb::SubGraph& raw, size_t index)
+      : model_(&model), raw_(&raw), index_(index), tensors_(raw.tensors()), ops_(raw.operators()) {}
+
+  [[nodiscard]] const Model& model() const { return *model_; }
+  [[nodiscard]] const fb::SubGraph& raw() const { return *raw_; }
+  [[nodiscard]] size_t index() const { return index_; }
+  [[nodiscard]] std::string_view name() const { return view(raw_->name()); }
+  [[nodiscard]] Ints inputs() const { return view(raw_->inputs()); }
+  [[nodiscard]] Ints outputs() const { return view(raw_->outputs()); }
+
+  [[nodiscard]] size_t tensor_count() const { return tensors_.size(); }
+  [[nodiscard]] size_t op_count() const { return ops_.size(); }
+
+  [[nodiscard]] bool has_tensor(std::integral auto i) const {
+    return static_cast<uint64_t>(i) < tensors_.size();
+  }
+  [[nodiscard]] Tensor tensor(std::integral auto i) const;
+  [[nodiscard]] Operator op(size_t i) const;
+
+  // An absent operand is an empty tensor that does not `exist()`.
+  [[nodiscard]] Tensor input(const Operator& op, size_t position) const {
+    return tensor(op.input(position));
+  }
+  [[nodiscard]] Tensor output(const Operator& op, size_t position = 0) const {
+    return tensor(op.output(position));
+  }
+
+ private:
+  const Model* model_;
+  const fb::SubGraph* raw_;
+  size_t index_;
+  Tables<fb::Tensor> tensors_;
+  Tables<fb::Operator> ops_;
+};
+
+class Model {
+ public:
+  static constexpr size_t kAlignment = 4;
+
+  static bool has_identifier(Bytes bytes);
+
+  // Throws ModelError. `bytes` must start at a multiple of kAlignment and outlive the model.
+  explicit Model(Bytes bytes);
+  Model(const Model&) = delete;
+  Model& operator=(const Model&) = delete;
+  ~Model() = default;
+
+  [[nodiscard]] Bytes bytes() const { return bytes_; }
+  [[nodiscard]] const fb::Model& raw() const { return *raw_; }
+  [[nodiscard]] const std::vector<Subgraph>& subgraphs() const { return subgraphs_; }
+  [[nodiscard]] const std::vector<Buffer>& buffers() const { return buffers_; }
+  [[nodiscard]] const std::vector<OpCode>& op_codes() const { return op_codes_; }
+  [[nodiscard]] Tables<fb::SignatureDef> signatures() const {
+    return tables(raw_->signature_defs());
+  }
+  [[nodiscard]] Tables<fb::Metadata> metadata() const { return tables(raw_->metadata()); }
+
+  [[nodiscard]] bool has_subgraph(std::integral auto i) const {
+    return static_cast<uint64_t>(i) < subgraphs_.size();
+  }
+  [[nodiscard]] const Buffer& buffer(size_t i) const {
+    return i < buffers_.size() ? buffers_[i] : kNoBuffer;
+  }
+  [[nodiscard]] const OpCode& op_code(size_t i) const {
+    return i < op_codes_.size() ? op_codes_[i] : missing_op_code_;
+  }
+  // Null if there is none.
+  [[nodiscard]] const fb::ExternalBuffer* external_buffer(uint32_t id) const;
+  // The buffer of the first metadata entry of this name, or null.
+  [[nodiscard]] const Buffer* metadata_buffer(std::string_view name) const;
+
+  // Inline or stored by offset; empty if out of range.
+  [[nodiscard]] Bytes custom_options(const Operator& op) const;
+
+  [[nodiscard]] uint64_t offset_of(Bytes part) const {
+    return part.data() == nullptr ? 0 : static_cast<uint64_t>(part.data() - bytes_.data());
+  }
+  // Tensors and ops, in all subgraphs.
+  [[nodiscard]] size_t item_count() const { return item_count_; }
+  // The bytes that buffers cover, each counted once.
+  [[nodiscard]] uint64_t data_bytes() const { return data_bytes_; }
+  [[nodiscard]] uint64_t custom_options_bytes() const { return custom_options_bytes_; }
+
+ private:
+  friend class Opener;
+
+  Bytes bytes_;
+  const fb::Model* raw_ = nullptr;
+  std::vector<Subgraph> subgraphs_;
+  std::vector<Buffer> buffers_;
+  std::vector<OpCode> op_codes_;
+  std::vector<std::pair<uint32_t, const fb::ExternalBuffer*>> external_buffers_;  // by id
+  OpCode missing_op_code_;
+  size_t item_count_ = 0;
+  uint64_t data_bytes_ = 0;
+  uint64_t custom_options_bytes_ = 0;
+};
+
+Tensor Subgraph::tensor(std::integral auto i) const {
+  if (!has_tensor(i)) return {};
+  const fb::Tensor& raw = tensors_[static_cast<size_t>(i)];
+  // Runtimes take buffer 0 to mean no data, whatever it holds.
+  const uint32_t buffer = raw.buffer();
+  return {raw, buffer == 0 ? kNoBuffer : model_->buffer(buffer)};
+}
+
+inline Operator Subgraph::op(size_t i) const {
+  const fb::Operator& raw = ops_[i];
+  return {raw, model_->op_code(raw.opcode_index())};
+}
+
+}  // namespace tfa

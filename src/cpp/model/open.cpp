@@ -1,0 +1,295 @@
+// Verifies the FlatBuffer and builds the Model's indexes.
+//
+// The generated verifier checks each tensor, op and buffer. The two tables above them are checked
+// here, so that the rest can be spread over the cores and weighed against the limits as it goes.
+#include <algorithm>
+#include <atomic>
+#include <numeric>
+
+#include "base/limits.h"
+#include "base/parallel.h"
+#include "model/model.h"
+#include "model/slices.h"
+
+namespace tfa {
+namespace {
+
+using flatbuffers::Verifier;
+using flatbuffers::voffset_t;
+
+// What one reference to a table counts against the limit: about the least that a real one takes.
+constexpr uint64_t kTableBytes = 32;
+constexpr uint64_t kSubgraphBytes = 256;
+
+// NOLINTNEXTLINE(misc-no-recursion): no table in the schema contains itself
+uint64_t referenced_bytes(const Record& record) {
+  uint64_t total = kTableBytes;
+  for (const Field& field : record) {
+    const BaseType type = field.info().type;
+    if (!field.present()) continue;
+    if (type == reflection::Obj || type == reflection::Union) {
+      for (size_t i = 0; i < field.size(); ++i) total += referenced_bytes(field.record(i));
+    } else if (type == reflection::String) {
+      total += field.string().size();
+    } else if (field.info().is_vector) {
+      total += field.bytes().size();
+    }
+  }
+  return total;
+}
+
+// Few options hold a vector or string, so most ops need no reflection.
+bool has_variable_size(OptionsTag tag) {
+  static const std::vector<bool> variable = [] {
+    std::vector<bool> tags(size_t{2} * kSecondUnion);
+    for (size_t i = 0; i < tags.size(); ++i) {
+      const TableInfo* table = options_table(static_cast<OptionsTag>(i));
+      tags[i] = table != nullptr && std::ranges::any_of(table->fields, [](const FieldInfo& field) {
+                  return field.is_vector || field.type == reflection::String;
+                });
+    }
+    return tags;
+  }();
+  return variable[tag];
+}
+
+}  // namespace
+
+class Opener {
+ public:
+  explicit Opener(Model& model)
+      : model_(model),
+        head_(model.bytes_.first(std::min<size_t>(model.bytes_.size(), kLargestFlatBuffer))),
+        limit_(max_referenced_bytes(model.bytes_.size())) {}
+
+  void open() {
+    open_root();
+    open_subgraphs();
+    const Tables<fb::Buffer> buffers(model_.raw_->buffers());
+    charge(buffers.size() * kTableBytes);
+    model_.buffers_.resize(buffers.size());
+
+    const std::vector<Slice> slices = slices_of(model_);
+    const size_t buffer_tasks = (buffers.size() + kSliceLength - 1) / kSliceLength;
+    parallel_for(slices.size() + buffer_tasks, threads_for(model_.item_count_), [&](size_t task) {
+      if (task < slices.size()) return open_slice(slices[task]);
+      const size_t begin = (task - slices.size()) * kSliceLength;
+      open_buffers(buffers, begin, std::min(begin + kSliceLength, buffers.size()));
+    });
+    model_.custom_options_bytes_ = custom_options_bytes_;
+    find_shared_buffers();
+  }
+
+ private:
+  static constexpr size_t kLargestFlatBuffer = (size_t{1} << 31) - 2;
+
+  // Our own limit takes the place of the verifier's million tables.
+  [[nodiscard]] Verifier verifier() const {
+    const auto max_tables = static_cast<uint32_t>(std::min<uint64_t>(limit_, UINT32_MAX));
+    return {head_.data(), head_.size(), kMaxNesting, max_tables};
+  }
+
+  template <typename... Parts>
+  [[noreturn]] void damaged(const Parts&... part) const {
+    throw ModelError(concat("is a TensorFlow Lite model that is cut short (truncated) or damaged: ",
+                            part..., " cannot be read within its ", model_.bytes_.size(),
+                            " bytes. Download or export it again, and copy it in binary mode."));
+  }
+
+  void charge(uint64_t bytes) {
+    if (referenced_.fetch_add(std::min(bytes, limit_ + 1)) + bytes <= limit_) return;
+    throw ModelError(concat("refers to the same data so often that its ", model_.bytes_.size(),
+                            " bytes expand past the limit of ", limit_,
+                            ". No converter writes such a file: get a fresh copy."));
+  }
+
+  // Checks that a vector or string lies in the file, but not what its elements point to.
+  template <typename Element>
+  static bool verify_vector(Verifier& v, const flatbuffers::Table& table, voffset_t field) {
+    return table.VerifyOffset(v, field) &&
+           v.VerifyVector(table.GetPointer<const flatbuffers::Vector<Element>*>(field));
+  }
+
+  static bool verify_string(Verifier& v, const flatbuffers::Table& table, voffset_t field) {
+    return table.VerifyOffset(v, field) &&
+           v.VerifyString(table.GetPointer<const flatbuffers::String*>(field));
+  }
+
+  template <typename Table>
+  void verify_each(Verifier& v, Tables<Table> list, std::string_view name) {
+    const TableInfo& info = model_schema().table(name);
+    for (const Table& table : list) {
+      if (!table.Verify(v)) damaged("one of its ", name, " tables");
+      charge(referenced_bytes(Record(&info, &table)));
+    }
+  }
+
+  void open_root() {
+    if (!Model::has_identifier(head_)) throw ModelError("is not a TensorFlow Lite model.");
+    const auto root_offset = load<uint32_t>(head_.data());
+    if (root_offset == 0 || root_offset >= head_.size() || root_offset % 4 != 0) {
+      damaged("its root table");
+    }
+    const fb::Model& root = *fb::GetModel(head_.data());
+    const flatbuffers::Table& table = untyped(root);
+    Verifier v = verifier();
+    bool ok = table.VerifyTableStart(v) &&
+              table.VerifyField<uint32_t>(v, fb::Model::VT_VERSION, sizeof(uint32_t)) &&
+              verify_string(v, table, fb::Model::VT_DESCRIPTION);
+    for (const voffset_t field :
+         {fb::Model::VT_OPERATOR_CODES, fb::Model::VT_SUBGRAPHS, fb::Model::VT_BUFFERS,
+          fb::Model::VT_METADATA_BUFFER, fb::Model::VT_METADATA, fb::Model::VT_SIGNATURE_DEFS,
+          fb::Model::VT_EXTERNAL_BUFFER_GROUPS, fb::Model::VT_EXTERNAL_BUFFERS}) {
+      ok = ok && verify_vector<uint32_t>(v, table, field);
+    }
+    if (!ok) damaged("its root table");
+    model_.raw_ = &root;
+
+    verify_each(v, tables(root.operator_codes()), "OperatorCode");
+    verify_each(v, tables(root.metadata()), "Metadata");
+    verify_each(v, tables(root.signature_defs()), "SignatureDef");
+    verify_each(v, tables(root.external_buffer_groups()), "ExternalBufferGroup");
+    verify_each(v, tables(root.external_buffers()), "ExternalBuffer");
+    for (const fb::OperatorCode& code : tables(root.operator_codes())) {
+      model_.op_codes_.emplace_back(code);
+    }
+    for (const fb::ExternalBuffer& buffer : tables(root.external_buffers())) {
+      model_.external_buffers_.emplace_back(buffer.id(), &buffer);
+    }
+    std::ranges::sort(model_.external_buffers_);
+  }
+
+  void open_subgraphs() {
+    const Tables<fb::SubGraph> graphs(model_.raw_->subgraphs());
+    charge(graphs.size() * kSubgraphBytes);
+    model_.subgraphs_.reserve(graphs.size());
+    for (size_t i = 0; i < graphs.size(); ++i) {
+      const flatbuffers::Table& table = untyped(graphs[i]);
+      Verifier v = verifier();
+      bool ok = table.VerifyTableStart(v) && verify_string(v, table, fb::SubGraph::VT_NAME) &&
+                table.VerifyField<int32_t>(v, fb::SubGraph::VT_DEBUG_METADATA_INDEX, 4);
+      for (const voffset_t field : {fb::SubGraph::VT_TENSORS, fb::SubGraph::VT_INPUTS,
+                                    fb::SubGraph::VT_OUTPUTS, fb::SubGraph::VT_OPERATORS}) {
+        ok = ok && verify_vector<uint32_t>(v, table, field);
+      }
+      if (!ok) damaged("subgraph ", i);
+      const Subgraph& graph = model_.subgraphs_.emplace_back(model_, graphs[i], i);
+      const size_t items = graph.tensor_count() + graph.op_count();
+      model_.item_count_ += items;
+      charge((items * kTableBytes) + graph.name().size() + graph.inputs().bytes().size() +
+             graph.outputs().bytes().size());
+    }
+  }
+
+  void open_slice(const Slice& slice) {
+    const Subgraph& graph = *slice.graph;
+    const Tables<fb::Tensor> tensors(graph.raw().tensors());
+    const Tables<fb::Operator> ops(graph.raw().operators());
+    Verifier v = verifier();
+    uint64_t bytes = 0;
+    for (size_t i = slice.begin; i < slice.end && bytes <= limit_; ++i) {
+      if (slice.of == Slice::Of::kOps) {
+        if (!ops[i].Verify(v)) damaged("operator ", i, " of subgraph ", graph.index());
+        bytes += weigh(graph.op(i));
+      } else {
+        if (!tensors[i].Verify(v)) damaged("tensor ", i, " of subgraph ", graph.index());
+        bytes += weigh(tensors[i]);
+      }
+    }
+    charge(bytes);
+  }
+
+  uint64_t weigh(const Operator& op) {
+    const uint64_t custom = model_.custom_options(op).size();
+    if (custom != 0) custom_options_bytes_ += custom;
+    const size_t indices = op.inputs().size() + op.outputs().size() + op.intermediates().size();
+    return (indices * sizeof(int32_t)) + view(op.raw().mutating_variable_inputs()).size() + custom +
+           op.code().name.size() +
+           (has_variable_size(op.stored_tag()) ? referenced_bytes(op.shown_options()) : 0);
+  }
+
+  static uint64_t weigh(const fb::Tensor& tensor) {
+    const size_t rank =
+        std::max(view(tensor.shape()).size(), view(tensor.shape_signature()).size());
+    if (rank > kMaxRank) {
+      throw ModelError(concat("has a tensor of rank ", rank, ", past the limit of ", kMaxRank,
+                              ". No converter writes such a file: get a fresh copy."));
+    }
+    const Quantization quantization(tensor.quantization());
+    if (tensor.sparsity() != nullptr || tensor.variant_tensors() != nullptr ||
+        quantization.kind() > Quantization::Kind::kPerChannel) {
+      static const TableInfo& info = model_schema().table("Tensor");
+      return referenced_bytes(Record(&info, &tensor));
+    }
+    return view(tensor.name()).size() + (rank * sizeof(int32_t)) +
+           quantization.scales().bytes().size() + quantization.zero_points().bytes().size() +
+           quantization.min().bytes().size() + quantization.max().bytes().size();
+  }
+
+  void open_buffers(Tables<fb::Buffer> raw, size_t begin, size_t end) {
+    Verifier v = verifier();
+    for (size_t i = begin; i < end; ++i) {
+      if (!raw[i].Verify(v)) damaged("buffer ", i);
+      Buffer& buffer = model_.buffers_[i];
+      buffer.owner = static_cast<uint32_t>(i);
+      if (raw[i].data() != nullptr) {
+        buffer.storage = Buffer::Storage::kInline;
+        buffer.data = view(raw[i].data()).bytes();
+      }
+      const Extent extent = extent_of(raw[i]);
+      if (!buffer.data.empty() || !extent.is_set()) continue;
+      if (fits(extent.offset, extent.size, model_.bytes_.size())) {
+        buffer.storage = Buffer::Storage::kOffset;
+        buffer.data = model_.bytes_.subspan(extent.offset, extent.size);
+      } else {
+        buffer.storage = Buffer::Storage::kOutOfRange;
+      }
+    }
+  }
+
+  void find_shared_buffers() {
+    std::vector<Buffer>& buffers = model_.buffers_;
+    std::vector<uint32_t> order;
+    order.reserve(buffers.size());
+    for (const Buffer& buffer : buffers) {
+      if (!buffer.data.empty()) order.push_back(buffer.owner);
+    }
+    const auto position = [&](uint32_t i) {
+      return std::tuple(buffers[i].data.data(), buffers[i].data.size(), i);
+    };
+    // Writers lay buffers out forwards or backwards, so the sort is seldom needed.
+    if (!order.empty() && position(order.back()) < position(order.front())) {
+      std::ranges::reverse(order);
+    }
+    if (!std::ranges::is_sorted(order, {}, position)) std::ranges::sort(order, {}, position);
+
+    const Buffer* previous = &kNoBuffer;
+    uint64_t covered_to = 0;
+    uint64_t distinct_bytes = 0;
+    for (const uint32_t i : order) {
+      Buffer& buffer = buffers[i];
+      if (buffer.data.data() == previous->data.data() &&
+          buffer.data.size() == previous->data.size()) {
+        buffer.owner = previous->owner;
+        continue;
+      }
+      previous = &buffer;
+      const uint64_t begin = model_.offset_of(buffer.data);
+      const uint64_t end = std::max(covered_to, begin + buffer.data.size());
+      model_.data_bytes_ += end - std::max(covered_to, begin);
+      covered_to = end;
+      distinct_bytes += buffer.data.size();
+    }
+    charge(distinct_bytes);
+  }
+
+  Model& model_;
+  Bytes head_;  // a file over 2 GiB keeps its FlatBuffer at the start and its weights after it
+  uint64_t limit_;
+  std::atomic<uint64_t> referenced_ = 0;
+  std::atomic<uint64_t> custom_options_bytes_ = 0;
+};
+
+Model::Model(Bytes bytes) : bytes_(bytes) { Opener(*this).open(); }
+
+}  // namespace tfa

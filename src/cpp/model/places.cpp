@@ -1,0 +1,22 @@
+#include "model/places.h"
+
+namespace tfa {
+
+Place subgraph_place(const Subgraph& graph) {
+  return {concat("Subgraph#", graph.index()), graph.index()};
+}
+
+Place op_place(const Subgraph& graph, size_t op) {
+  const std::string prefix = graph.index() == 0 ? "" : concat("Subgraph#", graph.index(), ' ');
+  return {concat(prefix, "Op#", op, ' ', graph.op(op).code().printable_name), graph.index(), op};
+}
+
+Place tensor_place(const Subgraph& graph, size_t tensor) {
+  std::string text = concat(TensorLabel{graph.index(), static_cast<int64_t>(tensor)});
+  if (const std::string_view name = graph.tensor(tensor).name(); !name.empty()) {
+    text += concat(' ', Quoted{name});
+  }
+  return {text, graph.index(), std::nullopt, tensor};
+}
+
+}  // namespace tfa

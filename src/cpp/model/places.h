@@ -1,0 +1,32 @@
+// How reports and findings name the parts of a model.
+#pragma once
+
+#include <cstdint>
+
+#include "base/escape.h"
+#include "base/finding.h"
+#include "model/model.h"
+
+namespace tfa {
+
+// "T#3" in the first subgraph, "T#1_3" in the second, and "T#-1" for an absent operand.
+struct TensorLabel {
+  size_t subgraph;
+  int64_t tensor;
+};
+
+inline Text& operator<<(Text& out, TensorLabel label) {
+  out << "T#";
+  if (label.subgraph != 0 && label.tensor != -1) out << label.subgraph << '_';
+  return out << label.tensor;
+}
+
+inline Text& operator<<(Text& out, Type type) {
+  return is_known(type) ? out << type_facts(type).name : out << type_name(type);
+}
+
+Place subgraph_place(const Subgraph& graph);
+Place op_place(const Subgraph& graph, size_t op);
+Place tensor_place(const Subgraph& graph, size_t tensor);
+
+}  // namespace tfa

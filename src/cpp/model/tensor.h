@@ -1,0 +1,76 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+#include "base/bytes.h"
+#include "base/checked.h"
+#include "model/quantization.h"
+#include "schema/flat.h"
+#include "schema/types.h"
+
+namespace tfa {
+
+struct Buffer {
+  enum class Storage : uint8_t { kEmpty, kInline, kOffset, kOutOfRange };
+
+  Bytes data;
+  // The first buffer that holds this very range of the file: itself, nearly always.
+  uint32_t owner = 0;
+  Storage storage = Storage::kEmpty;
+};
+
+inline constexpr Buffer kNoBuffer{};
+
+// Negative dimensions are placeholders, and count as 1.
+inline uint64_t element_count(Ints shape) {
+  uint64_t count = 1;
+  for (const int32_t size : shape) {
+    count = saturating_mul(count, size < 0 ? 1 : static_cast<uint64_t>(size));
+  }
+  return count;
+}
+
+class Tensor {
+ public:
+  Tensor() = default;
+  Tensor(const fb::Tensor& raw, const Buffer& buffer) : raw_(&raw), buffer_(&buffer) {}
+
+  [[nodiscard]] bool exists() const { return raw_ != &empty_table<fb::Tensor>(); }
+  [[nodiscard]] const fb::Tensor& raw() const { return *raw_; }
+  [[nodiscard]] std::string_view name() const { return view(raw_->name()); }
+  [[nodiscard]] Type type() const { return raw_->type(); }
+  [[nodiscard]] Quantization quantization() const { return Quantization(raw_->quantization()); }
+  [[nodiscard]] const fb::SparsityParameters* sparsity() const { return raw_->sparsity(); }
+
+  [[nodiscard]] Ints shape() const { return view(raw_->shape()); }
+  [[nodiscard]] size_t rank() const { return shape().size(); }
+  // The shape with -1 for each dynamic dimension.
+  [[nodiscard]] Ints dynamic_shape() const {
+    const Ints signature = view(raw_->shape_signature());
+    return signature.empty() ? shape() : signature;
+  }
+  [[nodiscard]] bool is_dynamic() const {
+    return std::ranges::any_of(dynamic_shape(), [](int32_t size) { return size < 0; });
+  }
+  [[nodiscard]] uint64_t elements() const { return element_count(shape()); }
+  // What the shape needs when dense; 0 for a type with no fixed width.
+  [[nodiscard]] uint64_t dense_bytes() const { return packed_bytes(type(), elements()); }
+
+  [[nodiscard]] const Buffer& buffer() const { return *buffer_; }
+  [[nodiscard]] Bytes data() const { return buffer_->data; }
+  [[nodiscard]] bool is_variable() const { return raw_->is_variable(); }
+  [[nodiscard]] bool is_external() const { return raw_->external_buffer() != 0; }
+  // Also true when the data is not here: in another file, or past the end of this one.
+  [[nodiscard]] bool is_constant() const {
+    return !data().empty() || buffer_->storage == Buffer::Storage::kOutOfRange || is_external() ||
+           (buffer_->storage != Buffer::Storage::kEmpty && sparsity() != nullptr);
+  }
+
+ private:
+  const fb::Tensor* raw_ = &empty_table<fb::Tensor>();
+  const Buffer* buffer_ = &kNoBuffer;
+};
+
+}  // namespace tfa

@@ -1,0 +1,13 @@
+// The reports that grow with the model. Each streams to a sink.
+#pragma once
+
+#include "base/text.h"
+#include "model/model.h"
+
+namespace tfa {
+
+void write_txt(const Model& model, Sink& sink);
+void write_listing(const Model& model, Sink& sink);
+void write_json(const Model& model, Sink& sink);
+
+}  // namespace tfa

@@ -1,0 +1,50 @@
+// What we know of each builtin op beyond the schema.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "model_generated.h"
+
+namespace tfa {
+
+using Op = fb::BuiltinOperator;
+
+inline constexpr size_t kOpCodeCount = static_cast<size_t>(Op::MAX) + 1;
+
+constexpr bool is_known(Op code) { return static_cast<size_t>(code) < kOpCodeCount; }
+
+// One number for a member of either options union: 0 is none, and the second union starts here.
+using OptionsTag = uint16_t;
+inline constexpr OptionsTag kSecondUnion = 256;
+
+template <typename Options>
+inline constexpr auto kTag = static_cast<OptionsTag>(
+    fb::BuiltinOptions2Traits<Options>::enum_value == fb::BuiltinOptions2::NONE
+        ? static_cast<int>(fb::BuiltinOptionsTraits<Options>::enum_value)
+        : kSecondUnion + static_cast<int>(fb::BuiltinOptions2Traits<Options>::enum_value));
+
+enum class OpCategory : uint8_t {
+  kLayer,  // multiplies and accumulates
+  kActivation,
+  kMath,
+  kReduction,
+  kMovement,    // moves or makes values without arithmetic on them
+  kConversion,  // the same values in another type or storage
+  kControl,
+  kOpaque,  // what it does is not in the file
+};
+
+struct OpFacts {
+  Op code;
+  OptionsTag options;
+  OpCategory category;
+  std::string_view operands;  // names, separated by spaces
+
+  // Empty where the operand has no name of its own.
+  [[nodiscard]] std::string_view operand_name(size_t position) const;
+};
+
+const OpFacts& op_facts(Op code);
+
+}  // namespace tfa
