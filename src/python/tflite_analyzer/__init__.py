@@ -1,0 +1,49 @@
+"""What is in a .tflite model, what it costs and whether it will run."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._analyzer import Analyzer as Analyzer
+    from ._analyzer import ModelAnalyzer as ModelAnalyzer
+    from ._errors import ModelError as ModelError
+    from ._finding import Finding as Finding
+    from ._graph import Operator as Operator
+    from ._graph import Signature as Signature
+    from ._graph import Subgraph as Subgraph
+    from ._model import Model as Model
+    from ._model import load as load
+    from ._tensor import Quantization as Quantization
+    from ._tensor import Tensor as Tensor
+    from ._tensor import TensorType as TensorType
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that a command pays only for what it needs.
+_HOMES = {
+    "Analyzer": "_analyzer",
+    "Finding": "_finding",
+    "Model": "_model",
+    "ModelAnalyzer": "_analyzer",
+    "ModelError": "_errors",
+    "Operator": "_graph",
+    "Quantization": "_tensor",
+    "Signature": "_graph",
+    "Subgraph": "_graph",
+    "Tensor": "_tensor",
+    "TensorType": "_tensor",
+    "load": "_model",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        value = globals()[name] = getattr(__import__(_HOMES[name], globals(), level=1), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]
+
+
+del TYPE_CHECKING

@@ -1,0 +1,42 @@
+"""The two front doors that return or print a whole report."""
+
+from __future__ import annotations
+
+from ._errors import about, printable
+from ._model import Model, load
+from ._source import Source
+
+DUMP_FORMATS = ("txt", "listing", "json")
+
+
+class ModelAnalyzer:
+    @staticmethod
+    def analyze(tflite_model: Source | Model, result_format: str = "txt") -> str:
+        """Returns the report of a model in the given format."""
+        if result_format not in DUMP_FORMATS:
+            raise ValueError(f"result_format {result_format!r} is not supported")
+        model = load(tflite_model)
+        with about(model._name):
+            return model._core.report(result_format)
+
+
+class Analyzer:
+    """Stands in for `tf.lite.experimental.Analyzer`."""
+
+    @staticmethod
+    def analyze(
+        model_path: Source | None = None,
+        model_content: Source | None = None,
+        gpu_compatibility: bool = False,
+        experimental_use_mlir: bool = False,
+    ) -> None:
+        """Prints the report of the model at `model_path`, or else of `model_content`."""
+        source = model_path or model_content
+        if source is None:
+            raise ValueError("neither `model_path` nor `model_content` is provided")
+        if gpu_compatibility:
+            raise NotImplementedError("gpu_compatibility is not supported by this version")
+        report = ModelAnalyzer.analyze(source, "mlir" if experimental_use_mlir else "txt")
+        if not experimental_use_mlir:
+            print(f"=== {printable(str(model_path or 'TFLite ModelAnalyzer'))} ===\n")
+        print(report)

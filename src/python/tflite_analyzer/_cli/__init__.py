@@ -1,0 +1,60 @@
+"""The command line. Each command is a module with `add_arguments(parser)` and `run(args)`."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from .. import __version__
+from .._errors import ModelError
+from .common import UsageError, report_failure
+
+COMMANDS = {
+    "dump": "print the whole model",
+    "check": "list what is wrong with models",
+}
+
+
+def _parse(argv: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="tflite-analyzer",
+        description="What is in a .tflite model, what it costs and whether it will run.",
+        epilog="Exit status: 0 fine, 1 errors or differences found, 2 unreadable input or bad usage.",
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, purpose in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=f"{name}: {purpose}.")
+        if argv[:1] == [name]:  # start-up time counts, so the others are not even imported
+            module = __import__(name, globals(), level=1)
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser.parse_args(argv or ["--help"])
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    args = _parse(list(sys.argv[1:] if argv is None else argv))
+    try:
+        status: int = args.run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        _discard_output()
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    except (ModelError, UsageError, OSError, MemoryError) as error:
+        report_failure(error)
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _discard_output()
+        return 2
+    return status
+
+
+def _discard_output() -> None:
+    """Python flushes standard output again as it exits, and would report the failure."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

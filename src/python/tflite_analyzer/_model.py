@@ -1,0 +1,73 @@
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from . import _core
+from ._errors import ModelError, about, printable
+from ._source import Source, Window, open_window
+
+if TYPE_CHECKING:
+    from ._finding import Finding
+    from ._graph import Signature, Subgraph
+
+
+class Model:
+    """A verified model that looks into its source's bytes. Get one from `load`."""
+
+    __module__ = "tflite_analyzer"
+
+    def __init__(self, window: Window) -> None:
+        self._name = window.name
+        try:
+            self._core = _core.Model(window.data)
+        except _core.Unreadable as error:
+            from ._identify import describe_non_model
+
+            reason = describe_non_model(window.data) or error
+            raise ModelError(f"{printable(window.name)} {reason}") from None
+        self._facts = self._core.describe()
+
+    @property
+    def version(self) -> int:
+        """The schema version."""
+        return int(self._facts["version"])
+
+    @property
+    def description(self) -> str:
+        return str(self._facts["description"])
+
+    @property
+    def subgraphs(self) -> Sequence[Subgraph]:
+        from ._graph import Subgraph
+        from ._lazy import LazySequence
+
+        return LazySequence("subgraph", self._facts["subgraphs"], lambda i: Subgraph(self, i))
+
+    @property
+    def signatures(self) -> Sequence[Signature]:
+        from ._graph import read_signature
+        from ._lazy import LazySequence
+
+        count = self._facts["signatures"]
+        return LazySequence("signature", count, lambda i: read_signature(self, i))
+
+    def verify(self) -> list[Finding]:
+        """Everything that is wrong with the model, errors first."""
+        from ._finding import Finding
+
+        with about(self._name):
+            return [Finding(**fields) for fields in self._core.verify()]
+
+    def __repr__(self) -> str:
+        counts = f"{self._facts['subgraphs']} subgraph(s), {self._facts['signatures']} signature(s)"
+        return f"<Model: {counts}>"
+
+
+def load(source: Source | Model) -> Model:
+    """Opens a model from a path, a binary file or a buffer, without copying its weights.
+
+    Raises `ModelError` if the bytes cannot be read. A model that is readable but wrong opens,
+    and `Model.verify` says what is wrong with it.
+    """
+    return source if isinstance(source, Model) else Model(open_window(source))
