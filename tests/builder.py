@@ -74,6 +74,15 @@ def blockwise(scales, block_size, zero_points=-1, axis=0):
     )
 
 
+def sparse_rows(shape, segments, indices):
+    """The sparsity of a matrix in compressed rows, without blocks."""
+    kind = fb.SparseIndexVector.Int32Vector
+    segments, indices = fb.Int32VectorT(segments), fb.Int32VectorT(indices)
+    rows = fb.DimensionMetadataT(fb.DimensionType.DENSE, shape[0])
+    columns = fb.DimensionMetadataT(fb.DimensionType.SPARSE_CSR, 0, kind, segments, kind, indices)
+    return fb.SparsityParametersT([0, 1], None, [rows, columns])
+
+
 def pack_bits(values, bits):
     """The bytes of INT4, UINT4 or INT2 values: low bits first."""
     planes = np.asarray(values).reshape(-1, 1) >> np.arange(bits) & 1
