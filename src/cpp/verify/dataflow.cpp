@@ -11,7 +11,7 @@ namespace {
 constexpr Rule kReadBeforeWrite{"read-before-write", Severity::kError,
                                 "Ops run in file order: sort them, or export the model again."};
 constexpr Rule kNeverWritten{
-    "never-written", Severity::kWarning,
+    "never-written", Severity::kError,
     "Give it data, or make it an input or a variable. Until then its values are arbitrary."};
 constexpr Rule kWrittenTwice{"written-twice", Severity::kError, kExportAgain};
 
@@ -76,11 +76,14 @@ class Dataflow {
     if (producer(index) != kNoOp) {
       findings_.add(kReadBeforeWrite, place(index), "it reads ", name(index), " before Op#",
                     producer(index), " writes it");
-    } else if (graph_.tensor(index).raw().buffer() < graph_.model().buffers().size() ||
-               graph_.tensor(index).raw().buffer() == 0) {
-      findings_.add(kNeverWritten, place(index), "its ", role, ' ', name(index),
-                    " has no data, and nothing writes it");
+      return;
     }
+    // Accelerators take their scratch memory this way, and a bad buffer index has its own finding.
+    const bool may_be_scratch = op_ && graph_.op(*op_).code().is_custom();
+    const uint32_t buffer = graph_.tensor(index).raw().buffer();
+    if (may_be_scratch || (buffer != 0 && buffer >= graph_.model().buffers().size())) return;
+    findings_.add(kNeverWritten, place(index), "its ", role, ' ', name(index),
+                  " has no data, and nothing writes it");
   }
 
   void write(int32_t index) {

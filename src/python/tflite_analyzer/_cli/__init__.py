@@ -20,7 +20,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="tflite-analyzer",
         description="What is in a .tflite model, what it costs and whether it will run.",
-        epilog="Exit status: 0 fine, 1 errors or differences found, 2 unreadable input or bad usage.",
+        epilog="Exit status: 0 fine, 1 errors or differences found, 2 bad input or usage.",
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
