@@ -41,6 +41,11 @@ _OPTIONS_BY_OP = {
 _ENUM_FIELDS = {"padding": fb.Padding, "fused_activation_function": fb.ActivationFunctionType}
 
 
+def options_of(op):
+    """The name of the options table that an op takes, or None."""
+    return _OPTIONS_BY_OP.get(op.replace("_", ""))
+
+
 def table(kind, /, **fields):
     """Any table of the schema: `table("Conv2DOptions", stride_w=2, padding="SAME")`."""
     arguments = {}
@@ -198,7 +203,7 @@ class GraphBuilder:
             outputs = [result]
         operator = fb.OperatorT(self._opcode(op, version, custom_code), inputs, list(outputs))
         if fields:
-            options = table(_OPTIONS_BY_OP[op.replace("_", "")], **fields)
+            options = table(options_of(op), **fields)
         if options is not None:
             kind = type(options).__name__.removesuffix("T")
             if hasattr(fb.BuiltinOptions, kind):
