@@ -1,0 +1,56 @@
+"""The linters. `nox` runs them all, and `nox -s NAME` one."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import nox
+
+BUILD = Path("build/ci")
+
+
+def cpp_files(*patterns: str) -> list[str]:
+    return sorted(str(path) for pattern in patterns for path in Path("src/cpp").rglob(pattern))
+
+
+@nox.session
+def ruff(session: nox.Session) -> None:
+    """Check the style and format of the Python code."""
+    session.install("ruff==0.17.8")
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--diff", ".")
+
+
+@nox.session
+def mypy(session: nox.Session) -> None:
+    """Check the types of the package."""
+    session.install("mypy==2.5.0", *nox.project.load_toml()["project"]["dependencies"])
+    session.run("mypy")
+
+
+@nox.session(name="clang-format")
+def clang_format(session: nox.Session) -> None:
+    """Check the format of the C++ code."""
+    session.install("clang-format==23.1.5")
+    session.run("clang-format", "--dry-run", "--Werror", *cpp_files("*.cpp", "*.h"), log=False)
+
+
+@nox.session(name="clang-tidy")
+def clang_tidy(session: nox.Session) -> None:
+    """Check the C++ code, or the files named after `--`. Builds only if build/ci is absent."""
+    session.install("clang-tidy==23.1.7", "pybind11==3.1.0")
+    if not (BUILD / "compile_commands.json").exists():
+        settings = [f"-Cbuild-dir={BUILD}", "-Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON"]
+        session.install("--no-deps", *settings, ".")
+    # The headers that the build used went away with pip's temporary environment.
+    find_headers = "import pybind11; print(pybind11.get_include())"
+    headers = str(session.run("python", "-c", find_headers, silent=True)).strip()
+
+    def check(path: str) -> None:
+        options = ["--quiet", f"-p={BUILD}", f"--extra-arg=-isystem{headers}"]
+        session.run("clang-tidy", *options, path, silent=True, log=False)
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        runs = {path: pool.submit(check, path) for path in session.posargs or cpp_files("*.cpp")}
+    if failed := [path for path, run in runs.items() if run.exception()]:
+        session.error(f"clang-tidy failed on {', '.join(failed)}")
