@@ -76,6 +76,7 @@ class Values {
   [[nodiscard]] size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
   [[nodiscard]] Bytes bytes() const { return {data_, size_ * sizeof(T)}; }
+  [[nodiscard]] Values first(size_t most) const { return {data_, most < size_ ? most : size_}; }
   [[nodiscard]] Iterator begin() const { return Iterator(data_); }
   [[nodiscard]] Iterator end() const { return Iterator(data_ + (size_ * sizeof(T))); }
   T operator[](size_t i) const { return load<T>(data_ + (i * sizeof(T))); }

@@ -43,7 +43,7 @@ Text& operator<<(Text& out, const Finding& finding);
 class Findings {
  public:
   template <typename... Parts>
-  void add(const Rule& rule, Place place, const Parts&... message) {
+  TFA_RARELY_CALLED void add(const Rule& rule, Place place, const Parts&... message) {
     if (admit(rule)) kept_.push_back({rule, std::move(place), concat(message...)});
   }
 

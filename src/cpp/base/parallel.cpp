@@ -10,11 +10,26 @@
 #include <vector>
 
 #ifdef __linux__
+#include <pthread.h>
 #include <sched.h>
 #endif
 
 namespace tfa {
 namespace {
+
+// Linux often queues a new thread behind its parent, and takes milliseconds to balance them:
+// longer than many of our jobs. Barring the parent's core for a moment moves it at once.
+void move_to_another_core([[maybe_unused]] std::thread& thread) {
+#if defined(__linux__) && !defined(__ANDROID__)
+  cpu_set_t allowed;
+  const int here = sched_getcpu();
+  if (here < 0 || sched_getaffinity(0, sizeof(allowed), &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(here, &others);
+  pthread_setaffinity_np(thread.native_handle(), sizeof(others), &others);
+  pthread_setaffinity_np(thread.native_handle(), sizeof(allowed), &allowed);
+#endif
+}
 
 // Hands out task numbers and remembers the earliest failure.
 class Tasks {
@@ -45,10 +60,18 @@ class Tasks {
     };
     std::vector<std::thread> helpers;
     helpers.reserve(threads);
+    // A thread that has ended cannot be moved, so each waits for this before it does.
+    std::atomic<bool> all_moved = false;
     try {
-      while (helpers.size() + 1 < std::min(threads, count_)) helpers.emplace_back(guarded);
+      while (helpers.size() + 1 < std::min(threads, count_)) {
+        move_to_another_core(helpers.emplace_back([&] {
+          guarded();
+          while (!all_moved) std::this_thread::yield();
+        }));
+      }
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do
     }
+    all_moved = true;
     guarded();
     for (std::thread& helper : helpers) helper.join();
     if (error_) std::rethrow_exception(error_);
@@ -83,6 +106,7 @@ class TurnSink final : public Sink {
   void begin(size_t index) { index_ = index; }
 
   void write(std::string_view text) override {
+    next_.expect(text.size());
     if (wait()) next_.write(text);
   }
 

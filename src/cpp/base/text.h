@@ -10,6 +10,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/inlining.h"
+
 namespace tfa {
 
 // Receives UTF-8 in order, one call at a time but from any thread. A character may be split.
@@ -20,6 +22,8 @@ class Sink {
   Sink& operator=(const Sink&) = delete;
   virtual ~Sink() = default;
   virtual void write(std::string_view text) = 0;
+  // A hint that this many more bytes will come. Unlike `write`, threads may call it at once.
+  virtual void expect(size_t /*bytes*/) {}
 };
 
 class StringSink final : public Sink {
@@ -33,6 +37,7 @@ class LimitedSink final : public Sink {
  public:
   LimitedSink(Sink& next, uint64_t input_size) : next_(next), input_size_(input_size) {}
   void write(std::string_view text) override;
+  void expect(size_t bytes) override { next_.expect(bytes); }
 
  private:
   Sink& next_;
@@ -163,7 +168,7 @@ std::string render(Write write) {
 }
 
 template <typename... Parts>
-std::string concat(const Parts&... parts) {
+TFA_RARELY_CALLED std::string concat(const Parts&... parts) {
   return render([&](Text& out) { (out << ... << parts); });
 }
 

@@ -1,31 +1,86 @@
 // Sinks that end in Python.
 #include <algorithm>
+#include <atomic>
 
+#include "base/limits.h"
 #include "bindings/bindings.h"
 
 #ifdef __linux__
 #include <sys/mman.h>
+#include <unistd.h>
 #endif
 
 namespace tfa {
 namespace {
 
-// Page faults on fresh memory would otherwise cost as much as formatting the text.
-void prefer_huge_pages([[maybe_unused]] char* start, [[maybe_unused]] size_t size) {
-#ifdef MADV_HUGEPAGE
-  constexpr size_t kHugePage = size_t{2} << 20;
-  const size_t skip = -reinterpret_cast<uintptr_t>(start) % kHugePage;
-  if (size >= skip + kHugePage) {
-    madvise(start + skip, (size - skip) / kHugePage * kHugePage, MADV_HUGEPAGE);
+// Page faults on fresh memory cost as much as formatting the text that goes there. On Linux,
+// threads take them in bulk while they wait for their turn to write.
+class Prefaulter {
+ public:
+  static constexpr size_t kHugePage = 2 * kMiB;
+  static constexpr size_t kHeaderRoom = 256;
+
+  // Linux starts an allocation at a huge page if it fills a whole number of them.
+  static size_t good_size(size_t size) {
+    return size < 2 * kHugePage ? size : ((size / kHugePage + 2) * kHugePage) - kHeaderRoom;
+  }
+  Prefaulter(char* start, size_t size) : start_(start), size_(size) {
+#ifdef __linux__
+    if (size < 2 * kHugePage) return;
+    // The str's header has already claimed a small page at the start: trade it for a huge one.
+    constexpr int kCollapse = 25;  // Linux 6.1
+    const size_t lead = reinterpret_cast<uintptr_t>(start) % kHugePage;
+    if (lead < kHeaderRoom) {
+      madvise(start - lead, lead + size, MADV_HUGEPAGE);
+      madvise(start - lead, kHugePage, kCollapse);
+    } else {
+      advise(0, size, MADV_HUGEPAGE);
+    }
+#endif
+  }
+
+  void expect([[maybe_unused]] size_t bytes) {
+#ifdef __linux__
+    constexpr int kPopulateWrite = 23;  // Linux 5.14; older kernels refuse it, harmlessly
+    const size_t begin = expected_.fetch_add(bytes);
+    advise(begin, begin + bytes, kPopulateWrite);
+#endif
+  }
+
+ private:
+#ifdef __linux__
+  void advise(size_t begin, size_t end, int advice) const {
+    static const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+    begin += -(reinterpret_cast<uintptr_t>(start_) + begin) % page;
+    end = std::min(end, size_);
+    if (begin < end) madvise(start_ + begin, end - begin, advice);
   }
 #endif
+
+  [[maybe_unused]] char* start_;
+  [[maybe_unused]] size_t size_;
+  std::atomic<size_t> expected_ = 0;
+};
+
+py::object new_ascii_str(size_t length) {
+  PyObject* str = PyUnicode_New(static_cast<Py_ssize_t>(length), 127);
+  if (str == nullptr) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(str);
 }
+
+char* characters(const py::object& str) { return static_cast<char*>(PyUnicode_DATA(str.ptr())); }
 
 // Writes straight into a str, which for ASCII text is then the result, with no copy. Capacity
 // that is never written is never paged in.
 class StrSink final : public Sink {
  public:
-  explicit StrSink(size_t capacity) { reserve(capacity); }
+  explicit StrSink(size_t capacity)
+      : str_(new_ascii_str(capacity)),
+        data_(characters(str_)),
+        capacity_(capacity),
+        pages_(data_, capacity) {}
+
+  void expect(size_t bytes) override { pages_.expect(bytes); }
 
   void write(std::string_view text) override {
     if (text.size() > capacity_ - size_) {
@@ -33,10 +88,12 @@ class StrSink final : public Sink {
       reserve(2 * (size_ + text.size()));
     }
     char* to = data_ + size_;
-    std::memcpy(to, text.data(), text.size());
     size_ += text.size();
     char bits = 0;
-    for (const char c : text) bits = static_cast<char>(bits | c);
+    for (const char c : text) {
+      *to++ = c;
+      bits = static_cast<char>(bits | c);
+    }
     is_ascii_ = is_ascii_ && (bits & 0x80) == 0;
   }
 
@@ -54,23 +111,21 @@ class StrSink final : public Sink {
     if (status != 0) throw py::error_already_set();
   }
 
-  // A new str, not a resized one: realloc would copy as well, since madvise splits the mapping.
   void reserve(size_t capacity) {
-    auto larger =
-        py::reinterpret_steal<py::object>(PyUnicode_New(static_cast<Py_ssize_t>(capacity), 127));
-    if (!larger) throw py::error_already_set();
-    char* data = static_cast<char*>(PyUnicode_DATA(larger.ptr()));
-    prefer_huge_pages(data, capacity);
-    std::copy_n(data_, size_, data);
+    py::object larger = new_ascii_str(capacity);
+    std::copy_n(data_, size_, characters(larger));
+    if (!first_) first_ = str_;
     str_ = std::move(larger);
-    data_ = data;
+    data_ = characters(str_);
     capacity_ = capacity;
   }
 
   py::object str_;
-  char* data_ = nullptr;
+  py::object first_;  // once outgrown, kept because pages_ still points into it
+  char* data_;
   size_t size_ = 0;
-  size_t capacity_ = 0;
+  size_t capacity_;
+  Prefaulter pages_;
   bool is_ascii_ = true;
 };
 
@@ -104,7 +159,7 @@ py::str to_str(std::string_view text) {
 }
 
 py::str collect(uint64_t input_size, size_t expected_length, const Writer& write) {
-  StrSink sink(std::max<size_t>(expected_length, 256));
+  StrSink sink(Prefaulter::good_size(std::max<size_t>(expected_length, 256)));
   run(input_size, sink, write);
   return sink.finish();
 }

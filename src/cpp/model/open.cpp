@@ -6,6 +6,7 @@
 #include <atomic>
 #include <numeric>
 
+#include "base/inlining.h"
 #include "base/limits.h"
 #include "base/parallel.h"
 #include "model/model.h"
@@ -22,7 +23,7 @@ constexpr uint64_t kTableBytes = 32;
 constexpr uint64_t kSubgraphBytes = 256;
 
 // NOLINTNEXTLINE(misc-no-recursion): no table in the schema contains itself
-uint64_t referenced_bytes(const Record& record) {
+TFA_RARELY_CALLED uint64_t referenced_bytes(const Record& record) {
   uint64_t total = kTableBytes;
   for (const Field& field : record) {
     const BaseType type = field.info().type;
@@ -181,7 +182,7 @@ class Opener {
     }
   }
 
-  void open_slice(const Slice& slice) {
+  TFA_INLINE_CALLEES void open_slice(const Slice& slice) {
     const Subgraph& graph = *slice.graph;
     const Tables<fb::Tensor> tensors(graph.raw().tensors());
     const Tables<fb::Operator> ops(graph.raw().operators());
@@ -226,7 +227,7 @@ class Opener {
            quantization.min().bytes().size() + quantization.max().bytes().size();
   }
 
-  void open_buffers(Tables<fb::Buffer> raw, size_t begin, size_t end) {
+  TFA_INLINE_CALLEES void open_buffers(Tables<fb::Buffer> raw, size_t begin, size_t end) {
     Verifier v = verifier();
     for (size_t i = begin; i < end; ++i) {
       if (!raw[i].Verify(v)) damaged("buffer ", i);

@@ -23,7 +23,7 @@ struct Slice {
   }
 };
 
-inline constexpr size_t kSliceLength = 512;
+inline constexpr size_t kSliceLength = 256;
 
 // Each subgraph's ops and then its tensors, with at least one slice for each.
 inline std::vector<Slice> slices_of(const Model& model) {

@@ -47,7 +47,7 @@ void write_element(Text& out, Type type, Bytes data, size_t i) {
 
 }  // namespace
 
-void write_preview(Text& out, const Tensor& tensor, size_t limit) {
+TFA_INLINE_CALLEES void write_preview(Text& out, const Tensor& tensor, size_t limit) {
   const Type type = tensor.type();
   const Bytes data = tensor.data();
   if (type == Type::INT32 || type == Type::INT8) {  // by far the commonest
@@ -90,10 +90,8 @@ void write_quantization(Text& out, const Subgraph& graph, const Tensor& tensor) 
     case Quantization::Kind::kPerChannel:
       out << "per-channel, axis " << quantization.axis() << ", " << scales.size() << " scales ";
       write_first(out, scales.size(), 1, [&](size_t i) { out << scales[i]; });
-      if (!all_zero(zero_points.bytes())) {
-        out << ", zero points ";
-        write_first(out, zero_points.size(), 1, [&](size_t i) { out << zero_points[i]; });
-      }
+      out << ", zero points ";
+      write_first(out, zero_points.size(), 1, [&](size_t i) { out << zero_points[i]; });
       break;
     case Quantization::Kind::kBlockwise:
     case Quantization::Kind::kMultiAxis: {
@@ -101,6 +99,9 @@ void write_quantization(Text& out, const Subgraph& graph, const Tensor& tensor) 
       out << quantization.kind_name();
       if (!blocks.axes.empty()) out << ", axes " << Bracketed{blocks.axes};
       if (!blocks.shape.empty()) out << ", block shape " << Bracketed{blocks.shape};
+      // LiteRT's kernels take blocks along the last axis, whatever quantized_dimension says.
+      if (blocks.axes.empty() && blocks.shape.empty() && tensor.rank() > 0)
+        out << ", axis " << tensor.rank() - 1;
       if (blocks.size != 0) out << ", block size " << blocks.size;
       out << ", scales in " << TensorLabel{graph.index(), blocks.scales};
       if (blocks.zero_points != -1) {

@@ -2,6 +2,7 @@
 // grammar of tf.lite.experimental.Analyzer; what we add comes at the end of a line.
 #include <cmath>
 
+#include "base/inlining.h"
 #include "base/parallel.h"
 #include "model/places.h"
 #include "model/slices.h"
@@ -35,7 +36,7 @@ bool names_calls_among_inputs(Op op) {
   return op == Op::IF || op == Op::WHILE || op == Op::CALL_ONCE;
 }
 
-void write_calls(Text& out, const Operator& op) {
+TFA_RARELY_CALLED void write_calls(Text& out, const Operator& op) {
   for (const Call& call : op.calls()) {
     if (op.builtin() != Op::CALL_ONCE) {
       out << ", " << static_cast<char>(call.role[0] - 'a' + 'A') << call.role.substr(1) << ": ";
@@ -70,7 +71,7 @@ void write_op(Text& out, const Subgraph& graph, size_t index) {
   out << '\n';
 }
 
-void write_missing_data(Text& out, const Model& model, const Tensor& tensor) {
+TFA_RARELY_CALLED void write_missing_data(Text& out, const Model& model, const Tensor& tensor) {
   if (tensor.buffer().storage == Buffer::Storage::kOutOfRange) {
     out << " RO, buffer: " << tensor.raw().buffer() << ", data past the end of the file";
     return;
@@ -116,7 +117,7 @@ void write_tensor(Text& out, const Subgraph& graph, size_t index) {
   out << '\n';
 }
 
-void write_slice(Text& out, const Slice& slice) {
+TFA_INLINE_CALLEES void write_slice(Text& out, const Slice& slice) {
   const Subgraph& graph = *slice.graph;
   if (slice.of == Slice::Of::kOps) {
     if (slice.is_first()) write_heading(out, graph);
@@ -228,16 +229,19 @@ void write_findings(Text& out, const std::vector<Finding>& findings) {
 }  // namespace
 
 void write_txt(const Model& model, Sink& sink) {
-  const std::vector<Finding> findings = verify(model);
   const std::vector<Slice> slices = slices_of(model);
-  write_in_order(sink, slices.size() + 1, threads_for(model.item_count()),
-                 [&](size_t task, Text& out) {
-                   if (task == 0) write_introduction(out, model);
-                   if (task < slices.size()) return write_slice(out, slices[task]);
-                   write_signatures(out, model);
-                   write_findings(out, findings);
-                   write_sizes(out, model);
-                 });
+  Verification verification(model, slices, Channels::kFirst);
+  Text out(sink, size_t{1} << 14);
+  write_introduction(out, model);
+  out.flush();
+  write_in_order(sink, slices.size(), threads_for(model.item_count()), [&](size_t i, Text& part) {
+    write_slice(part, slices[i]);
+    verification.probe(i);
+  });
+  write_signatures(out, model);
+  write_findings(out, verification.finish());
+  write_sizes(out, model);
+  out.flush();
 }
 
 }  // namespace tfa

@@ -58,7 +58,7 @@ class Dataflow {
     return false;
   }
 
-  void report_index(int32_t tensor, std::string_view role) {
+  TFA_RARELY_CALLED void report_index(int32_t tensor, std::string_view role) {
     findings_.add(kTensorIndex, place(std::nullopt), "an ", role, " is tensor ", tensor,
                   ", but the subgraph has ", graph_.tensor_count());
   }
@@ -72,7 +72,7 @@ class Dataflow {
     }
   }
 
-  void report_unwritten(int32_t index, std::string_view role) {
+  TFA_RARELY_CALLED void report_unwritten(int32_t index, std::string_view role) {
     if (producer(index) != kNoOp) {
       findings_.add(kReadBeforeWrite, place(index), "it reads ", name(index), " before Op#",
                     producer(index), " writes it");
@@ -90,12 +90,12 @@ class Dataflow {
     if (!exists(index, "output")) return;
     const State before = std::exchange(states_[index], State::kWritten);
     const Tensor tensor = graph_.tensor(index);
-    if (before == State::kWritten || before == State::kInput || !tensor.data().empty()) {
+    if (before == State::kWritten || before == State::kInput || tensor.is_constant()) {
       if (!tensor.is_variable()) report_overwrite(index, before);
     }
   }
 
-  void report_overwrite(int32_t index, State before) {
+  TFA_RARELY_CALLED void report_overwrite(int32_t index, State before) {
     std::string reason = before == State::kInput ? "is an input of the subgraph" : "is a constant";
     if (before == State::kWritten) reason = concat("Op#", producer(index), " has already written");
     findings_.add(kWrittenTwice, place(index), "it writes ", name(index), ", which ", reason);
@@ -110,7 +110,7 @@ class Dataflow {
 
 }  // namespace
 
-void check_dataflow(const Subgraph& graph, Findings& findings) {
+TFA_INLINE_CALLEES void check_dataflow(const Subgraph& graph, Findings& findings) {
   Dataflow(graph, findings).check();
 }
 

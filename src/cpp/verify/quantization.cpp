@@ -28,15 +28,16 @@ class QuantizationCheck {
         tensor_(graph.tensor(index)),
         quantization_(tensor_.quantization()) {}
 
-  void check() {
+  void check(Channels channels) {
     if (quantization_.has_blocks()) return check_blocks();
     if (quantization_.kind() == Quantization::Kind::kUnknown) {
       report(kUnknownKind, "its kind of quantization is newer than our schema");
     }
     if (quantization_.scales().empty()) return;
     check_counts();
-    check_scales();
-    check_zero_points();
+    const size_t count = channels == Channels::kAll ? SIZE_MAX : 1;
+    check_scales(quantization_.scales().first(count));
+    check_zero_points(quantization_.zero_points().first(count));
   }
 
  private:
@@ -71,7 +72,7 @@ class QuantizationCheck {
     }
   }
 
-  void check_scales() {
+  void check_scales(Values<float> scales) {
     const auto impossible = [](float scale) {
       return !(scale >= 0 && scale <= std::numeric_limits<float>::max());
     };
@@ -79,18 +80,17 @@ class QuantizationCheck {
     // that are fine lie below infinity, apart from -0.
     constexpr uint32_t kInfinity = 0x7F800000;
     uint32_t suspects = 0;
-    for (const uint32_t bits : Values<uint32_t>(quantization_.scales().bytes())) {
+    for (const uint32_t bits : Values<uint32_t>(scales.bytes())) {
       suspects |= bits >= kInfinity ? 1 : 0;
     }
     if (suspects == 0) return;
-    for (const float scale : quantization_.scales()) {
+    for (const float scale : scales) {
       if (impossible(scale)) return report(kScale, "it has a scale of ", scale);
     }
   }
 
-  void check_zero_points() {
+  void check_zero_points(Values<int64_t> zero_points) {
     const TypeFacts& type = type_facts(tensor_.type());
-    const Values<int64_t> zero_points = quantization_.zero_points();
     if (!is_integer(tensor_.type()) || type.bits > 32 || all_zero(zero_points.bytes())) return;
     const int64_t count = int64_t{1} << type.bits;
     const int64_t lowest = type.kind == TypeKind::kSigned ? -count / 2 : 0;
@@ -134,8 +134,9 @@ class QuantizationCheck {
 
 }  // namespace
 
-void check_quantization(const Subgraph& graph, size_t index, Findings& findings) {
-  QuantizationCheck(graph, index, findings).check();
+void check_quantization(const Subgraph& graph, size_t index, Channels channels,
+                        Findings& findings) {
+  QuantizationCheck(graph, index, findings).check(channels);
 }
 
 }  // namespace tfa

@@ -78,7 +78,8 @@ void check_data(const Subgraph& graph, size_t index, const Tensor& tensor, Findi
 
 }  // namespace
 
-void check_tensor(const Subgraph& graph, size_t index, Findings& findings) {
+TFA_INLINE_CALLEES void check_tensor(const Subgraph& graph, size_t index, Channels channels,
+                                     Findings& findings) {
   const Model& model = graph.model();
   const Tensor tensor = graph.tensor(index);
   if (!is_known(tensor.type())) {
@@ -94,15 +95,21 @@ void check_tensor(const Subgraph& graph, size_t index, Findings& findings) {
   }
   if (!tensor.data().empty()) check_data(graph, index, tensor, findings);
   if (tensor.is_external()) {
-    if (model.external_buffer(tensor.raw().external_buffer()) == nullptr) {
+    const auto* external = model.external_buffer(tensor.raw().external_buffer());
+    if (external == nullptr) {
       findings.add(kExternalBuffer, tensor_place(graph, index), "no external buffer has its id, ",
                    tensor.raw().external_buffer());
     } else if (!tensor.data().empty()) {
       findings.add(kExternalBuffer, tensor_place(graph, index),
                    "it has data both here and in another file");
+    } else if (const uint64_t held = extent_of(*external).size; held < tensor.dense_bytes() &&
+                                                                tensor.sparsity() == nullptr &&
+                                                                view(external->packing()).empty()) {
+      findings.add(kBufferTooSmall, tensor_place(graph, index), "it needs ", tensor.dense_bytes(),
+                   " bytes, but its external buffer holds ", held);
     }
   }
-  if (tensor.raw().quantization() != nullptr) check_quantization(graph, index, findings);
+  if (tensor.raw().quantization() != nullptr) check_quantization(graph, index, channels, findings);
 }
 
 }  // namespace tfa

@@ -1,40 +1,43 @@
 #include "verify/verify.h"
 
 #include "base/parallel.h"
-#include "model/slices.h"
 #include "verify/checks.h"
 
 namespace tfa {
 
-std::vector<Finding> verify(const Model& model) {
-  const std::vector<Slice> slices = slices_of(model);
-  const auto check = [&](size_t task, Findings& findings) {
-    if (task == 0) return check_model_tables(model, findings);
-    if (task == 1) return check_calls(model, findings);
-    const Slice& slice = slices[task - 2];
-    if (slice.of == Slice::Of::kTensors) {
-      for (size_t i = slice.begin; i < slice.end; ++i) check_tensor(*slice.graph, i, findings);
-      return;
-    }
-    if (slice.is_first()) check_dataflow(*slice.graph, findings);
-    for (size_t i = slice.begin; i < slice.end; ++i) check_op(*slice.graph, i, findings);
-  };
-
-  // All cores look for the tasks that find anything. Those few then run again in order, so that
-  // the list and its cap do not depend on timing.
-  std::vector<uint8_t> found(slices.size() + 2, 1);
-  if (const size_t threads = threads_for(model.item_count()); threads > 1) {
-    parallel_for(found.size(), threads, [&](size_t task) {
-      Findings findings;
-      check(task, findings);
-      found[task] = findings.empty() ? 0 : 1;
-    });
+void Verification::check(const Slice& slice, Findings& findings) const {
+  const Subgraph& graph = *slice.graph;
+  if (slice.of == Slice::Of::kTensors) {
+    for (size_t i = slice.begin; i < slice.end; ++i) check_tensor(graph, i, channels_, findings);
+    return;
   }
+  if (slice.is_first()) check_dataflow(graph, findings);
+  for (size_t i = slice.begin; i < slice.end; ++i) check_op(graph, i, findings);
+}
+
+void Verification::probe(size_t slice) {
   Findings findings;
-  for (size_t task = 0; task < found.size(); ++task) {
-    if (found[task] != 0) check(task, findings);
+  check(slices_[slice], findings);
+  is_clean_[slice] = findings.empty() ? 1 : 0;
+}
+
+std::vector<Finding> Verification::finish() const {
+  Findings findings;
+  check_model_tables(model_, findings);
+  check_calls(model_, findings);
+  for (size_t i = 0; i < slices_.size(); ++i) {
+    if (is_clean_[i] == 0) check(slices_[i], findings);
   }
   return std::move(findings).finish();
+}
+
+std::vector<Finding> verify(const Model& model) {
+  const std::vector<Slice> slices = slices_of(model);
+  Verification verification(model, slices, Channels::kAll);
+  if (const size_t threads = threads_for(model.item_count()); threads > 1) {
+    parallel_for(slices.size(), threads, [&](size_t i) { verification.probe(i); });
+  }
+  return verification.finish();
 }
 
 }  // namespace tfa
