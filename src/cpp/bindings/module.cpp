@@ -1,9 +1,14 @@
 #include "base/limits.h"
 #include "bindings/bindings.h"
 
+namespace tfa {
+void bind_containers(py::module_& module);
+}  // namespace tfa
+
 PYBIND11_MODULE(_core, module) {
   module.doc() = "The C++ core of tflite-analyzer. Private: use tflite_analyzer.";
   pybind11::register_exception<tfa::ModelError>(module, "Unreadable", PyExc_ValueError);
+  tfa::bind_containers(module);
   tfa::ModelClass model = tfa::bind_model(module);
   tfa::bind_reports(model);
 }

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from . import _core
 from ._errors import ModelError, about, printable
-from ._source import Source, Window, open_window
+from ._source import Source, Window, has_model_identifier, open_window
 
 if TYPE_CHECKING:
     from ._finding import Finding
@@ -64,10 +64,24 @@ class Model:
         return f"<Model: {counts}>"
 
 
-def load(source: Source | Model) -> Model:
+def load(source: Source | Model, member: str | int | None = None) -> Model:
     """Opens a model from a path, a binary file or a buffer, without copying its weights.
+
+    `member` picks one of the models in a container, by name or position.
 
     Raises `ModelError` if the bytes cannot be read. A model that is readable but wrong opens,
     and `Model.verify` says what is wrong with it.
     """
-    return source if isinstance(source, Model) else Model(open_window(source))
+    if isinstance(source, Model):
+        if member is not None:
+            raise ValueError("a model that is already loaded has no members")
+        return source
+    return load_window(open_window(source), member)
+
+
+def load_window(window: Window, member: str | int | None) -> Model:
+    if member is None and has_model_identifier(window.data):
+        return Model(window)
+    from ._containers import choose_model
+
+    return Model(choose_model(window, member))

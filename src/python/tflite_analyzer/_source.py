@@ -60,3 +60,7 @@ def _read(file: IO[bytes]) -> memoryview:
         if stat.S_ISREG(status.st_mode) and status.st_size:
             return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[file.tell() :]
     return memoryview(file.read())
+
+
+def has_model_identifier(data: bytes | memoryview) -> bool:
+    return data[4:8] == b"TFL3"

@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
     answer: dict[str, list[dict[str, Any]]] = {"files": [], "findings": []}
     for path in args.model:
         try:
-            findings = open_model(path).verify()
+            findings = open_model(path, args.member).verify()
         except (ModelError, OSError) as error:
             report_failure(error)
             answer["files"].append({"file": path, "unreadable": describe_failure(error)})

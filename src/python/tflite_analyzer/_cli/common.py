@@ -9,7 +9,8 @@ from typing import BinaryIO
 
 from .._errors import printable
 from .._files import replacing
-from .._model import Model, load
+from .._model import Model, load_window
+from .._source import Window, open_window
 
 
 class UsageError(Exception):
@@ -20,14 +21,25 @@ def add_model_argument(parser: argparse.ArgumentParser, nargs: str | None = None
     parser.add_argument(
         "model", metavar="MODEL", nargs=nargs, help="a file, or - for standard input"
     )
+    add_member_argument(parser)
+
+
+def add_member_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--member", metavar="NAME", help="which model of a container, by name or position"
+    )
 
 
 def add_json_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the answer as JSON")
 
 
-def open_model(path: str) -> Model:
-    return load(sys.stdin.buffer if path == "-" else path)
+def open_input(path: str) -> Window:
+    return open_window(sys.stdin.buffer if path == "-" else path)
+
+
+def open_model(path: str, member: str | None = None) -> Model:
+    return load_window(open_input(path), member)
 
 
 @contextmanager

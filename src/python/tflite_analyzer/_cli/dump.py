@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    model = open_model(args.model)
+    model = open_model(args.model, args.member)
     with open_output(args.output, args.model) as output, about(model._name):
         model._core.write_report(args.format, output.write)
     return 0
