@@ -93,6 +93,7 @@ ERRORS = [
     ("quantization-axis", WEIGHTS, weights(quantization=quantized([1, 1], axis=-1))),
     ("quantization-scale", WEIGHTS, weights(quantization=quantized(np.nan))),
     ("quantization-scale", WEIGHTS, weights(quantization=quantized([1, -1]))),
+    ("never-written", ADD, weights(buffer=0)),
     ("quantization-blocks", WEIGHTS, weights(quantization=blockwise(4, 2))),
     ("quantization-blocks", WEIGHTS, weights(quantization=blockwise(X, 0))),
 ]
@@ -104,7 +105,6 @@ WARNINGS = [
     ("options-kind", "Op#2 RELU", lambda g: g.op("RELU", [X], options=table("MulOptions"))),
     ("buffer-size", WEIGHTS, weights(shape=[7])),
     ("shape-signature", WEIGHTS, weights(shapeSignature=[-1, 5])),
-    ("never-written", ADD, weights(buffer=0)),
     ("metadata-index", 'metadata "m"', model(metadata=[fb.MetadataT("m", 2)])),
     ("signature-key", 'Signature#1 "run"', lambda g: g.signature("run")),
     ("quantization-zero-point", WEIGHTS, weights(quantization=quantized(1, 128))),
@@ -162,3 +162,16 @@ def test_every_rule_has_a_case():
     text = "".join(path.read_text(encoding="utf-8") for path in sources)
     rules = re.findall(r'Rule \w+\{\s*"([\w-]+)",\s*Severity::k(\w+)', text)
     assert {(severity.lower(), code) for code, severity in rules} == {case[:2] for case in CASES}
+
+
+def test_verify_reads_every_channel():
+    g = GraphBuilder()
+    scales = [1] * 99 + [np.nan]
+    g.output(g.constant("w", np.ones(100, np.int8), quantization=quantized(scales)))
+    assert [finding.code for finding in tfa.load(g.build()).verify()] == ["quantization-scale"]
+
+
+def test_custom_op_may_take_scratch_tensors():
+    g = GraphBuilder()
+    g.output(g.custom("ethos-u", [g.input("x", [1]), g.tensor("scratch", [64])]))
+    assert not tfa.load(g.build()).verify()

@@ -35,7 +35,7 @@ class QuantizationCheck {
     }
     if (quantization_.scales().empty()) return;
     check_counts();
-    const size_t count = channels == Channels::kAll ? SIZE_MAX : 1;
+    const size_t count = channels == Channels::kAll ? SIZE_MAX : 16;
     check_scales(quantization_.scales().first(count));
     check_zero_points(quantization_.zero_points().first(count));
   }
