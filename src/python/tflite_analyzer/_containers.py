@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from ._errors import ModelError, printable
 from ._litertlm import MAGIC, litertlm_members
@@ -10,6 +11,7 @@ from ._member import Member, limit_member_count, member_in_place
 from ._source import Window, has_model_identifier
 
 _MAX_DEPTH = 8
+_MAX_NAME_LENGTH = 4096
 _MAX_LISTED = 50
 # MediaPipe aligns a bundle's members by putting zeros before the first.
 _ZIP_START = re.compile(rb"(\0{0,65536})PK(?:\3\4|\5\6)")
@@ -26,24 +28,44 @@ def members(window: Window) -> list[Member]:
 
 def choose_model(window: Window, member: str | int | None) -> Window:
     """The model that `member` names, or the only one. What is no container comes back as it is."""
+    return _choose(window, members(window), member)
+
+
+def model_openers(
+    window: Window, member: str | None
+) -> list[tuple[str | None, Callable[[], Window]]]:
+    """Every model by its member name, or else what `choose_model` gives, with no name."""
     found = members(window)
     models = [each for each in found if each.is_model]
+    if models:
+        chosen = models if member is None else [_pick(window, models, member)]
+        return [(model.name, model.open) for model in chosen]
+    return [(None, lambda: _choose(window, found, member))]
+
+
+def _choose(window: Window, found: list[Member], member: str | int | None) -> Window:
+    models = [each for each in found if each.is_model]
+    if models:
+        return _pick(window, models, member).open()
     name = printable(window.name)
-    if not models:
-        if found and window.data[: len(MAGIC)] == MAGIC:
-            raise ModelError(f"{name} is a LiteRT-LM container with no model in it:{_list(found)}")
-        if member is not None and has_model_identifier(window.data):
-            raise ModelError(f"{name} is a model, not a container. Leave out the member.")
-        return window
+    if window.data[: len(MAGIC)] == MAGIC:
+        kinds = _list(found) or " nothing"
+        raise ModelError(f"{name} is a LiteRT-LM container with no model in it. It holds:{kinds}")
+    if member is not None and has_model_identifier(window.data):
+        raise ModelError(f"{name} is a model, not a container. Leave out the member.")
+    return window
+
+
+def _pick(window: Window, models: list[Member], member: str | int | None) -> Member:
     chosen = models if member is None else _matches(models, member)
     if len(chosen) == 1:
-        return chosen[0].open()
+        return chosen[0]
     if member is None:
         problem = f"holds {len(models)} models"
     else:
         problem = f"has {len(chosen) or 'no'} models that match {member!r}"
     raise ModelError(
-        f"{name} {problem}. Choose one by name or position, with --member "
+        f"{printable(window.name)} {problem}. Choose one by name or position, with --member "
         f"(in Python, load's member):{_list(models)}"
     )
 
@@ -98,6 +120,8 @@ class _Flattener:
         found = []
         for member in direct:
             name = prefix + member.name
+            if len(name) > _MAX_NAME_LENGTH:
+                raise self._refusal(f"has a member's name over {_MAX_NAME_LENGTH:,} characters")
             if has_model_identifier(member.head) or not _is_archive(member.head):
                 found.append(member._replace(name=name))
             else:

@@ -33,7 +33,6 @@ _BINARY_KINDS = [
     (rb".{257}ustar[\0 ]", "a tar archive", _UNPACK),
     (rb"\x89HDF\r\n\x1a\n", "an HDF5 file, such as Keras saves", _CONVERT_KERAS),
     (rb"GGUF", "a GGUF model", "Convert the original model with litert-torch."),
-    (rb"LITERTLM", "a LiteRT-LM container", _UNPACK),
     (rb"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9", "a PyTorch checkpoint", _CONVERT_TORCH),
     (rb"\x80(?:[\2\3][(\]c}]|[\4\5]\x95)", "a Python pickle, perhaps PyTorch's", _PASS_MODEL),
     (rb"\x93NUMPY", "a NumPy array", _PASS_MODEL),
@@ -45,7 +44,6 @@ _ZIP_KINDS = [
     (b"model.weights.", "a Keras model archive", _CONVERT_KERAS),
     (b"/data.pkl", "a PyTorch checkpoint", _CONVERT_TORCH),
     (b"/archive_format", "an exported PyTorch program", _CONVERT_TORCH),
-    (b".tflite", "a zip archive", _UNPACK),
     (b"saved_model.pb", "a zipped TensorFlow SavedModel", f"Unpack it. {_CONVERT_SAVED}"),
     (b".npy", "a zip archive of NumPy arrays", _PASS_MODEL),
 ]
@@ -119,7 +117,7 @@ def _zip_kind(head: bytes, data: memoryview) -> _Kind | None:
         return None
     ends = head + bytes(data[-_WINDOW:])  # member names are stored as they are, at both ends
     matches = ((what, remedy) for name, what, remedy in _ZIP_KINDS if name in ends)
-    return next(matches, ("a zip archive", _UNPACK))
+    return next(matches, ("a zip archive with no model in it", _PASS_MODEL))
 
 
 def _binary_kind(head: bytes) -> _Kind | None:
