@@ -119,7 +119,11 @@ def test_members_are_flattened_and_include_other_files():
         return [(m.name, m.is_model, bytes(m.open().data)) for m in members(open_window(data))]
 
     one = ("one.tflite", True, A)
-    assert listed(PAIR) == [("labels.txt", False, b"cat"), one, ("inner.task/d/two.tflite", True, B)]
+    assert listed(PAIR) == [
+        ("labels.txt", False, b"cat"),
+        one,
+        ("inner.task/d/two.tflite", True, B),
+    ]
     assert listed(SECTIONS) == [one, ("UNKNOWN_200.bin", False, b"new"), ("two.tflite", True, B)]
 
 
@@ -135,6 +139,15 @@ def test_a_model_with_packed_files_is_no_container():
     assert [bytes(m.open().data) for m in zip_members(open_window(data))] == [B]
     assert zip_members(open_window(A)) == members(open_window(data)) == []
     assert "not a container" in refusal(data, "other")
+
+
+def test_c_arrays_are_members():
+    arrays = [
+        f"char {name}[] = {{{str(list(data))[1:-1]}}};\n" for name, data in [("x", A), ("y", B)]
+    ]
+    assert opened(arrays[0].encode()) == "a"
+    assert opened("".join(arrays).encode(), "y") == "b"
+    assert refusal(arrays[0][:200].encode()).startswith("The input, line 1: ")
 
 
 def test_names_stay_text():
@@ -217,11 +230,12 @@ def test_nothing_is_copied_from_a_5_gb_container(kind, tmp_path, monkeypatch):
             file.truncate(size)
         else:
             monkeypatch.setattr(zipfile, "crc32", lambda *_: 0)  # summing 5 GB is slow
-            with zipfile.ZipFile(file, "w") as archive:
-                with archive.open("aa", "w", force_zip64=True) as entry:  # data at byte 52
-                    entry.write(A)
-                    for chunk in [bytes(1 << 24)] * (size >> 24):
-                        entry.write(chunk)
+            with (
+                zipfile.ZipFile(file, "w") as archive,
+                archive.open("aa", "w", force_zip64=True) as entry,  # its data is at byte 52
+            ):
+                for chunk in [A] + [bytes(1 << 24)] * (size >> 24):
+                    entry.write(chunk)
     # The limit counts allocated memory, and not a file mapped for reading.
     script = (
         "import resource, sys, tflite_analyzer as tfa;"

@@ -14,7 +14,7 @@ _MAX_DEPTH = 8
 _MAX_NAME_LENGTH = 4096
 _MAX_LISTED = 50
 # MediaPipe aligns a bundle's members by putting zeros before the first.
-_ZIP_START = re.compile(rb"(\0{0,65536})PK(?:\3\4|\5\6)")
+_ZIP_START = re.compile(rb"(\0{0,65536})PK(?:\x03\x04|\x05\x06)")
 
 
 def members(window: Window) -> list[Member]:
@@ -97,7 +97,14 @@ def _is_archive(head: bytes | memoryview) -> bool:
 
 
 def _c_arrays(window: Window) -> list[Member]:
-    return []
+    from ._c_array import parse_c_arrays
+
+    try:
+        arrays = parse_c_arrays(window.data)
+    except ModelError as error:
+        raise ModelError(f"{printable(window.name)}, {error}") from None
+    limit_member_count(window, len(arrays))
+    return [member_in_place(window, name, memoryview(data), True) for name, data in arrays]
 
 
 class _Flattener:
