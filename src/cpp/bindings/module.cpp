@@ -2,6 +2,7 @@
 #include "bindings/bindings.h"
 
 namespace tfa {
+void bind_values(ModelClass& model);
 void bind_containers(py::module_& module);
 }  // namespace tfa
 
@@ -11,4 +12,5 @@ PYBIND11_MODULE(_core, module) {
   tfa::bind_containers(module);
   tfa::ModelClass model = tfa::bind_model(module);
   tfa::bind_reports(model);
+  tfa::bind_values(model);
 }

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 from ._lazy import Part
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from ._graph import Operator
 
 
@@ -144,6 +146,28 @@ class Tensor(Part):
         """The ops that read it, in execution order."""
         operators = self._model.subgraphs[self._place[0]].operators
         return [operators[op] for op in self._model._core.consumers(*self._place)]
+
+    def numpy(self, dequantize: bool = False) -> NDArray[Any]:
+        """A constant's values, read-only, and not copied if numpy has their type.
+
+        With `dequantize`, quantized and FLOAT16 values come as the float32 that they stand for.
+        Raises `ValueError` if the file holds no values that can be read.
+        """
+        import numpy as np
+
+        core: Any = self._model._core
+        try:
+            dtype, values = core.values(*self._place, bool(dequantize))
+        except ValueError as error:
+            label = f"{tensor_label(*self._place)} {self.name!r}"
+            raise ValueError(f"Cannot read the values of {label}: {error}") from None
+        if isinstance(values, list):
+            array = np.array(values, object)
+            array.flags.writeable = False
+        else:
+            data = memoryview(core)[values] if isinstance(values, slice) else values
+            array = np.frombuffer(data, dtype.lower())
+        return array.reshape(self.shape)
 
     def __repr__(self) -> str:
         role = " constant" if self.is_constant else ""

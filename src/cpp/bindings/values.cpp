@@ -1,0 +1,100 @@
+// A constant's values, as the name of a numpy type and something to make the array from.
+#include "model/values.h"
+
+#include <string>
+
+#include "base/text.h"
+#include "bindings/bindings.h"
+#include "model/decode.h"
+#include "model/elements.h"
+
+namespace tfa {
+namespace {
+
+using namespace pybind11::literals;
+
+void require_no(const std::string& problem) {
+  if (!problem.empty()) throw py::value_error(problem);
+}
+
+template <typename Reader, typename Owner>
+Reader open_reader(const Owner& owner, const Tensor& tensor) {
+  const py::gil_scoped_release released;
+  Reader reader(owner, tensor);
+  require_no(reader.problem());
+  return reader;
+}
+
+// New bytes, which `fill` writes without the GIL.
+template <typename T, typename Fill>
+py::object filled(uint64_t count, const Fill& fill) {
+  auto bytes = py::reinterpret_steal<py::object>(
+      PyBytes_FromStringAndSize(nullptr, static_cast<py::ssize_t>(count * sizeof(T))));
+  if (!bytes) throw py::error_already_set();
+  const std::span<T> out(reinterpret_cast<T*>(PyBytes_AsString(bytes.ptr())), count);
+  {
+    const py::gil_scoped_release released;
+    fill(out);
+  }
+  return bytes;
+}
+
+py::list strings_of(const Tensor& tensor) {
+  require_no(why_no_values(tensor));
+  const uint64_t count = tensor.elements();
+  py::list list;
+  if (count == 0) return list;
+  if (tensor.sparsity() != nullptr) throw py::value_error("strings cannot be sparse");
+  const auto strings = Strings::open(tensor.data());
+  if (!strings) throw py::value_error("its table of strings runs past its buffer");
+  if (strings->size() < count) {
+    throw py::value_error(concat("its shape needs ", count, " strings, but buffer ",
+                                 tensor.raw().buffer(), " holds ", strings->size()));
+  }
+  for (size_t i = 0; i < count; ++i) {
+    if (!strings->is_valid(i))
+      throw py::value_error(concat("string ", i, " is outside its buffer"));
+    list.append(py::bytes((*strings)[i]));
+  }
+  return list;
+}
+
+// The values come as a list of strings, as new bytes, or as a slice of the model's bytes.
+py::tuple values(const OpenModel& self, size_t subgraph, size_t index, bool dequantize) {
+  const Tensor tensor = self.tensor(subgraph, index);
+  const Type type = tensor.type();
+  if (type == Type::STRING) return py::make_tuple("OBJECT", strings_of(tensor));
+  if (dequantize && (is_scaled(tensor) || type == Type::FLOAT16)) {
+    const auto real = open_reader<RealValues>(self.subgraph(subgraph), tensor);
+    return py::make_tuple("FLOAT32",
+                          filled<float>(real.size(), [&](auto out) { real.read(0, out); }));
+  }
+
+  const auto stored = open_reader<StoredValues>(self.model(), tensor);
+  const Bytes data = stored.bytes();
+  const TypeFacts& facts = type_facts(type);
+  if (type == Type::BFLOAT16 || (is_float(type) && facts.bits == 8)) {
+    const auto decode = [&](auto out) { decode_floats(type, data, 0, out); };
+    return py::make_tuple("FLOAT32", filled<float>(stored.size(), decode));
+  }
+  if (facts.bits < 8) {
+    const auto unpack = [&](auto out) { unpack_integers(type, data, 0, out); };
+    return py::make_tuple(facts.kind == TypeKind::kSigned ? "INT8" : "UINT8",
+                          filled<int8_t>(stored.size(), unpack));
+  }
+  if (tensor.sparsity() != nullptr) {
+    const auto copy = [&](auto out) { std::ranges::copy(data, out.begin()); };
+    return py::make_tuple(facts.name, filled<uint8_t>(data.size(), copy));
+  }
+  const auto start = static_cast<py::ssize_t>(self.model().offset_of(data));
+  return py::make_tuple(facts.name, py::slice(start, start + std::ssize(data), 1));
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(misc-use-internal-linkage): module.cpp declares it
+void bind_values(ModelClass& model) {
+  model.def("values", values, "subgraph"_a, "index"_a, "dequantize"_a);
+}
+
+}  // namespace tfa
