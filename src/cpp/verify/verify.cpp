@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "verify/checks.h"
+#include "verify/metadata.h"
 
 namespace tfa {
 
@@ -24,6 +25,7 @@ void Verification::probe(size_t slice) {
 std::vector<Finding> Verification::finish() const {
   Findings findings;
   check_model_tables(model_, findings);
+  check_metadata(model_, findings);
   check_calls(model_, findings);
   for (size_t i = 0; i < slices_.size(); ++i) {
     if (is_clean_[i] == 0) check(slices_[i], findings);

@@ -9,8 +9,10 @@ if TYPE_CHECKING:
     from ._graph import Operator as Operator
     from ._graph import Signature as Signature
     from ._graph import Subgraph as Subgraph
+    from ._location import Location as Location
     from ._model import Model as Model
     from ._model import load as load
+    from ._model_info import ModelInfo as ModelInfo
     from ._tensor import Quantization as Quantization
     from ._tensor import Tensor as Tensor
     from ._tensor import TensorType as TensorType
@@ -21,9 +23,11 @@ __version__ = "0.1.0"
 _HOMES = {
     "Analyzer": "_analyzer",
     "Finding": "_finding",
+    "Location": "_location",
     "Model": "_model",
     "ModelAnalyzer": "_analyzer",
     "ModelError": "_errors",
+    "ModelInfo": "_model_info",
     "Operator": "_graph",
     "Quantization": "_tensor",
     "Signature": "_graph",

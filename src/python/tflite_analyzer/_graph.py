@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._errors import about, printable
 from ._lazy import LazySequence, Part
+from ._location import Location
 from ._tensor import Tensor, tensor_label
 
 if TYPE_CHECKING:
@@ -81,6 +82,12 @@ class Operator(Part):
         with about(self._model._name):
             options = self._model._core.options(*self._place)
         return options if isinstance(options, dict) else {"value": options}
+
+    @property
+    def location(self) -> Location | None:
+        """Where it came from, if the model has debug metadata that says."""
+        fields = self._model._source_map.locate(*self._place)
+        return None if fields is None else Location(**fields)
 
     def __repr__(self) -> str:
         inputs, outputs = (

@@ -1,7 +1,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._errors import ModelError, about, printable
@@ -51,6 +52,16 @@ class Model:
 
         count = self._facts["signatures"]
         return LazySequence("signature", count, lambda i: read_signature(self, i))
+
+    def metadata(self) -> dict[str, Any]:
+        """Every metadata entry, decoded where its format is known, and the packed files."""
+        from ._metadata import read_metadata
+
+        return read_metadata(self)
+
+    @cached_property
+    def _source_map(self) -> _core.SourceMap:
+        return _core.SourceMap(self._core)
 
     def verify(self) -> list[Finding]:
         """Everything that is wrong with the model, errors first."""

@@ -1,0 +1,85 @@
+"""A model's metadata entries and the files packed after it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from ._errors import ModelError, about
+from ._source import Window
+from ._zip import zip_members
+
+if TYPE_CHECKING:
+    from ._member import Member
+    from ._model import Model
+    from ._tensor import Tensor
+
+_LABEL_TYPES = ("TENSOR_AXIS_LABELS", "TENSOR_VALUE_LABELS")
+_MAX_LABEL_BYTES = 4 << 20  # of all label files together
+_FIRST_LABELS = 5
+
+
+def packed_files(model: Model) -> dict[str, Member]:
+    """Of several files with one name the last counts, as in any zip."""
+    window = Window(model._name, memoryview(model._core))
+    return {member.name: member for member in zip_members(window)}
+
+
+def read_metadata(model: Model) -> dict[str, Any]:
+    with about(model._name):
+        data: dict[str, Any] = model._core.metadata()
+    for side in ("inputs", "outputs"):
+        tensors = getattr(model.subgraphs[0], side) if model.subgraphs else []
+        data[side] = [None if tensor is None else _describe(tensor) for tensor in tensors]
+    data["packed_files"] = _describe_files(model, data["task"], data["findings"])
+    return data
+
+
+def _describe(tensor: Tensor) -> dict[str, Any]:
+    return {"name": tensor.name, "type": tensor.dtype.name, "shape": list(tensor.shape_signature)}
+
+
+def _describe_files(
+    model: Model, task: object, findings: list[dict[str, Any]]
+) -> list[dict[str, Any]]:
+    label_files = set(_label_files(task))
+    room = _MAX_LABEL_BYTES
+    files = []
+    try:
+        members = packed_files(model)
+    except ModelError as error:
+        findings.append(_damage(error))
+        return []
+    for name, member in members.items():
+        labels = None
+        if name in label_files and member.size <= room:
+            room -= member.size
+            try:
+                lines = str(member.open().data, "utf-8-sig", "backslashreplace").splitlines()
+                labels = {"count": len(lines), "first": lines[:_FIRST_LABELS]}
+            except ModelError as error:
+                findings.append(_damage(error))
+        files.append({"name": name, "size": member.size, "labels": labels})
+    return files
+
+
+def _label_files(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        if value.get("type") in _LABEL_TYPES:
+            yield value.get("name", "")
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            if isinstance(item, dict | list):
+                yield from _label_files(item)
+
+
+def _damage(error: ModelError) -> dict[str, Any]:
+    return {
+        "code": "metadata-damaged",
+        "severity": "warning",
+        **dict.fromkeys(("subgraph", "op", "tensor")),
+        "place": "packed files",
+        "message": str(error),
+        "remedy": "Copy the model again, or pack its files again.",
+    }
