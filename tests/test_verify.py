@@ -106,6 +106,7 @@ WARNINGS = [
     ("buffer-size", WEIGHTS, weights(shape=[7])),
     ("shape-signature", WEIGHTS, weights(shapeSignature=[-1, 5])),
     ("metadata-index", 'metadata "m"', model(metadata=[fb.MetadataT("m", 2)])),
+    ("metadata-damaged", 'metadata "debug_metadata"', lambda g: g.metadata("debug_metadata", b"x")),
     ("signature-key", 'Signature#1 "run"', lambda g: g.signature("run")),
     ("quantization-zero-point", WEIGHTS, weights(quantization=quantized(1, 128))),
 ]

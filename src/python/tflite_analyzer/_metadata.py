@@ -21,7 +21,7 @@ _FIRST_LABELS = 5
 
 def packed_files(model: Model) -> dict[str, Member]:
     """Of several files with one name the last counts, as in any zip."""
-    window = Window(model._name, memoryview(model._core))
+    window = Window(model._name, memoryview(model._core))  # type: ignore[arg-type]
     return {member.name: member for member in zip_members(window)}
 
 
