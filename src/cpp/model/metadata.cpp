@@ -18,6 +18,7 @@ const debug::ConversionDebugMetadata& conversion_of(const Nested& nested) {
   using Conversion = debug::ConversionDebugMetadata;
   const auto& root = nested.as<debug::DebugMetadata>();
   // Only the first is looked at: the union has no other member, and writers write one.
+  // NOLINTNEXTLINE(readability-container-size-empty): kept to what every FlatBuffers has
   const bool found = root.debug_metadata() != nullptr && root.debug_metadata()->size() > 0 &&
                      root.debug_metadata_type()->GetEnum<debug::DebugMetadataType>(0) ==
                          debug::DebugMetadataType::ConversionDebugMetadata;
