@@ -44,7 +44,7 @@ def litert(g, output):
 
 
 @pytest.mark.parametrize("by_offset", [False, True])
-@pytest.mark.parametrize("code", "? i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 f8 c8 c16".split())
+@pytest.mark.parametrize("code", [*"?bBhHiIefdFD", "i8", "u8"])
 def test_plain_types_are_views_that_outlive_the_model(code, by_offset, rng):
     g = GraphBuilder()
     w = g.constant("w", rng.integers(0, 100, (2, 3)).astype(code))
