@@ -11,7 +11,7 @@
 namespace tfa {
 namespace {
 
-using namespace pybind11::literals;
+using namespace pybind11::literals;  // NOLINT(google-build-using-namespace)
 
 void require_no(const std::string& problem) {
   if (!problem.empty()) throw py::value_error(problem);
