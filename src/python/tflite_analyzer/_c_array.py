@@ -29,7 +29,7 @@ _VALUE = re.compile(
 _ODD_ESCAPE = re.compile(
     rb"\\(?:x(?![\da-fA-F]{2}(?![\da-fA-F]))([\da-fA-F]*)|[4-7][0-7]{2}|[^0-7xabfnrtv]|\Z)"
 )
-_DECORATION = re.compile(r"(?m)^[ \t]*#.*|\[\[.*?\]\]|\w+\s*\((?:[^()]|\((?:[^()]|\(.*?\))*\))*\)")
+_DECORATION = re.compile(r"(?m)^[ \t]*#.*|\[\[[^][]*\]\]|\b\w+\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)")
 
 
 class _Malformed(Exception):
@@ -127,7 +127,7 @@ def _declaration(before: bytes) -> tuple[str, int]:
     """The name and the size, or 0, in the declaration that `before` ends with."""
     statement = re.split(r"[;}]", before.decode("utf-8", "replace"))[-1]
     statement = _DECORATION.sub(" ", statement)
-    if arrays := re.findall(r"(\w+)\s*\[\s*([1-9]\d{0,17}(?=[uUlL]*\s*\]))?", statement):
+    if arrays := re.findall(r"\b(\w+)\s*\[\s*([1-9]\d{0,17}(?=[uUlL]*\s*\]))?", statement):
         return arrays[-1][0], int(arrays[-1][1] or 0)
     size = re.search(r",\s*([1-9]\d{0,17})[uUlL]*\s*>", statement)
     words = re.findall(r"\w+", re.split(r"[>*]", statement.partition("=")[0])[-1]) or ["model"]
