@@ -14,6 +14,7 @@ COMMANDS = {
     "dump": "print the whole model",
     "check": "list what is wrong with models",
     "metadata": "show what the inputs and outputs mean, and every metadata entry",
+    "extract": "write out the weights, packed files and members",
 }
 
 

@@ -1,0 +1,31 @@
+"""Progress bars on standard error, shown only on a terminal."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[Sequence[Any], str], Iterable[Any]]]:
+    """Gives `track(items, label)`, which yields the items under a bar. Calls may nest."""
+    if not sys.stderr.isatty():
+        yield lambda items, _label: items
+        return
+
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+
+        def track(items: Sequence[Any], label: str) -> Iterator[Any]:
+            if not items:
+                return
+            task = bars.add_task(escape(label), total=len(items))
+            for item in items:
+                yield item
+                bars.advance(task)
+            bars.remove_task(task)
+
+        yield track
