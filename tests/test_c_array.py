@@ -70,6 +70,10 @@ def test_a_compiler_reads_the_forms_alike(tmp_path):
     assert b"".join(model for _, model in parse(source)) == compiled == DATA * len(FORMS)
 
 
+def test_no_break_spaces():
+    assert parse(XXD.replace(" ", "\u00a0")) == [("m", DATA)]
+
+
 def test_bare_values():
     assert parse(f"  {rows()}\n") == [("model", DATA)]
 

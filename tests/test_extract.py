@@ -54,7 +54,10 @@ def test_weights_equal_the_interpreters(extract, out):
 
 @pytest.mark.parametrize(
     ("args", "values", "count"),
-    [([], [[2, 4], [2, 4], [2, 4], [[2, 4]]], 2), (["--dequantize"], [[1, 2], [1, 2], [4, 8], [[2, 4]]], 3)],
+    [
+        ([], [[2, 4], [2, 4], [2, 4], [[2, 4]]], 2),
+        (["--dequantize"], [[1, 2], [1, 2], [4, 8], [[2, 4]]], 3),
+    ],
 )
 def test_a_shared_buffer_is_written_once_for_each_reading(extract, out, args, values, count):
     g = GraphBuilder()

@@ -16,7 +16,7 @@ _REMEDY = "Generate the file again from the .tflite, or pass the .tflite itself.
 
 _STRING = re.compile(rb'"([^"\n]*)("?)')
 _LEXEME = re.compile(
-    rb"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|'(?:[^'\\\n]|\\[^'\n]{1,4})'|" + _STRING.pattern
+    rb"\xc2\xa0|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|'(?:[^'\\\n]|\\[^'\n]{1,4})'|" + _STRING.pattern
 )
 _BARE_LIST = re.compile(rb"\s*[-+]?\d[^{};]*")
 _INITIALIZER = re.compile(rb'\{(?P<list>[^{};"]*)|"[^"\n]*"?(?:\s*"[^"\n]*"?)*')
@@ -29,7 +29,9 @@ _VALUE = re.compile(
 _ODD_ESCAPE = re.compile(
     rb"\\(?:x(?![\da-fA-F]{2}(?![\da-fA-F]))([\da-fA-F]*)|[4-7][0-7]{2}|[^0-7xabfnrtv]|\Z)"
 )
-_DECORATION = re.compile(r"(?m)^[ \t]*#.*|\[\[[^][]*\]\]|\b\w+\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)")
+_DECORATION = re.compile(
+    r"(?m)^[ \t]*#.*|\[\[[^][]*\]\]|\b\w+\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
+)
 
 
 class _Malformed(Exception):
@@ -85,7 +87,7 @@ def _simplify(data: memoryview) -> bytes:
 
 def _simplify_lexeme(match: re.Match[bytes]) -> bytes:
     lexeme = match[0]
-    if lexeme.startswith(b"/"):
+    if lexeme.startswith((b"/", b"\xc2")):  # code copied from a web page has no-break spaces
         return b"\n" * (lexeme.count(b"\n") + lexeme.count(b"\r")) or b" "
     if lexeme.startswith(b"'"):
         with suppress(_Malformed, ValueError):
