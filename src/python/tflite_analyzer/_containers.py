@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from ._errors import ModelError, printable
 from ._litertlm import MAGIC, litertlm_members
-from ._member import Member, limit_member_count
+from ._member import Member, limit_member_count, member_in_place
 from ._source import Window, has_model_identifier
 
 _MAX_DEPTH = 8
