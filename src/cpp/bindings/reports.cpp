@@ -16,19 +16,23 @@ Writer report_writer(const Model& model, std::string_view format) {
   if (format == "txt") return bound(write_txt);
   if (format == "listing") return bound(write_listing);
   if (format == "json") return bound(write_json);
+  if (format == "mlir" || format == "mlir-full") {
+    return [&model, full = format != "mlir"](Sink& sink) { write_mlir(model, sink, full); };
+  }
   throw py::value_error("no such report");
 }
 
 // Generous, since room that is not used costs nothing and growing costs a copy.
-size_t expected_length(const Model& model) {
+size_t expected_length(const Model& model, std::string_view format) {
   const uint64_t structure = model.bytes().size() - model.data_bytes();
   const uint64_t per_item = std::min<uint64_t>(structure, model.item_count() * 2048);
-  return static_cast<size_t>(4096 + (model.item_count() * 256) + per_item);
+  const uint64_t scales = format == "mlir" ? 2 * std::min<uint64_t>(structure, 256 << 20) : 0;
+return static_cast<size_t>(4096 + (model.item_count() * 256) + per_item + scales);
 }
 
 py::str report(const OpenModel& self, std::string_view format) {
   const Model& model = self.model();
-  return collect(model.bytes().size(), expected_length(model), report_writer(model, format));
+  return collect(model.bytes().size(), expected_length(model, format), report_writer(model, format));
 }
 
 void write_report(const OpenModel& self, std::string_view format, const py::function& write) {

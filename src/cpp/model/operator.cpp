@@ -6,16 +6,12 @@
 #include "schema/types.h"
 
 namespace tfa {
-namespace {
 
-// The schema names each reference to a subgraph after its role. Empty for any other field.
 std::string_view call_role(const FieldInfo& field) {
   if (field.name == "subgraph" || field.name == "called_computations") return "callee";
   const size_t suffix = field.name.find("_subgraph_ind");
   return suffix == std::string_view::npos ? "" : field.name.substr(0, suffix);
 }
-
-}  // namespace
 
 // Codes below 127 may stand in the old one-byte field, the new one, or both.
 OpCode::OpCode(const fb::OperatorCode& raw)

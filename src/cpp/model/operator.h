@@ -33,6 +33,9 @@ struct Call {
   int64_t subgraph;
 };
 
+// The schema names each reference to a subgraph after its role. Empty for any other field.
+std::string_view call_role(const FieldInfo& field);
+
 // Null for no options, and for a tag newer than our schema.
 const TableInfo* options_table(OptionsTag tag);
 std::string options_name(OptionsTag tag);

@@ -9,5 +9,7 @@ namespace tfa {
 void write_txt(const Model& model, Sink& sink);
 void write_listing(const Model& model, Sink& sink);
 void write_json(const Model& model, Sink& sink);
+// Large constants are elided unless `full_constants`.
+void write_mlir(const Model& model, Sink& sink, bool full_constants);
 
 }  // namespace tfa

@@ -35,11 +35,38 @@ enum class OpCategory : uint8_t {
   kOpaque,  // what it does is not in the file
 };
 
+// How an op's multiply-accumulates follow from its operands' shapes.
+enum class MacRule : uint8_t {
+  kNoMacs,
+  kConv,
+  kConv3d,
+  kDepthwise,
+  kTransposeConv,
+  kDense,
+  kMatMul,
+  kRecurrent,
+  kHloConv,
+  kHloDot,
+};
+
+// How an op differs in MLIR from the rule: its name in lower case, in the tfl or stablehlo
+// dialect, with one attribute for each option.
+struct MlirForm {
+  std::string_view name = {};  // "tfa." starts the name of an op that no dialect has
+  // Attributes that stand in for the options that they mention. `$x` is the value of option x,
+  // and `&x` is `x = value`.
+  std::string_view attributes = {};
+  bool fills_operands = false;  // optional operands at the end must be spelled out
+  bool calls_in_regions = false;
+};
+
 struct OpFacts {
   Op code;
   OptionsTag options;
   OpCategory category;
   std::string_view operands;  // names, separated by spaces
+  MacRule macs = MacRule::kNoMacs;
+  MlirForm mlir = {};
 
   // Empty where the operand has no name of its own.
   [[nodiscard]] std::string_view operand_name(size_t position) const;

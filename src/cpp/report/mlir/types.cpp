@@ -1,0 +1,130 @@
+#include "report/mlir/types.h"
+
+#include <limits>
+
+#include "report/mlir/syntax.h"
+
+namespace tfa::mlir {
+namespace {
+
+bool is_long(const Tensor& tensor) {
+  constexpr size_t kMostInline = 4;
+  return tensor.quantization().scales().size() > kMostInline && has_quantized_type(tensor);
+}
+
+void write_quantized(Text& out, const Tensor& tensor) {
+  const Quantization quantization = tensor.quantization();
+  const Values<float> scales = quantization.scales();
+  const Values<int64_t> zero_points = quantization.zero_points();
+  const auto write_channel = [&](size_t i) {
+    // MLIR takes only positive scales. The converter makes the same substitution for zero.
+    const bool usable = scales[i] > 0 && scales[i] <= std::numeric_limits<float>::max();
+    out << Real<float>{usable ? scales[i] : std::numeric_limits<float>::min()};
+    if (const int64_t zero_point = zero_points.at_or(i, 0)) out << ':' << zero_point;
+  };
+  const TypeFacts& type = type_facts(tensor.type());
+  out << "!quant.uniform<" << (type.kind == TypeKind::kSigned ? 'i' : 'u') << int{type.bits} << ":f32";
+  if (scales.size() == 1) {
+    out << ", ";
+    write_channel(0);
+  } else {
+    out << ':' << (tensor.rank() == 1 ? 0 : quantization.axis()) << ", {";
+    for (size_t i = 0; i < scales.size(); ++i) {
+      if (i != 0) out << ',';
+      write_channel(i);
+    }
+    out << '}';
+  }
+  out << '>';
+}
+
+void write_dimensions(Text& out, Ints shape) {
+  for (const int32_t size : shape) (size < 0 ? out << '?' : out << size) << 'x';
+}
+
+struct SameType {
+  size_t operator()(const Tensor& tensor) const {
+    return std::hash<std::string_view>()(as_text(tensor.quantization().scales().bytes())) ^
+           std::hash<std::string_view>()(as_text(tensor.quantization().zero_points().bytes()));
+  }
+  bool operator()(const Tensor& a, const Tensor& b) const {
+    const Quantization x = a.quantization();
+    const Quantization y = b.quantization();
+    return a.type() == b.type() && x.axis() == y.axis() && (a.rank() == 1) == (b.rank() == 1) &&
+           x.scales() == y.scales() && x.zero_points() == y.zero_points();
+  }
+};
+
+}  // namespace
+
+bool has_quantized_type(const Tensor& tensor) {
+  if (tensor.raw().quantization() == nullptr || !is_integer(tensor.type())) return false;
+  const Quantization quantization = tensor.quantization();
+  return quantization.kind() == Quantization::Kind::kPerTensor ||
+         (quantization.kind() == Quantization::Kind::kPerChannel && quantization.axis() >= 0);
+}
+
+Types::Types(const Model& model) {
+  // StableHLO has no unranked tensors, so there an empty shape is always a scalar's.
+  is_always_ranked_ = std::ranges::any_of(model.op_codes(), [](const OpCode& code) {
+    return code.name.starts_with("STABLEHLO_") && code.builtin != Op::STABLEHLO_COMPOSITE;
+  });
+  std::unordered_map<Tensor, size_t, SameType, SameType> known;
+  for (const Subgraph& graph : model.subgraphs()) {
+    for (size_t i = 0; i < graph.tensor_count(); ++i) {
+      const Tensor tensor = graph.tensor(i);
+      if (!is_long(tensor)) continue;
+      const auto [entry, is_new] = known.emplace(tensor, aliased_.size());
+      alias_of_.emplace(&tensor.raw(), entry->second);
+      if (!is_new) continue;
+      aliased_.push_back(tensor);
+      aliased_scales_ += tensor.quantization().scales().size();
+    }
+  }
+}
+
+void Types::write_alias(Text& out, size_t alias) const {
+  out << "!q" << alias << " = ";
+  write_quantized(out, aliased_[alias]);
+  out << '\n';
+}
+
+void Types::write_element(Text& out, const Tensor& tensor) const {
+  if (has_quantized_type(tensor)) {
+    if (!is_long(tensor)) return write_quantized(out, tensor);
+    out << "!q" << alias_of_.at(&tensor.raw());
+    return;
+  }
+  write_plain_type(out, tensor.type());
+  if (tensor.type() != Type::VARIANT || tables(tensor.raw().variant_tensors()).empty()) return;
+  out << '<';
+  join(out, tables(tensor.raw().variant_tensors()), ", ", [&](const fb::VariantSubType& part) {
+    out << "tensor<";
+    if (!part.has_rank() && view(part.shape()).empty()) out << "*x";
+    write_dimensions(out, view(part.shape()));
+    write_plain_type(out, part.type()) << '>';
+  });
+  out << '>';
+}
+
+void Types::write(Text& out, const Tensor& tensor) const {
+  if (!tensor.exists()) {
+    out << "none";
+    return;
+  }
+  const bool is_static = tensor.is_constant() || tensor.is_variable();
+  const Ints shape = is_static ? tensor.shape() : tensor.dynamic_shape();
+  out << "tensor<";
+  if (shape.empty() && !is_static && !is_always_ranked_ && !tensor.raw().has_rank()) out << "*x";
+  write_dimensions(out, shape);
+  write_element(out, tensor);
+  out << '>';
+}
+
+void Types::write_storage(Text& out, const Tensor& tensor) {
+  out << "tensor<";
+  for (const int32_t size : tensor.shape()) out << (size < 0 ? 1 : size) << 'x';
+  write_plain_type(out, tensor.type()) << '>';
+}
+
+}  // namespace tfa::mlir
