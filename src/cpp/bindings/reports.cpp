@@ -27,12 +27,13 @@ size_t expected_length(const Model& model, std::string_view format) {
   const uint64_t structure = model.bytes().size() - model.data_bytes();
   const uint64_t per_item = std::min<uint64_t>(structure, model.item_count() * 2048);
   const uint64_t scales = format == "mlir" ? 2 * std::min<uint64_t>(structure, 256 << 20) : 0;
-return static_cast<size_t>(4096 + (model.item_count() * 256) + per_item + scales);
+  return static_cast<size_t>(4096 + (model.item_count() * 256) + per_item + scales);
 }
 
 py::str report(const OpenModel& self, std::string_view format) {
   const Model& model = self.model();
-  return collect(model.bytes().size(), expected_length(model, format), report_writer(model, format));
+  return collect(model.bytes().size(), expected_length(model, format),
+                 report_writer(model, format));
 }
 
 void write_report(const OpenModel& self, std::string_view format, const py::function& write) {

@@ -33,11 +33,27 @@ constexpr std::string_view kBidirectionalRnnOperands =
 
 constexpr MlirForm kFills{.fills_operands = true};
 constexpr MlirForm kRegions{.calls_in_regions = true};
-constexpr MlirForm kIfForm{"tf.If", "then_branch = $then_subgraph_index, else_branch = $else_subgraph_index, is_stateless = false"};
-constexpr MlirForm kConvForm{.attributes = "dimension_numbers = #stablehlo.conv<raw &input_batch_dimension, &input_feature_dimension, &input_spatial_dimensions, &kernel_input_feature_dimension, &kernel_output_feature_dimension, &kernel_spatial_dimensions, &output_batch_dimension, &output_feature_dimension, &output_spatial_dimensions>"};
-constexpr MlirForm kDotForm{.attributes = "dot_dimension_numbers = #stablehlo.dot<&lhs_batching_dimensions, &rhs_batching_dimensions, &lhs_contracting_dimensions, &rhs_contracting_dimensions>"};
-constexpr MlirForm kGatherForm{.attributes = "dimension_numbers = #stablehlo.gather<&offset_dims, &collapsed_slice_dims, &start_index_map, &index_vector_dim>"};
-constexpr MlirForm kScatterForm{.attributes = "scatter_dimension_numbers = #stablehlo.scatter<&update_window_dims, &inserted_window_dims, &scatter_dims_to_operand_dims, &index_vector_dim>", .calls_in_regions = true};
+constexpr MlirForm kIfForm{
+    "tf.If",
+    "then_branch = $then_subgraph_index, else_branch = $else_subgraph_index, is_stateless = false"};
+constexpr MlirForm kConvForm{
+    .attributes =
+        "dimension_numbers = #stablehlo.conv<raw &input_batch_dimension, &input_feature_dimension, "
+        "&input_spatial_dimensions, &kernel_input_feature_dimension, "
+        "&kernel_output_feature_dimension, &kernel_spatial_dimensions, &output_batch_dimension, "
+        "&output_feature_dimension, &output_spatial_dimensions>"};
+constexpr MlirForm kDotForm{
+    .attributes =
+        "dot_dimension_numbers = #stablehlo.dot<&lhs_batching_dimensions, "
+        "&rhs_batching_dimensions, &lhs_contracting_dimensions, &rhs_contracting_dimensions>"};
+constexpr MlirForm kGatherForm{.attributes =
+                                   "dimension_numbers = #stablehlo.gather<&offset_dims, "
+                                   "&collapsed_slice_dims, &start_index_map, &index_vector_dim>"};
+constexpr MlirForm kScatterForm{
+    .attributes =
+        "scatter_dimension_numbers = #stablehlo.scatter<&update_window_dims, "
+        "&inserted_window_dims, &scatter_dims_to_operand_dims, &index_vector_dim>",
+    .calls_in_regions = true};
 
 // One row per op code, in the order of the codes.
 // clang-format off
@@ -284,7 +300,8 @@ constexpr OpFacts kOps[] = {
 static_assert(std::size(kOps) == kOpCodeCount);
 static_assert(std::ranges::is_sorted(kOps, {}, &OpFacts::code));
 
-constexpr OpFacts kUnknownOp{PLACEHOLDER_FOR_GREATER_OP_CODES, 0, kOpaque, "", kNoMacs, {"tfa.unknown"}};
+constexpr OpFacts kUnknownOp{
+    PLACEHOLDER_FOR_GREATER_OP_CODES, 0, kOpaque, "", kNoMacs, {"tfa.unknown"}};
 
 }  // namespace
 

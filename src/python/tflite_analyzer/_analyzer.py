@@ -6,7 +6,7 @@ from ._errors import about, printable
 from ._model import Model, load
 from ._source import Source
 
-DUMP_FORMATS = ("txt", "listing", "json")
+DUMP_FORMATS = ("txt", "listing", "json", "mlir")
 
 
 class ModelAnalyzer:

@@ -9,13 +9,14 @@ namespace {
 
 // The dialect reads these from the op's types and operands.
 constexpr std::string_view kImplied[] = {
-    "quantized_bias_type", "pot_scale_int16", "in_data_type", "out_data_type", "output_type",
-    "out_type", "idx_out_type", "new_shape", "composite_attributes_format"};
+    "quantized_bias_type", "pot_scale_int16", "in_data_type",
+    "out_data_type",       "output_type",     "out_type",
+    "idx_out_type",        "new_shape",       "composite_attributes_format"};
 
 // StableHLO wants these left out rather than empty.
 constexpr std::string_view kOptional[] = {
-    "window_strides", "base_dilations", "window_dilations", "lhs_dilation", "rhs_dilation",
-    "padding", "window_reversal", "precision_config", "called_computations"};
+    "window_strides", "base_dilations",  "window_dilations", "lhs_dilation",       "rhs_dilation",
+    "padding",        "window_reversal", "precision_config", "called_computations"};
 
 struct EnumForm {
   std::string_view name;
@@ -29,7 +30,8 @@ constexpr EnumForm kEnums[] = {
     {"LSTMKernelType", "#tfl<lstm_kernel_type_attr "},
     {"RngAlgorithm", "#stablehlo<rng_algorithm "},
     {"StablehloPrecisionConfig", "#stablehlo<precision "},
-    {"StablehloComparisonDirection", "#stablehlo<comparison_direction ", "STABLEHLO_COMPARISON_DIRECTION_"},
+    {"StablehloComparisonDirection", "#stablehlo<comparison_direction ",
+     "STABLEHLO_COMPARISON_DIRECTION_"},
     {"StablehloComparisonType", "#stablehlo<comparison_type ", "STABLEHLO_COMPARISON_TYPE_"},
 };
 
@@ -61,8 +63,11 @@ void write_enum(Text& out, const EnumInfo& info, int64_t value) {
     out << String{member->name};
   } else {
     const std::string_view name = member->name.substr(form->dropped_prefix.size());
-    out << form->opening << (name == "FLOAT_TOTAL_ORDER" ? "TOTALORDER"
-                             : name == "THREEFRY"        ? "THREE_FRY" : name) << '>';
+    out << form->opening
+        << (name == "FLOAT_TOTAL_ORDER" ? "TOTALORDER"
+            : name == "THREEFRY"        ? "THREE_FRY"
+                                        : name)
+        << '>';
   }
 }
 
@@ -223,7 +228,8 @@ void write_attributes(AttributeList& list, const Context& context, const Subgrap
   const auto has_note = [&](int32_t i) { return needs_quantization_note(graph.tensor(i)); };
   if (std::ranges::any_of(op.outputs(), has_note)) {
     Text& out = list.add("tfa.quantization") << '[';
-    join(out, op.outputs(), ", ", [&](int32_t i) { write_quantization_note(out, graph, graph.tensor(i)); });
+    join(out, op.outputs(), ", ",
+         [&](int32_t i) { write_quantization_note(out, graph, graph.tensor(i)); });
     out << ']';
   }
 }

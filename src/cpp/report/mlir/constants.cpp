@@ -143,9 +143,12 @@ void write_external(AttributeList& list, const Model& model, const Tensor& tenso
   const auto& buffer = or_empty(model.external_buffer(tensor.raw().external_buffer()));
   const auto groups = tables(model.raw().external_buffer_groups());
   list.add("tfa.external") << "{file = "
-      << String{buffer.group() < groups.size() ? view(groups[buffer.group()].name()) : ""}
-      << ", offset = " << extent_of(buffer).offset << " : ui64, length = " << extent_of(buffer).size
-      << " : ui64, packing = " << String{view(buffer.packing())} << '}';
+                           << String{buffer.group() < groups.size()
+                                         ? view(groups[buffer.group()].name())
+                                         : ""}
+                           << ", offset = " << extent_of(buffer).offset
+                           << " : ui64, length = " << extent_of(buffer).size
+                           << " : ui64, packing = " << String{view(buffer.packing())} << '}';
 }
 
 }  // namespace

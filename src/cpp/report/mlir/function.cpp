@@ -15,7 +15,8 @@ bool is_basic_lstm(const Operator& op) {
 bool lacks_shape_operand(const Subgraph& graph, const Operator& op) {
   if (op.builtin() != Op::RESHAPE) return false;
   const Tensor shape = graph.input(op, 1);
-  return !shape.exists() || (shape.rank() != 1 && op.options<fb::ReshapeOptions>().new_shape() != nullptr);
+  return !shape.exists() ||
+         (shape.rank() != 1 && op.options<fb::ReshapeOptions>().new_shape() != nullptr);
 }
 
 size_t operand_count(const Operator& op) {
@@ -58,7 +59,10 @@ std::string op_name(const OpCode& code) {
 
 Function::Function(const Context& context, const Subgraph& graph,
                    const std::vector<std::string>& op_names)
-    : context_(context), graph_(graph), op_names_(op_names), definers_(graph.tensor_count(), kUnused) {
+    : context_(context),
+      graph_(graph),
+      op_names_(op_names),
+      definers_(graph.tensor_count(), kUnused) {
   const auto define = [&](int32_t tensor, int32_t definer) {
     if (graph.has_tensor(tensor) && definers_[tensor] == kUnused) definers_[tensor] = definer;
   };
@@ -101,7 +105,8 @@ void Function::write_ends(Text& out, Ints tensors, const fb::SignatureDef* signa
   join(out, tensors, ", ", [&](int32_t i) {
     const Tensor tensor = graph_.tensor(i);
     const size_t use = uses[i]++;
-    if (are_inputs) (use == 0 && tensor.exists() ? out << "%t" << i : out << "%arg" << position) << ": ";
+    if (are_inputs)
+      (use == 0 && tensor.exists() ? out << "%t" << i : out << "%arg" << position) << ": ";
     ++position;
     context_.types.write(out, tensor);
     AttributeList list(out);
@@ -127,7 +132,8 @@ void Function::write_opening(Text& out, std::span<const fb::SignatureDef* const>
   write_ends(out, graph_.inputs(), first, true);
   write_ends(out << " -> ", graph_.outputs(), first, false);
   if (is_public) {
-    out << " attributes {tf.entry_function = {inputs = " << String{entry_names(graph_, graph_.inputs())}
+    out << " attributes {tf.entry_function = {inputs = "
+        << String{entry_names(graph_, graph_.inputs())}
         << ", outputs = " << String{entry_names(graph_, graph_.outputs())} << '}';
     if (first != nullptr) {
       out << ", tf_saved_model.exported_names = [";
@@ -152,7 +158,8 @@ void Function::write_results(Text& out, size_t index, Ints outputs) const {
   std::set<int32_t> seen;
   for (size_t i = 0; i < outputs.size(); ++i) {
     const int32_t tensor = outputs[i];
-    const bool defines = graph_.has_tensor(tensor) && definers_[tensor] == static_cast<int32_t>(index) &&
+    const bool defines = graph_.has_tensor(tensor) &&
+                         definers_[tensor] == static_cast<int32_t>(index) &&
                          (outputs.size() == 1 || seen.insert(tensor).second);
     defines ? out << "%t" << tensor : out << "%op" << index << '_' << i;
     out << std::string_view(i + 1 == outputs.size() ? " = " : ", ");
@@ -170,7 +177,9 @@ void Function::write_region(Text& out, const Operator& op, const Call& call) con
     const auto each = [&](size_t count, auto write) {
       for (size_t i = 0; i < count; ++i) write(i == 0 ? out : out << ", ", i);
     };
-    const auto input_type = [&](Text& to, size_t i) { context_.types.write(to, callee.tensor(inputs[i])); };
+    const auto input_type = [&](Text& to, size_t i) {
+      context_.types.write(to, callee.tensor(inputs[i]));
+    };
     if (!captures) {
       out << "    ^bb0(";
       each(inputs.size(), [&](Text& to, size_t i) { input_type(to << "%a" << i << ": ", i); });
@@ -186,10 +195,12 @@ void Function::write_region(Text& out, const Operator& op, const Call& call) con
     out << ") : (";
     each(inputs.size(), input_type);
     write_types(out << ") -> ", callee, callee.outputs());
-    out << "\n      \"" << std::string_view(op.builtin() == Op::WHILE ? "tfl.yield" : "stablehlo.return") << "\"(";
+    out << "\n      \""
+        << std::string_view(op.builtin() == Op::WHILE ? "tfl.yield" : "stablehlo.return") << "\"(";
     each(results, [&](Text& to, size_t i) { to << "%r#" << i; });
     out << ") : (";
-    each(results, [&](Text& to, size_t i) { context_.types.write(to, callee.tensor(callee.outputs()[i])); });
+    each(results,
+         [&](Text& to, size_t i) { context_.types.write(to, callee.tensor(callee.outputs()[i])); });
     out << ") -> ()\n";
   }
   out << "    }";
@@ -202,7 +213,8 @@ void Function::write_op(Text& out, size_t index) const {
   if (adds_shape) {
     out << "    %shape" << index << " = \"tfl.pseudo_const\"() {value = dense<";
     if (!new_shape.empty()) out << Bracketed{new_shape};
-    out << "> : tensor<" << new_shape.size() << "xi32>} : () -> tensor<" << new_shape.size() << "xi32>\n";
+    out << "> : tensor<" << new_shape.size() << "xi32>} : () -> tensor<" << new_shape.size()
+        << "xi32>\n";
   }
   write_results(out << "    ", index, op.outputs());
   const size_t code = std::min<size_t>(op.raw().opcode_index(), op_names_.size() - 1);
@@ -210,7 +222,7 @@ void Function::write_op(Text& out, size_t index) const {
   const size_t count = operand_count(op);
   for (size_t i = 0; i < count; ++i) {
     if (i != 0) out << ", ";
-    adds_shape && i == 1 ? void(out << "%shape" << index) : write_value(out, op.input(i));
+    adds_shape&& i == 1 ? void(out << "%shape" << index) : write_value(out, op.input(i));
   }
   out << ')';
   if (op.facts().mlir.calls_in_regions) {
@@ -227,8 +239,8 @@ void Function::write_op(Text& out, size_t index) const {
   out << " : (";
   for (size_t i = 0; i < count; ++i) {
     if (i != 0) out << ", ";
-    adds_shape && i == 1 ? void(out << "tensor<" << new_shape.size() << "xi32>")
-                         : context_.types.write(out, graph_.input(op, i));
+    adds_shape&& i == 1 ? void(out << "tensor<" << new_shape.size() << "xi32>")
+                        : context_.types.write(out, graph_.input(op, i));
   }
   write_types(out << ") -> ", graph_, op.outputs());
   write_location(out, graph_, op.outputs());
@@ -239,7 +251,8 @@ void Function::write_closing(Text& out) const {
   out << "    return";
   if (!graph_.outputs().empty()) {
     join(out << ' ', graph_.outputs(), ", ", [&](int32_t i) { write_value(out, i); });
-    join(out << " : ", graph_.outputs(), ", ", [&](int32_t i) { context_.types.write(out, graph_.tensor(i)); });
+    join(out << " : ", graph_.outputs(), ", ",
+         [&](int32_t i) { context_.types.write(out, graph_.tensor(i)); });
   }
   out << "\n  }\n";
 }

@@ -34,7 +34,8 @@ class Function {
   void write_types(Text& out, const Subgraph& graph, Ints tensors) const;
   void write_results(Text& out, size_t index, Ints outputs) const;
   void write_region(Text& out, const Operator& op, const Call& call) const;
-  void write_ends(Text& out, Ints tensors, const fb::SignatureDef* signature, bool are_inputs) const;
+  void write_ends(Text& out, Ints tensors, const fb::SignatureDef* signature,
+                  bool are_inputs) const;
 
   const Context& context_;
   const Subgraph& graph_;

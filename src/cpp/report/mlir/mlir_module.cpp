@@ -67,25 +67,31 @@ class Comments {
 class ModuleWriter {
  public:
   ModuleWriter(const Model& model, bool full_constants)
-      : model_(model), context_(model, full_constants), comments_(model), signatures_(model.subgraphs().size()) {
+      : model_(model),
+        context_(model, full_constants),
+        comments_(model),
+        signatures_(model.subgraphs().size()) {
     for (size_t i = 0; i <= model.op_codes().size(); ++i) {
       op_names_.push_back(op_name(model.op_code(i)));  // the last is for an index out of range
     }
     std::set<std::string_view> keys;
     for (const fb::SignatureDef& signature : model.signatures()) {
-      if (model.has_subgraph(signature.subgraph_index()) && keys.insert(view(signature.signature_key())).second) {
+      if (model.has_subgraph(signature.subgraph_index()) &&
+          keys.insert(view(signature.signature_key())).second) {
         signatures_[signature.subgraph_index()].push_back(&signature);
       }
     }
     has_signatures_ = !keys.empty();
-    for (const Subgraph& graph : model.subgraphs()) functions_.emplace_back(context_, graph, op_names_);
+    for (const Subgraph& graph : model.subgraphs())
+      functions_.emplace_back(context_, graph, op_names_);
   }
 
   void write(Sink& sink) const {
     const Types& types = context_.types;
-    const size_t step = std::max<size_t>(1, types.alias_count() * 4096 / (types.aliased_scales() + 1));
-    write_in_order(sink, (types.alias_count() + step - 1) / step, threads_for(types.aliased_scales()),
-                   [&](size_t task, Text& part) {
+    const size_t step =
+        std::max<size_t>(1, types.alias_count() * 4096 / (types.aliased_scales() + 1));
+    write_in_order(sink, (types.alias_count() + step - 1) / step,
+                   threads_for(types.aliased_scales()), [&](size_t task, Text& part) {
                      const size_t end = std::min((task + 1) * step, types.alias_count());
                      for (size_t i = task * step; i < end; ++i) types.write_alias(part, i);
                    });
@@ -97,7 +103,8 @@ class ModuleWriter {
       return std::pair(slice.graph->index(), slice.of == Slice::Of::kOps);  // constants first
     });
     // With full constants a slice outgrows its buffer, so a second thread would only wait.
-    write_in_order(sink, slices.size(), context_.full_constants ? 1 : threads_for(model_.item_count()),
+    write_in_order(sink, slices.size(),
+                   context_.full_constants ? 1 : threads_for(model_.item_count()),
                    [&](size_t task, Text& part) { write_slice(part, slices[task]); });
     out << "}\n";
     out.flush();
@@ -138,7 +145,8 @@ class ModuleWriter {
     }
     if (slice.is_first()) {
       // With saved-model semantics, only what is exported may be public.
-      function.write_opening(out, signatures_[graph], has_signatures_ ? !signatures_[graph].empty() : graph == 0);
+      function.write_opening(out, signatures_[graph],
+                             has_signatures_ ? !signatures_[graph].empty() : graph == 0);
       comments_.write(out, graph);
     }
     for (size_t i = slice.begin; i < slice.end; ++i) {

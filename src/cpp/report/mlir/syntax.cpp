@@ -64,10 +64,29 @@ Text& operator<<(Text& out, Hex hex) {
 }
 
 Text& write_plain_type(Text& out, Type type) {
-  static constexpr std::string_view kNames[] = {
-      "f32", "f16", "i32", "ui8", "i64", "!tf_type.string", "i1", "i16", "complex<f32>", "i8",
-      "f64", "complex<f64>", "ui64", "!tf_type.resource", "!tf_type.variant", "ui32", "ui16", "i4",
-      "bf16", "i2", "ui4", "f8E4M3FN", "f8E5M2"};
+  static constexpr std::string_view kNames[] = {"f32",
+                                                "f16",
+                                                "i32",
+                                                "ui8",
+                                                "i64",
+                                                "!tf_type.string",
+                                                "i1",
+                                                "i16",
+                                                "complex<f32>",
+                                                "i8",
+                                                "f64",
+                                                "complex<f64>",
+                                                "ui64",
+                                                "!tf_type.resource",
+                                                "!tf_type.variant",
+                                                "ui32",
+                                                "ui16",
+                                                "i4",
+                                                "bf16",
+                                                "i2",
+                                                "ui4",
+                                                "f8E4M3FN",
+                                                "f8E5M2"};
   static_assert(std::size(kNames) == std::size(kTypes));
   if (is_known(type)) return out << kNames[static_cast<size_t>(type)];
   return out << "!tfa.unknown<" << static_cast<int>(type) << '>';

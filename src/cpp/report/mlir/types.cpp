@@ -23,7 +23,8 @@ void write_quantized(Text& out, const Tensor& tensor) {
     if (const int64_t zero_point = zero_points.at_or(i, 0)) out << ':' << zero_point;
   };
   const TypeFacts& type = type_facts(tensor.type());
-  out << "!quant.uniform<" << (type.kind == TypeKind::kSigned ? 'i' : 'u') << int{type.bits} << ":f32";
+  out << "!quant.uniform<" << (type.kind == TypeKind::kSigned ? 'i' : 'u') << int{type.bits}
+      << ":f32";
   if (scales.size() == 1) {
     out << ", ";
     write_channel(0);

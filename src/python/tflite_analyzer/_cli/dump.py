@@ -2,17 +2,22 @@ import argparse
 
 from .._analyzer import DUMP_FORMATS
 from .._errors import about
-from .common import add_model_argument, open_model, open_output
+from .common import UsageError, add_model_argument, open_model, open_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_argument(parser)
     parser.add_argument("--format", choices=DUMP_FORMATS, default="txt", help="default: txt")
+    parser.add_argument(
+        "--full-constants", action="store_true", help="with mlir, write out large constants too"
+    )
     parser.add_argument("-o", "--output", metavar="FILE", help="write to FILE")
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.full_constants and args.format != "mlir":
+        raise UsageError("--full-constants goes with --format mlir")
     model = open_model(args.model, args.member)
     with open_output(args.output, args.model) as output, about(model._name):
-        model._core.write_report(args.format, output.write)
+        model._core.write_report("mlir-full" if args.full_constants else args.format, output.write)
     return 0
