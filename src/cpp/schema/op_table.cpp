@@ -33,9 +33,6 @@ constexpr std::string_view kBidirectionalRnnOperands =
 
 constexpr MlirForm kFills{.fills_operands = true};
 constexpr MlirForm kRegions{.calls_in_regions = true};
-constexpr MlirForm kIfForm{
-    "tf.If",
-    "then_branch = $then_subgraph_index, else_branch = $else_subgraph_index, is_stateless = false"};
 constexpr MlirForm kConvForm{
     .attributes =
         "dimension_numbers = #stablehlo.conv<raw &input_batch_dimension, &input_feature_dimension, "
@@ -187,7 +184,7 @@ constexpr OpFacts kOps[] = {
     {MATRIX_SET_DIAG, kTag<MatrixSetDiagOptions>, kMovement, "input diagonal"},
     {ROUND, 0, kMath, "input"},
     {HARD_SWISH, kTag<HardSwishOptions>, kActivation, "input"},
-    {IF, kTag<IfOptions>, kControl, "condition", kNoMacs, kIfForm},
+    {IF, kTag<IfOptions>, kControl, "condition", kNoMacs, kRegions},
     {WHILE, kTag<WhileOptions>, kControl, "", kNoMacs, kRegions},
     {NON_MAX_SUPPRESSION_V4, kTag<NonMaxSuppressionV4Options>, kReduction, "boxes scores max_count iou_threshold score_threshold",
      },

@@ -19,10 +19,14 @@ bool lacks_shape_operand(const Subgraph& graph, const Operator& op) {
          (shape.rank() != 1 && op.options<fb::ReshapeOptions>().new_shape() != nullptr);
 }
 
+// Only the selector is an operand: the branches capture the other inputs.
+bool has_branches(const Operator& op) {
+  return op.builtin() == Op::IF || op.builtin() == Op::STABLEHLO_CASE;
+}
+
 size_t operand_count(const Operator& op) {
-  if (op.builtin() == Op::STABLEHLO_CASE || op.builtin() == Op::RESHAPE) {
-    return op.builtin() == Op::RESHAPE ? 2 : 1;  // branches capture the other operands
-  }
+  if (has_branches(op)) return 1;
+  if (op.builtin() == Op::RESHAPE) return 2;
   if (!op.facts().mlir.fills_operands || is_basic_lstm(op)) return op.inputs().size();
   return std::max<size_t>(op.inputs().size(), std::ranges::count(op.facts().operands, ' ') + 1);
 }
@@ -99,6 +103,8 @@ void Function::write_ends(Text& out, Ints tensors, const fb::SignatureDef* signa
   for (const fb::TensorMap& map : tables(are_inputs ? known.inputs() : known.outputs())) {
     names[map.tensor_index()].push_back(view(map.name()));
   }
+  // The exporter matches names by position, so it takes all of them or none.
+  const bool is_named = !names.empty();
   std::map<int32_t, size_t> uses;
   size_t position = 0;
   out << '(';
@@ -110,7 +116,7 @@ void Function::write_ends(Text& out, Ints tensors, const fb::SignatureDef* signa
     ++position;
     context_.types.write(out, tensor);
     AttributeList list(out);
-    if (signature != nullptr) {
+    if (is_named) {
       const auto& aliases = names[i];
       list.add("tf_saved_model.index_path")
           << '[' << String{use < aliases.size() ? aliases[use] : tensor.name()} << ']';
@@ -173,7 +179,8 @@ void Function::write_region(Text& out, const Operator& op, const Call& call) con
     const Subgraph& callee = context_.model.subgraphs()[call.subgraph];
     const Ints inputs = callee.inputs();
     const size_t results = callee.outputs().size();
-    const bool captures = op.builtin() == Op::STABLEHLO_CASE;
+    const bool captures = has_branches(op);
+    const bool is_tfl = op.builtin() == Op::WHILE || op.builtin() == Op::IF;
     const auto each = [&](size_t count, auto write) {
       for (size_t i = 0; i < count; ++i) write(i == 0 ? out : out << ", ", i);
     };
@@ -195,8 +202,7 @@ void Function::write_region(Text& out, const Operator& op, const Call& call) con
     out << ") : (";
     each(inputs.size(), input_type);
     write_types(out << ") -> ", callee, callee.outputs());
-    out << "\n      \""
-        << std::string_view(op.builtin() == Op::WHILE ? "tfl.yield" : "stablehlo.return") << "\"(";
+    out << "\n      \"" << std::string_view(is_tfl ? "tfl.yield" : "stablehlo.return") << "\"(";
     each(results, [&](Text& to, size_t i) { to << "%r#" << i; });
     out << ") : (";
     each(results,

@@ -60,6 +60,8 @@ struct SameType {
 
 bool has_quantized_type(const Tensor& tensor) {
   if (tensor.raw().quantization() == nullptr || !is_integer(tensor.type())) return false;
+  constexpr uint8_t kWidestStorage = 32;  // MLIR refuses more, so a 64-bit bias is a plain i64
+  if (type_facts(tensor.type()).bits > kWidestStorage) return false;
   const Quantization quantization = tensor.quantization();
   return quantization.kind() == Quantization::Kind::kPerTensor ||
          (quantization.kind() == Quantization::Kind::kPerChannel && quantization.axis() >= 0);
