@@ -33,9 +33,16 @@ LITERT_TEXT = Tool(
     failure_words="Failed to",
 )
 
+TENSORFLOW_MLIR = Tool(
+    "import tensorflow as tf",
+    "tf.lite.experimental.Analyzer.analyze(model, experimental_use_mlir=True)",
+    python="tensorflow",
+)
+
 CASES = {
     "txt": Case(report("txt"), LITERT_TEXT),
     "txt-bytes": Case(report("txt"), LITERT_TEXT, from_bytes=True),
     "json": Case(report("json")),
     "listing": Case(report("listing")),
+    "mlir": Case(report("mlir"), TENSORFLOW_MLIR),
 }
