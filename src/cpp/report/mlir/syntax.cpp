@@ -46,7 +46,13 @@ Text& operator<<(Text& out, String string) {
   return out << '"';
 }
 
-Text& operator<<(Text& out, Real<float> real) { return write_real(out, real.value); }
+Text& operator<<(Text& out, Real<float> real) {
+  // MLIR reads by way of a double, which rounds this float's shortest decimal to its neighbour.
+  constexpr float kRoundedTwice = 7.038531e-26F;
+  if (std::abs(real.value) == kRoundedTwice) return write_real(out, double{real.value});
+  return write_real(out, real.value);
+}
+
 Text& operator<<(Text& out, Real<double> real) { return write_real(out, real.value); }
 
 Text& operator<<(Text& out, Hex hex) {
