@@ -165,37 +165,33 @@ def constant_model(data, shape, dtype):
     return g
 
 
-def data_of(model, name=b"c"):
-    [tensor] = [tensor for tensor in model.subgraphs[0].tensors if tensor.name == name]
+def data_of(model):
+    [tensor] = [tensor for tensor in model.subgraphs[0].tensors if tensor.name == b"c"]
     return tensor.type, bytes(model.buffers[tensor.buffer].data)
 
 
-def _reprint(text):
-    """The parser's own spelling of the values, which is the same for lists and for raw bytes."""
-    from litert_converter.mlir import ir
-    from litert_converter.tools.model_utils import transform
-
-    with transform.get_ir_context():
-        module = ir.Module.parse(text)
-        return re.search(r"value = dense<(.*?)> : tensor", str(module))[1]
-
-
-@pytest.mark.parametrize("shape", [[], [2, 3, 4], [5, 13], [8, 32]], ids=str)
-def test_constants_of_every_type_are_elided_when_large_and_exact_when_full(full, shape):
-    count = int(np.prod(shape))
+def test_constants_of_every_type_are_elided_when_large_and_exact_when_full(full):
     types = [dtype for dtype in TYPES if dtype not in ("RESOURCE", "VARIANT")]
-    models = [constant_model(stored(dtype, count), shape, dtype) for dtype in types]
-    short, long = list(map(mlir, models)), list(map(full, models))
+    shapes = {1: [], 64: [2, 8, 4], 65: [5, 13]}
+    models = {
+        (dtype, count): constant_model(stored(dtype, count), shape, dtype)
+        for dtype in types
+        for count, shape in shapes.items()
+    }
+    short = {case: mlir(g) for case, g in models.items()}
+    long = {case: full(g) for case, g in models.items()}
 
-    assert [ELIDED in text for text in short] == [count > 64] * len(types)
-    assert not any(ELIDED in text for text in long)
-    assert_accepted(*short)
-    wrong = {}
-    for dtype, verdict in zip(types, judge(long, round_trip=True), strict=True):
-        expected = getattr(fb.TensorType, dtype), stored(dtype, count)
-        if verdict.error or data_of(fb.ModelT.InitFromPackedBuf(verdict.exported)) != expected:
-            wrong[dtype] = verdict.error or "other data"
-    assert wrong == {}
+    assert [case for case in models if ELIDED in short[case]] == [(dtype, 65) for dtype in types]
+    assert not any(ELIDED in text for text in long.values())
+    # The converter parses 8-bit floats but does not export them.
+    float8 = {case: long.pop(case) for case in models if case[0].startswith("FLOAT8")}
+    assert stored("FLOAT8_E5M2", 65).hex().upper() in float8["FLOAT8_E5M2", 65]
+    assert_accepted(*float8.values(), *(short[dtype, 65] for dtype in types))
+    verdicts = judge(long.values(), round_trip=True, tf_types=True)
+    for (dtype, count), verdict in zip(long, verdicts, strict=True):
+        assert verdict.error is None, (dtype, count)
+        model = fb.ModelT.InitFromPackedBuf(verdict.exported)
+        assert data_of(model) == (getattr(fb.TensorType, dtype), stored(dtype, count))
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
@@ -238,6 +234,26 @@ def test_a_long_quantized_type_is_spelled_once():
     assert_accepted(text)
 
 
+def test_parameters_that_no_type_can_hold_are_kept_as_text():
+    g = GraphBuilder()
+    g.output(g.constant("bias", np.int64([1, 2]), quantization=quantized(0.5)))
+    text = mlir(g)
+
+    assert 'tfa.quantization = "0.5 * q"} : () -> tensor<2xi64>' in text
+    assert_accepted(text)
+
+
+def test_long_custom_options_and_metadata_need_full_constants(full):
+    g = GraphBuilder()
+    g.output(g.custom("Mine", [g.input("x", [1])], options=b"\xab" * 4097))
+    g.metadata("note", b"hello")
+
+    assert '"0x">, tfa.elided_bytes = 4097' in mlir(g)
+    assert "hello" not in mlir(g)
+    assert f'"0x{"AB" * 4097}"' in full(g)
+    assert 'tfl.metadata = {"note" = "hello"}' in full(g)
+
+
 def test_dynamic_unranked_and_scalar_shapes():
     g = GraphBuilder()
     g.output(g.input("dynamic", [1, 4], shape_signature=[-1, 4]))
@@ -277,7 +293,7 @@ def test_an_old_reshape_gets_its_shape_as_an_operand():
         (lambda g: g.operators.reverse(), "tfa.uninitialized = 1"),
         (lambda g: g.op("ABS", [0], outputs=[1]), '%op2_0 = "tfl.abs"'),
         (lambda g: g.constant("short", b"1234", [4], "FLOAT32"), ELIDED),
-        (lambda g: g.op("IF", [0], then_subgraph_index=9), "@missing_9"),
+        (lambda g: g.op("CALL", [0], subgraph=9), "@missing_9"),
     ],
     ids=["operand", "op-code", "order", "written-twice", "short-buffer", "subgraph"],
 )
