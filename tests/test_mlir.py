@@ -124,7 +124,20 @@ def test_unknown_ops_and_types_parse():
 
 
 def test_awkward_names_stay_text():
-    names = ['a"b', "a\\", "a\nb\r", "\x1b[0m", "a\0b", "名前", "a,b", "", "0", "// x", "main", b"\xff"]
+    names = [
+        'a"b',
+        "a\\",
+        "a\nb\r",
+        "\x1b[0m",
+        "a\0b",
+        "名前",
+        "a,b",
+        "",
+        "0",
+        "// x",
+        "main",
+        b"\xff",
+    ]
     texts = []
     for name in names:
         g = GraphBuilder(name)
