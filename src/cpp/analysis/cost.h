@@ -1,0 +1,66 @@
+// Multiply-accumulates and parameters. docs/answers.md states the convention.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/model.h"
+
+namespace tfa {
+
+// Of the op itself, not of subgraphs that it calls. Empty where that is unknown.
+std::optional<uint64_t> own_macs(const Subgraph& graph, const Operator& op);
+
+struct OpCost {
+  uint64_t macs = 0;  // its own
+  uint64_t called_macs = 0;
+  uint64_t parameters = 0;  // a shared constant counts at its first reader
+  bool is_counted = true;
+};
+
+struct GraphCost {
+  std::vector<OpCost> ops;
+  uint64_t macs = 0;  // with the subgraphs that it calls
+  // How often it runs when each entry point runs once: 0 for the cheaper branch of an IF.
+  uint64_t runs = 0;
+  bool is_entry = false;
+  bool has_uncounted = false;  // these three also cover what it calls
+  bool rests_on_placeholder = false;
+  bool has_loop = false;
+};
+
+struct Cost {
+  explicit Cost(const Model& model);
+
+  // The distinct parameters of a subgraph and of all that it calls.
+  [[nodiscard]] uint64_t parameters_reached_from(size_t subgraph) const;
+
+  // Empty when there are ops that cannot be counted, and no others that have MACs.
+  [[nodiscard]] static std::optional<uint64_t> known(uint64_t count, bool has_uncounted) {
+    return count == 0 && has_uncounted ? std::nullopt : std::optional(count);
+  }
+
+  std::vector<GraphCost> graphs;
+  uint64_t macs = 0;  // of each entry point, run once
+  uint64_t parameters = 0;
+  bool rests_on_placeholder = false;
+  bool has_loop = false;
+  std::map<std::string_view, size_t> uncounted;  // by op name
+
+ private:
+  struct Constant {
+    size_t id;  // the same for all tensors with the same data
+    uint64_t elements;
+  };
+
+  void count_parameters(const Subgraph& graph, std::vector<bool>& seen, std::map<uint32_t, size_t>& external_ids);
+
+ size_t constant_ids_ = 0;
+  std::vector<std::vector<Constant>> constants_;  // by subgraph
+  std::vector<std::vector<size_t>> callees_;
+};
+
+}  // namespace tfa
