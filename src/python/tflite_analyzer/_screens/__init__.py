@@ -1,0 +1,1 @@
+"""One-screen reports, formatted from the data that `--json` prints."""

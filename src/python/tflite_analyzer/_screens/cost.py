@@ -1,0 +1,70 @@
+from heapq import nlargest
+from typing import Any
+
+from .._layout import amount, percent, sections, short, table
+
+Data = dict[str, Any]
+
+_MOST_ROWS = 12
+_CONVENTION = [
+    "A MAC is one multiply-accumulate of a convolution, a matrix product or a recurrent cell, as if",
+    "dense. Parameters are the values of float and quantized constants, shared ones counted once.",
+]
+
+
+def named_counts(counts: dict[str, int], most: int = 6) -> str:
+    named = [f"{short(name, 40)} x{count:,}" for name, count in list(counts.items())[:most]]
+    return ", ".join(named) + f" and {len(counts) - most} more" * (len(counts) > most)
+
+
+def caveats(data: Data) -> list[str]:
+    lines = []
+    if data["uncounted_ops"]:
+        lines.append(f"not counted: {named_counts(data['uncounted_ops'], 3)}")
+    if data["rests_on_placeholder"]:
+        lines.append("dynamic dimensions are taken at their placeholder size, usually 1")
+    if data["counts_one_loop_pass"]:
+        lines.append("loops are counted for one pass")
+    return lines
+
+
+def _exact(count: int | None) -> str:
+    return amount(count) if count is None or count < 1000 else f"{amount(count)} ({count:,})"
+
+
+def format_cost(data: Data) -> str:
+    total = data["macs"] or 0
+
+    def ranking(title: str, rows: list[tuple[str, Data]]) -> list[str]:
+        cells = [
+            (name, amount(r["macs"]), percent(r["macs"] or 0, total), amount(r["parameters"]))
+            for name, r in rows
+        ]
+        header = (title, "MACs", "share", "parameters")
+        return table([header, *cells], "<>>>", _MOST_ROWS + 1) if cells else []
+
+    def scopes(key: str, title: str) -> list[str]:
+        cells = [
+            (short(r["scope"], 70) or "(no scope)", amount(r[key]), percent(r[key], data[key] or 0))
+            for r in data[f"{key}_by_scope"]
+        ]
+        header = ("By scope", title, "share")
+        return table([header, *cells], "<>>", _MOST_ROWS + 1) if len(cells) > 1 else []
+
+    def label(op: Data) -> str:
+        graph = f"Subgraph#{op['subgraph']} " * bool(op["subgraph"])
+        return f"{graph}Op#{op['op']} {short(op['type'], 30)} {short(op['scope'], 36)}"
+
+    signatures = [(short(s["key"] or "Subgraph#0"), s) for s in data["signatures"]]
+    types = [(short(t["type"]), t) for t in data["by_type"] if t["macs"] != 0 or t["parameters"]]
+    costliest = nlargest(10, (op for op in data["ops"] if op["macs"]), lambda op: op["macs"])
+    totals = [("MACs", _exact(data["macs"])), ("Parameters", _exact(data["parameters"]))]
+    return sections(
+        [line[2:] for line in table(totals + [("Note", c) for c in caveats(data)], "<<")],
+        ranking("By signature", signatures) if len(signatures) > 1 else [],
+        ranking("By op type", types),
+        scopes("macs", "MACs"),
+        scopes("parameters", "parameters"),
+        ranking("Costliest ops", [(label(op), op) for op in costliest]),
+        _CONVENTION,
+    )
