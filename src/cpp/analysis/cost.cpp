@@ -7,8 +7,10 @@ namespace {
 
 // Integers without a scale are shapes, axes and indices.
 bool is_parameter(const Tensor& tensor) {
-  return tensor.is_constant() && (is_float(tensor.type()) ||
-                                  (is_integer(tensor.type()) && (tensor.quantization().is_quantized() || type_facts(tensor.type()).bits <= 8)));
+  return tensor.is_constant() &&
+         (is_float(tensor.type()) ||
+          (is_integer(tensor.type()) &&
+           (tensor.quantization().is_quantized() || type_facts(tensor.type()).bits <= 8)));
 }
 
 bool is_loop(Op op) { return op == Op::WHILE || op == Op::STABLEHLO_WHILE; }
@@ -37,9 +39,7 @@ void for_each_counted_call(const Subgraph& graph, const CallGraph& calls,
 }  // namespace
 
 Cost::Cost(const Model& model)
-    : graphs(model.subgraphs().size()),
-      constants_(graphs.size()),
-      callees_(graphs.size()) {
+    : graphs(model.subgraphs().size()), constants_(graphs.size()), callees_(graphs.size()) {
   const CallGraph calls(model);
   for (const size_t index : calls.callees_first) {
     const Subgraph& graph = model.subgraphs()[index];
@@ -54,7 +54,8 @@ Cost::Cost(const Model& model)
       } else if (*own != 0) {
         cost.ops[i].macs = *own;
         cost.macs = saturating_add(cost.macs, *own);
-        cost.rests_on_placeholder |= graph.output(op).is_dynamic() || graph.input(op, 0).is_dynamic();
+        cost.rests_on_placeholder |=
+            graph.output(op).is_dynamic() || graph.input(op, 0).is_dynamic();
       }
     }
     for_each_counted_call(graph, calls, graphs, [&](const CallGraph::Edge& edge) {
@@ -72,7 +73,8 @@ Cost::Cost(const Model& model)
   }
 
   for (const fb::SignatureDef& signature : model.signatures()) {
-    if (model.has_subgraph(signature.subgraph_index())) graphs[signature.subgraph_index()].is_entry = true;
+    if (model.has_subgraph(signature.subgraph_index()))
+      graphs[signature.subgraph_index()].is_entry = true;
   }
   for (auto index = calls.callees_first.rbegin(); index != calls.callees_first.rend(); ++index) {
     GraphCost& cost = graphs[*index];
@@ -82,9 +84,10 @@ Cost::Cost(const Model& model)
       rests_on_placeholder |= cost.rests_on_placeholder;
       has_loop |= cost.has_loop;
     }
-    for_each_counted_call(model.subgraphs()[*index], calls, graphs, [&](const CallGraph::Edge& edge) {
-      graphs[edge.callee].runs = saturating_add(graphs[edge.callee].runs, cost.runs);
-    });
+    for_each_counted_call(
+        model.subgraphs()[*index], calls, graphs, [&](const CallGraph::Edge& edge) {
+          graphs[edge.callee].runs = saturating_add(graphs[edge.callee].runs, cost.runs);
+        });
   }
 
   std::vector<bool> seen(model.buffers().size());
@@ -93,14 +96,17 @@ Cost::Cost(const Model& model)
   constant_ids_ = seen.size();
 }
 
-void Cost::count_parameters(const Subgraph& graph, std::vector<bool>& seen, std::map<uint32_t, size_t>& external_ids) {
+void Cost::count_parameters(const Subgraph& graph, std::vector<bool>& seen,
+                            std::map<uint32_t, size_t>& external_ids) {
   for (size_t i = 0; i < graph.op_count(); ++i) {
     const Operator op = graph.op(i);
     for (const int32_t input : op.inputs()) {
       const Tensor tensor = graph.tensor(input);
       if (!is_parameter(tensor)) continue;
       // An accelerator's command stream is bytes too, but holds no countable weights.
-      if (op.code().is_custom() && is_integer(tensor.type()) && !tensor.quantization().is_quantized()) continue;
+      if (op.code().is_custom() && is_integer(tensor.type()) &&
+          !tensor.quantization().is_quantized())
+        continue;
       size_t id = tensor.buffer().owner;
       if (tensor.is_external()) {
         id = external_ids.emplace(tensor.raw().external_buffer(), seen.size()).first->second;

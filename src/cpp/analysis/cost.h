@@ -56,9 +56,10 @@ struct Cost {
     uint64_t elements;
   };
 
-  void count_parameters(const Subgraph& graph, std::vector<bool>& seen, std::map<uint32_t, size_t>& external_ids);
+  void count_parameters(const Subgraph& graph, std::vector<bool>& seen,
+                        std::map<uint32_t, size_t>& external_ids);
 
- size_t constant_ids_ = 0;
+  size_t constant_ids_ = 0;
   std::vector<std::vector<Constant>> constants_;  // by subgraph
   std::vector<std::vector<size_t>> callees_;
 };

@@ -63,15 +63,18 @@ Macs own_macs(const Subgraph& graph, const Operator& op) {
     case MacRule::kDense: return per_channel(input, weights, extent(weights, -1));
     case MacRule::kMatMul:
       if (input.rank() < 2 || output.rank() < 2) return std::nullopt;
-      return contraction(output, extent(input, op.options<fb::BatchMatMulOptions>().adj_x() ? -2 : -1));
+      return contraction(output,
+                         extent(input, op.options<fb::BatchMatMulOptions>().adj_x() ? -2 : -1));
     case MacRule::kHloConv: {
       using Options = fb::StablehloConvolutionOptions;
-      const auto axis = wide_field<int64_t>(op.options<Options>(), Options::VT_KERNEL_OUTPUT_FEATURE_DIMENSION);
+      const auto axis =
+          wide_field<int64_t>(op.options<Options>(), Options::VT_KERNEL_OUTPUT_FEATURE_DIMENSION);
       return per_channel(output, weights, extent(weights, axis));
     }
     case MacRule::kHloDot: {
       uint64_t depth = 1;
-      for (const int64_t axis : view(op.options<fb::StablehloDotGeneralOptions>().lhs_contracting_dimensions())) {
+      for (const int64_t axis :
+           view(op.options<fb::StablehloDotGeneralOptions>().lhs_contracting_dimensions())) {
         depth = saturating_mul(depth, extent(input, axis));
       }
       return contraction(output, depth);

@@ -84,7 +84,8 @@ Precision::Precision(const Model& model) {
   Counts kinds = layers.empty() ? survey.activations : layers;
   if (kinds.empty()) return;
 
-  const bool has_integer = std::ranges::any_of(kinds, [](const auto& kind) { return is_integer_kind(kind.first); });
+  const bool has_integer =
+      std::ranges::any_of(kinds, [](const auto& kind) { return is_integer_kind(kind.first); });
   // Converters leave the weights of small layers as they are.
   if (!has_integer && kinds.size() > 1) kinds.erase(kFloat32);
   verdict = kinds.size() == 1 ? kinds.begin()->first : "mixed";

@@ -15,7 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_json_argument(parser)
 
 
-def answer(args: argparse.Namespace, ask: Callable[[Model], Data], show: Callable[[Data], str]) -> int:
+def answer(
+    args: argparse.Namespace, ask: Callable[[Model], Data], show: Callable[[Data], str]
+) -> int:
     data = ask(open_model(args.model, args.member))
     if args.json:
         print_json(data)

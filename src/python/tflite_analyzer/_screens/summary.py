@@ -87,11 +87,20 @@ def _row(group: list[Data]) -> list[str]:
     first = group[0]
     kind, scale = _traits(first)
     each = size(first["bytes"]) + "+" * (first["bytes"] is not None and -1 in first["shape"])
-    name, tensor_name = (_common([end[key] or "" for end in group]) for key in ("name", "tensor_name"))
+    name, tensor_name = (
+        _common([end[key] or "" for end in group]) for key in ("name", "tensor_name")
+    )
     if len(group) > 1:
         each = f"{len(group)} x {each}"
     tensor_name = "" if tensor_name == name else short(tensor_name, 36)
-    return [_ranges([end["position"] for end in group]), short(name, 28), tensor_name, kind, each, scale]
+    return [
+        _ranges([end["position"] for end in group]),
+        short(name, 28),
+        tensor_name,
+        kind,
+        each,
+        scale,
+    ]
 
 
 def _common(names: list[str]) -> str:
@@ -115,7 +124,11 @@ def _wrapped(lead: str, text: str) -> list[str]:
 def _ops(data: Data) -> list[str]:
     title = f"{counted(data['op_count'], 'op')} in {counted(data['subgraph_count'], 'subgraph')}"
     lines = [title]
-    for lead, key in (("  ", "ops_by_type"), ("  Flex: ", "flex_ops"), ("  Custom: ", "custom_ops")):
+    for lead, key in (
+        ("  ", "ops_by_type"),
+        ("  Flex: ", "flex_ops"),
+        ("  Custom: ", "custom_ops"),
+    ):
         # Keeps each count on the line of its name.
         text = named_counts(data[key], 30).replace(" x", "\N{NO-BREAK SPACE}x")
         lines += [line.replace("\N{NO-BREAK SPACE}", " ") for line in _wrapped(lead, text)]
@@ -129,7 +142,10 @@ def _findings(findings: list[Data]) -> list[str]:
     for finding in findings:
         by_code.setdefault(f"{finding['severity']}[{finding['code']}]", []).append(finding)
     rows = [
-        [f"{label} {alike[0]['place']}: {alike[0]['message']}" + f" (and {len(alike) - 1} more)" * (len(alike) > 1)]
+        [
+            f"{label} {alike[0]['place']}: {alike[0]['message']}"
+            + f" (and {len(alike) - 1} more)" * (len(alike) > 1)
+        ]
         for label, alike in by_code.items()
     ]
     title = f"{counted(len(findings), 'finding')}. `tflite-analyzer check` gives the remedies."
