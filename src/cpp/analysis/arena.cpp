@@ -78,7 +78,8 @@ class Occupancy {
     std::vector<Ranges> throughout;  // taken by blocks that cover this node
   };
 
-  // Calls `covered` for the fewest nodes that make up the lifetime, and `above` for their ancestors.
+  // Calls `covered` for the fewest nodes that make up the lifetime, and `above` for their
+  // ancestors.
   template <typename Covered, typename Above>
   void visit(const ArenaBlock& block, Covered covered, Above above) const {
     const size_t first = block.first;

@@ -29,7 +29,8 @@ struct MemoryPlan {
   // By subgraph, then op. Empty for a subgraph that the plan does not run.
   std::vector<std::vector<uint64_t>> live_bytes;
 
-  // Tensors that no op of the run touches. Micro lays them side by side, so the arena is no smaller.
+  // Tensors that no op of the run touches. Micro lays them side by side, so the arena is no
+  // smaller.
   uint64_t idle_bytes = 0;
   uint64_t variable_bytes = 0;  // outside the head
   size_t unsized_tensors = 0;   // strings and the like, left out

@@ -53,6 +53,11 @@ class Model:
         count = self._facts["signatures"]
         return LazySequence("signature", count, lambda i: read_signature(self, i))
 
+    def memory(self) -> dict[str, Any]:
+        """The arena that activations need in TFLite Micro, and what is alive at its peak."""
+        with about(self._name):
+            return self._core.memory()
+
     def metadata(self) -> dict[str, Any]:
         """Every metadata entry, decoded where its format is known, and the packed files."""
         from ._metadata import read_metadata
