@@ -44,5 +44,6 @@ CASES = {
     "txt-bytes": Case(report("txt"), LITERT_TEXT, from_bytes=True),
     "json": Case(report("json")),
     "listing": Case(report("listing")),
+    "memory": Case(Tool("from tflite_analyzer import load", "load(model).memory()")),
     "mlir": Case(report("mlir"), TENSORFLOW_MLIR),
 }

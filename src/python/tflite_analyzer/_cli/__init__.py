@@ -13,6 +13,7 @@ from .common import UsageError, report_failure
 COMMANDS = {
     "dump": "print the whole model",
     "check": "list what is wrong with models",
+    "memory": "estimate the RAM that activations need, and show its peak",
     "metadata": "show what the inputs and outputs mean, and every metadata entry",
     "extract": "write out the weights, packed files and members",
 }
