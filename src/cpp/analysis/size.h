@@ -1,0 +1,57 @@
+// Gives every byte of the file one label. docs/size.md says what each label covers.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/model.h"
+
+namespace tfa {
+
+struct Size {
+  static constexpr uint64_t kLongName = 32;  // bytes
+
+  struct Part {
+    std::string label;
+    uint64_t bytes;
+  };
+
+  // A range of data, under the first tensor that an op reads it through.
+  struct Constant {
+    uint32_t subgraph;
+    uint32_t tensor;
+    uint64_t bytes;
+  };
+
+  struct Saving {
+    uint64_t bytes = 0;
+    uint64_t count = 0;
+
+    void add(uint64_t more) {
+      bytes += more;
+      count += more != 0 ? 1 : 0;
+    }
+  };
+
+  // No byte is in two of them.
+  struct Savings {
+    Saving unused_buffers;
+    Saving duplicate_buffers;
+    Saving all_zero_buffers;
+    Saving zero_points;
+    Saving long_names;
+  };
+
+  explicit Size(const Model& model);
+
+  std::vector<Part> parts;  // largest first, none empty; they add up to the file's size
+  // By subgraph and op: the bytes of its constants and compiled code. What several ops share
+  // counts at its first reader.
+  std::vector<std::vector<uint64_t>> op_bytes;
+  std::vector<Constant> constants;
+  uint64_t external_tensors = 0;  // whose data is in another file, or past the end of this one
+  Savings savings;
+};
+
+}  // namespace tfa

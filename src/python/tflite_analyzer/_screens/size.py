@@ -1,0 +1,55 @@
+from collections.abc import Iterable
+from typing import Any
+
+from .._layout import counted, percent, sections, short, size, table
+
+Data = dict[str, Any]
+
+_MOST_ROWS = 10
+_SAVINGS = {
+    "unused_buffers": ("unused buffer", "nothing reads them"),
+    "duplicate_buffers": ("duplicate buffer", "tensors can share one copy"),
+    "all_zero_buffers": ("all-zero buffer", "often a bias or padding that can be left out"),
+    "zero_points": ("all-zero list", "of zero points, if the runtime takes one for all"),
+    "long_names": ("long name", "cut to 32 bytes each"),
+}
+
+
+def _tensor_label(tensor: Data) -> str:
+    graph = f"Subgraph#{tensor['subgraph']} " * bool(tensor["subgraph"])
+    return f"{graph}T#{tensor['tensor']} {short(tensor['name'], 40)}"
+
+
+def format_size(data: Data) -> str:
+    total = data["total_bytes"]
+
+    def ranking(
+        title: str, rows: Iterable[tuple[str, int, str]], most: int | None = _MOST_ROWS + 1
+    ) -> list[str]:
+        cells = [(name, size(count), percent(count, total), note) for name, count, note in rows]
+        return table([(title, "size", "of file", ""), *cells], "<>><", most) if cells else []
+
+    heading = [f"File size  {size(total)}" + f" ({total:,} bytes)" * (total >= 1000)]
+    if data["external_tensors"]:
+        tensors = counted(data["external_tensors"], "tensor")
+        heading.append(f"Note       the data of {tensors} is not in this file, and is not counted")
+    types = [(short(row["type"]), row["bytes"], "") for row in data["by_type"]]
+    scopes = [(short(r["scope"], 70) or "(no scope)", r["bytes"], "") for r in data["by_scope"]]
+    largest = [
+        (_tensor_label(t), t["bytes"], f"{t['type']} {short(str(t['shape']), 30)}")
+        for t in data["largest_tensors"][:_MOST_ROWS]
+    ]
+    savings = [
+        (counted(saving["count"], _SAVINGS[kind][0]), saving["bytes"], _SAVINGS[kind][1])
+        for kind, saving in data["savings"].items()
+        if saving["bytes"]
+    ]
+    return sections(
+        heading,
+        ranking("Part", [(label, count, "") for label, count in data["parts"].items()], None),
+        ranking("Weights by op type", types),
+        ranking("Weights by scope", scopes) if len(scopes) > 1 else [],
+        ranking("Largest tensors", largest),
+        ranking("Could be saved, at most", sorted(savings, key=lambda row: -row[1])),
+        ["Shared data counts once, at the first op that reads it."] if types else [],
+    )
