@@ -45,5 +45,6 @@ CASES = {
     "json": Case(report("json")),
     "listing": Case(report("listing")),
     "memory": Case(Tool("from tflite_analyzer import load", "load(model).memory()")),
+    "size": Case(Tool("from tflite_analyzer import load", "load(model).size()")),
     "mlir": Case(report("mlir"), TENSORFLOW_MLIR),
 }

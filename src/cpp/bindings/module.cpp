@@ -3,6 +3,7 @@
 
 namespace tfa {
 void bind_values(ModelClass& model);
+void bind_size(ModelClass& model);
 void bind_memory(ModelClass& model);
 void bind_metadata(py::module_& module, ModelClass& model);
 void bind_containers(py::module_& module);
@@ -15,6 +16,7 @@ PYBIND11_MODULE(_core, module) {
   tfa::ModelClass model = tfa::bind_model(module);
   tfa::bind_reports(model);
   tfa::bind_values(model);
+  tfa::bind_size(model);
   tfa::bind_memory(model);
   tfa::bind_metadata(module, model);
 }

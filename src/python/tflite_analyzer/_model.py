@@ -58,6 +58,11 @@ class Model:
         with about(self._name):
             return self._core.memory()
 
+    def size(self) -> dict[str, Any]:
+        """What each byte of the file is for, and what could be saved."""
+        with about(self._name):
+            return self._core.size()
+
     def metadata(self) -> dict[str, Any]:
         """Every metadata entry, decoded where its format is known, and the packed files."""
         from ._metadata import read_metadata

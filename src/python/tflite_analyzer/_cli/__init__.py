@@ -12,6 +12,7 @@ from .common import UsageError, report_failure
 
 COMMANDS = {
     "dump": "print the whole model",
+    "size": "show why the file is this large, and what could be saved",
     "check": "list what is wrong with models",
     "memory": "estimate the RAM that activations need, and show its peak",
     "metadata": "show what the inputs and outputs mean, and every metadata entry",
