@@ -107,7 +107,9 @@ def test_savings():
 def test_block_scales_are_quantization_and_in_use():
     g = GraphBuilder()
     scales = g.constant("scales", np.ones(500, np.float16))
-    g.op("DEQUANTIZE", [g.constant("w", np.ones(16000, np.int8), quantization=blockwise(scales, 32))])
+    g.op(
+        "DEQUANTIZE", [g.constant("w", np.ones(16000, np.int8), quantization=blockwise(scales, 32))]
+    )
     data = size_of(g.build())
     assert weights(data) == {"INT8": 16000}
     assert data["by_type"] == [{"type": "DEQUANTIZE", "bytes": 17000}]

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <map>
+#include <set>
 
 #include "analysis/size_claims.h"
 #include "analysis/size_duplicates.h"
+#include "base/limits.h"
+#include "model/metadata.h"
 #include "schema/flexbuffer.h"
 
 namespace tfa {
@@ -34,6 +38,25 @@ constexpr std::array<std::string_view, kUnknown + 1> kLabels = {
 
 constexpr size_t kOffsetBytes = sizeof(flatbuffers::uoffset_t);
 
+Bytes range_in(const Model& model, Extent extent) {
+  if (!extent.is_set() || !fits(extent.offset, extent.size, model.bytes().size())) return {};
+  return model.bytes().subspan(extent.offset, extent.size);
+}
+
+// Early LiteRT compilers put one program after the model, and its offset and size in metadata.
+Bytes appended_code(const Model& model) {
+  constexpr std::string_view kMarker = "<npu_byte_code>";
+  constexpr size_t kFieldWidth = 11;  // digits, padded with NULs
+  const std::string_view text = as_text(metadata_bytes(model, "NPU_BYTE_CODE"));
+  if (!text.starts_with(kMarker) || text.size() < kMarker.size() + (2 * kFieldWidth)) return {};
+  const auto field = [&](size_t position) {
+    const char* digits = &text[kMarker.size() + (position * kFieldWidth)];
+    uint64_t number = 0;
+    return std::from_chars(digits, digits + kFieldWidth, number).ec == std::errc() ? number : 0;
+  };
+  return range_in(model, {field(0), field(1)});
+}
+
 // LiteRT's DISPATCH_OP says in its options where in the file its program is.
 Bytes dispatched_code(const Model& model, Bytes options) {
   const auto map = FlexValue::parse(options);
@@ -45,8 +68,7 @@ Bytes dispatched_code(const Model& model, Bytes options) {
     if (map->key(i) == "bytecode_offset") code.offset = value.unsigned_integer();
     if (map->key(i) == "bytecode_size") code.size = value.unsigned_integer();
   }
-  if (!code.is_set() || !fits(code.offset, code.size, model.bytes().size())) return {};
-  return model.bytes().subspan(code.offset, code.size);
+  return range_in(model, code);
 }
 
 // The zip that `tail` ends with, from its first entry on.
@@ -125,7 +147,15 @@ class Labeller {
     if (op.code().name == "edgetpu-custom-op") return fresh + claim(kCompiled, options);
     claim(kCustomOptions, options);
     if (op.code().name != "DISPATCH_OP") return fresh;
-    return fresh + claim(kCompiled, dispatched_code(model_, options));
+    return fresh + claim_program(appended_code_) + claim_program(dispatched_code(model_, options));
+  }
+
+  // Opening has not weighed these ranges, so the work is bounded here.
+  uint64_t claim_program(Bytes code) {
+    if (code.size() > program_budget_) return 0;
+    if (!programs_.emplace(model_.offset_of(code), code.size()).second) return 0;
+    program_budget_ -= code.size();
+    return claim(kCompiled, code);
   }
 
   void claim_used_data() {
@@ -241,6 +271,9 @@ class Labeller {
   std::vector<bool> seen_;  // by buffer
   std::array<uint64_t, kLabels.size()> totals_{};
   std::map<Type, uint64_t> weights_;
+  Bytes appended_code_ = appended_code(model_);
+  std::set<std::pair<uint64_t, uint64_t>> programs_;
+  uint64_t program_budget_ = max_referenced_bytes(model_.bytes().size());
   const TableInfo* buffer_table_ = &model_schema().table("Buffer");
   const TableInfo* quantization_table_ = &model_schema().table("QuantizationParameters");
   const TableInfo* sparsity_table_ = &model_schema().table("SparsityParameters");

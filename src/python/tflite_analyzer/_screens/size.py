@@ -10,7 +10,7 @@ _SAVINGS = {
     "unused_buffers": ("unused buffer", "nothing reads them"),
     "duplicate_buffers": ("duplicate buffer", "tensors can share one copy"),
     "all_zero_buffers": ("all-zero buffer", "often a bias or padding that can be left out"),
-    "zero_points": ("all-zero list", "of zero points, if the runtime takes one for all"),
+    "zero_points": ("zero point list", "all zero; a runtime may insist on them"),
     "long_names": ("long name", "cut to 32 bytes each"),
 }
 
