@@ -2,6 +2,7 @@
 #include "bindings/bindings.h"
 
 namespace tfa {
+void bind_answers(ModelClass& model);
 void bind_values(ModelClass& model);
 void bind_size(ModelClass& model);
 void bind_memory(ModelClass& model);
@@ -15,6 +16,7 @@ PYBIND11_MODULE(_core, module) {
   tfa::bind_containers(module);
   tfa::ModelClass model = tfa::bind_model(module);
   tfa::bind_reports(model);
+  tfa::bind_answers(model);
   tfa::bind_values(model);
   tfa::bind_size(model);
   tfa::bind_memory(model);

@@ -13,9 +13,13 @@ class ModelAnalyzer:
     @staticmethod
     def analyze(tflite_model: Source | Model, result_format: str = "txt") -> str:
         """Returns the report of a model in the given format."""
-        if result_format not in DUMP_FORMATS:
+        if result_format not in (*DUMP_FORMATS, "summary"):
             raise ValueError(f"result_format {result_format!r} is not supported")
         model = load(tflite_model)
+        if result_format == "summary":
+            from ._screens.summary import format_summary
+
+            return format_summary(model.summary())
         with about(model._name):
             return model._core.report(result_format)
 

@@ -57,6 +57,15 @@ class Model:
         """The arena that activations need in TFLite Micro, and what is alive at its peak."""
         with about(self._name):
             return self._core.memory()
+    def summary(self) -> dict[str, Any]:
+        """Inputs and outputs, totals, the verdict on quantization, op counts and findings."""
+        with about(self._name):
+            return self._core.summary()
+
+    def cost(self) -> dict[str, Any]:
+        """MACs and parameters in total and per op, type, scope and signature."""
+        with about(self._name):
+            return self._core.cost()
 
     def size(self) -> dict[str, Any]:
         """What each byte of the file is for, and what could be saved."""

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "base/limits.h"
 #include "model/elements.h"
 #include "report/mlir/context.h"
 #include "report/tensor_text.h"
@@ -42,19 +43,17 @@ void write_element(Text& out, Type type, Bytes data, size_t i) {
 // Nested lists of `count` elements, which is what `shape` holds.
 template <typename Write>
 void write_nested(Text& out, Ints shape, uint64_t count, Write write) {
-  const auto lists_ending_at = [&](uint64_t position) {
-    size_t lists = 0;
-    for (uint64_t span = 1; lists < shape.size(); ++lists) {
-      span *= static_cast<uint64_t>(std::max(shape[shape.size() - 1 - lists], 1));
-      if (position % span != 0) break;
-    }
-    return lists;
-  };
+  int32_t index[kMaxRank];
+  std::fill_n(index, shape.size(), 0);
+  size_t lists = shape.size();  // those that start at the next element
   for (uint64_t i = 0; i < count; ++i) {
     if (i != 0) out << ", ";
-    for (size_t n = lists_ending_at(i); n > 0; --n) out << '[';
+    for (; lists > 0; --lists) out << '[';
     write(i);
-    for (size_t n = lists_ending_at(i + 1); n > 0; --n) out << ']';
+    for (size_t axis = shape.size(); axis-- > 0 && ++index[axis] >= shape[axis]; ++lists) {
+      index[axis] = 0;
+      out << ']';
+    }
   }
 }
 
@@ -68,7 +67,7 @@ void write_raw(Text& out, Type type, Bytes data, uint64_t count) {
   out << '"';
 }
 
-void write_values(Text& out, const Context& context, Type type, Bytes data, Ints shape) {
+TFA_INLINE_CALLEES void write_values(Text& out, const Context& context, Type type, Bytes data, Ints shape) {
   const uint64_t count = element_count(shape);
   const auto strings = type == Type::STRING ? Strings::open(data) : std::nullopt;
   const uint64_t held = strings ? strings->size() : stored_elements(type, data);
@@ -159,7 +158,13 @@ bool needs_quantization_note(const Tensor& tensor) {
 }
 
 void write_quantization_note(Text& out, const Subgraph& graph, const Tensor& tensor) {
-  out << String{render([&](Text& note) { write_quantization(note, graph, tensor); })};
+  const Quantization quantization = tensor.quantization();
+  if (quantization.kind() == Quantization::Kind::kPerChannel) {
+    out << "\"per-channel, axis " << quantization.axis() << ", scales " << Bracketed{quantization.scales()}
+        << ", zero points " << Bracketed{quantization.zero_points()} << '"';
+  } else {
+    out << String{render([&](Text& note) { write_quantization(note, graph, tensor); })};
+  }
 }
 
 void write_constant(Text& out, const Context& context, const Subgraph& graph, size_t index) {

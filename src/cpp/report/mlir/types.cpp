@@ -110,7 +110,7 @@ void Types::write_element(Text& out, const Tensor& tensor) const {
   out << '>';
 }
 
-void Types::write(Text& out, const Tensor& tensor) const {
+TFA_INLINE_CALLEES void Types::write(Text& out, const Tensor& tensor) const {
   if (!tensor.exists()) {
     out << "none";
     return;

@@ -11,6 +11,8 @@ from .._errors import ModelError
 from .common import UsageError, report_failure
 
 COMMANDS = {
+    "summary": "one screen: inputs, outputs, size, cost and findings (the default)",
+    "cost": "count MACs and parameters",
     "dump": "print the whole model",
     "size": "show why the file is this large, and what could be saved",
     "check": "list what is wrong with models",
@@ -20,10 +22,18 @@ COMMANDS = {
 }
 
 
+def _names_a_model(argv: list[str]) -> bool:
+    """A bare word before further arguments is more likely a mistyped command."""
+    return not argv[0].isalpha() or len(argv) == 1 or os.path.exists(argv[0])
+
+
 def _parse(argv: list[str]) -> argparse.Namespace:
+    if argv and argv[0] not in (*COMMANDS, "-h", "--help", "--version") and _names_a_model(argv):
+        argv = ["summary", *argv]
     parser = argparse.ArgumentParser(
         prog="tflite-analyzer",
-        description="What is in a .tflite model, what it costs and whether it will run.",
+        description="What is in a .tflite model, what it costs and whether it will run. "
+        "`tflite-analyzer MODEL` is short for `tflite-analyzer summary MODEL`.",
         epilog="Exit status: 0 fine, 1 errors or differences found, 2 bad input or usage.",
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")

@@ -7,8 +7,8 @@ Data = dict[str, Any]
 
 _MOST_ROWS = 12
 _CONVENTION = [
-    "A MAC is one multiply-accumulate of a convolution, a matrix product or a recurrent cell, as if",
-    "dense. Parameters are the values of float and quantized constants, shared ones counted once.",
+    "A MAC is one multiply-accumulate of a convolution, a matrix product or a recurrent cell.",
+    "Parameters are the values of float and quantized constants, shared ones counted once.",
 ]
 
 
