@@ -42,6 +42,8 @@ TENSORFLOW_MLIR = Tool(
 CASES = {
     "txt": Case(report("txt"), LITERT_TEXT),
     "txt-bytes": Case(report("txt"), LITERT_TEXT, from_bytes=True),
+    "summary": Case(report("summary"), LITERT_TEXT),
+    "cost": Case(Tool("from tflite_analyzer import load", "load(model).cost()")),
     "json": Case(report("json")),
     "listing": Case(report("listing")),
     "memory": Case(Tool("from tflite_analyzer import load", "load(model).memory()")),

@@ -42,7 +42,13 @@ HLO_CONV = {"kernel_output_feature_dimension": 3}
         ("BATCH_MATMUL", [[2, 4, 3], [2, 4, 5]], [2, 3, 5], {"adj_x": True}, 30 * 4),
         ("UNIDIRECTIONAL_SEQUENCE_LSTM", LSTM, [2, 5, 4], {}, 10 * 3 * (12 + 16)),
         ("STABLEHLO_DOT_GENERAL", [[3, 4], ones(4, 5)], [3, 5], HLO_DOT, 60),
-        ("STABLEHLO_CONVOLUTION", [[1, 8, 8, 3], ones(3, 3, 3, 4)], [1, 8, 8, 4], HLO_CONV, 256 * 27),
+        (
+            "STABLEHLO_CONVOLUTION",
+            [[1, 8, 8, 3], ones(3, 3, 3, 4)],
+            [1, 8, 8, 4],
+            HLO_CONV,
+            256 * 27,
+        ),
         ("ADD", [[8], ones(8)], [8], {}, 0),
     ],
 )

@@ -86,8 +86,9 @@ Precision::Precision(const Model& model) {
 
   const bool has_integer =
       std::ranges::any_of(kinds, [](const auto& kind) { return is_integer_kind(kind.first); });
-  // Converters leave the weights of small layers as they are.
-  if (!has_integer && kinds.size() > 1) kinds.erase(kFloat32);
+  // Converters leave the weights of small layers as they are, and a few float ops that are not
+  // layers do not make a model mixed.
+  if ((!has_integer || layers.empty()) && kinds.size() > 1) kinds.erase(kFloat32);
   verdict = kinds.size() == 1 ? kinds.begin()->first : "mixed";
   if (verdict != kFloat32) float_ops = has_integer ? survey.float_ops : survey.float_layers;
 }

@@ -7,7 +7,8 @@ namespace tfa {
 void bind_answers(ModelClass& model) {
   const auto bind = [&](const char* name, void (*write)(JsonWriter&, const Model&)) {
     model.def(name, [write](const OpenModel& self) {
-      return to_data(self.model().bytes().size(), [&](JsonWriter& json) { write(json, self.model()); });
+      return to_data(self.model().bytes().size(),
+                     [&](JsonWriter& json) { write(json, self.model()); });
     });
   };
   bind("summary", write_summary);

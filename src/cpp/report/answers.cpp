@@ -40,7 +40,8 @@ void write_entry_points(JsonWriter& json, const Model& model, const Cost& cost, 
     const GraphCost& graph = cost.graphs[index];
     if (!parameters.contains(index)) parameters[index] = cost.parameters_reached_from(index);
     json.object([&] {
-      json.field("key", signature == nullptr ? std::nullopt : std::optional(view(signature->signature_key())));
+      json.field("key", signature == nullptr ? std::nullopt
+                                             : std::optional(view(signature->signature_key())));
       json.field("subgraph", index);
       json.field("macs", Cost::known(graph.macs, graph.has_uncounted));
       json.field("parameters", Cost::known(parameters[index], graph.has_uncounted));
@@ -49,7 +50,8 @@ void write_entry_points(JsonWriter& json, const Model& model, const Cost& cost, 
   };
   json.key("signatures").array([&] {
     for (const fb::SignatureDef& signature : model.signatures()) {
-      if (model.has_subgraph(signature.subgraph_index())) write(&signature, signature.subgraph_index());
+      if (model.has_subgraph(signature.subgraph_index()))
+        write(&signature, signature.subgraph_index());
     }
     if (model.has_subgraph(0) && !parameters.contains(0)) write(nullptr, 0);
   });
@@ -76,7 +78,8 @@ void write_ends(JsonWriter& json, const Subgraph& graph, Ints tensors, Tables<fb
     json.field("bytes", has_size ? std::optional(tensor.dense_bytes()) : std::nullopt);
     json.field("quantization", quantization.kind_name());
     json.field("scale", is_per_tensor ? std::optional(quantization.scales()[0]) : std::nullopt);
-    json.field("zero_point", is_per_tensor ? std::optional(quantization.zero_points().at_or(0, 0)) : std::nullopt);
+    json.field("zero_point", is_per_tensor ? std::optional(quantization.zero_points().at_or(0, 0))
+                                           : std::nullopt);
   });
 }
 
@@ -104,7 +107,8 @@ void write_op_counts(JsonWriter& json, const Model& model) {
   write_counts(json.key("custom_ops"), custom);
 }
 
-void write_scope_shares(JsonWriter& json, const Scopes& scopes, std::vector<uint64_t>& own, std::string_view key) {
+void write_scope_shares(JsonWriter& json, const Scopes& scopes, std::vector<uint64_t>& own,
+                        std::string_view key) {
   json.objects(scopes.roll_up(own), [&](const Scopes::Share& share) {
     json.field("scope", scopes.path(share.scope));
     json.field(key, share.amount);
@@ -116,9 +120,7 @@ void add_to(std::vector<uint64_t>& amounts, size_t index, uint64_t amount) {
   amounts[index] = saturating_add(amounts[index], amount);
 }
 
-}  // namespace
-
-void write_summary(JsonWriter& json, const Model& model) {
+void write_summary_fields(JsonWriter& json, const Model& model) {
   std::optional<Cost> cost;
   std::optional<Precision> precision;
   MemoryPlan memory;
@@ -141,15 +143,16 @@ void write_summary(JsonWriter& json, const Model& model) {
     write_counts(json.key("layers"), precision->layers);
     write_counts(json.key("float_ops"), precision->float_ops);
   });
-  write_entry_points(json, model, *cost, [&](const fb::SignatureDef& signature, const Subgraph& graph) {
-    write_ends(json.key("inputs"), graph, graph.inputs(), tables(signature.inputs()));
-    write_ends(json.key("outputs"), graph, graph.outputs(), tables(signature.outputs()));
-  });
+  write_entry_points(
+      json, model, *cost, [&](const fb::SignatureDef& signature, const Subgraph& graph) {
+        write_ends(json.key("inputs"), graph, graph.inputs(), tables(signature.inputs()));
+        write_ends(json.key("outputs"), graph, graph.outputs(), tables(signature.outputs()));
+      });
   write_op_counts(json, model);
   write_findings(json.key("findings"), findings);
 }
 
-void write_cost(JsonWriter& json, const Model& model) {
+void write_cost_fields(JsonWriter& json, const Model& model) {
   struct Total {
     size_t ops = 0;
     uint64_t macs = 0;
@@ -171,7 +174,8 @@ void write_cost(JsonWriter& json, const Model& model) {
         const OpCost& own = whole.ops[i];
         const uint64_t macs = saturating_mul(own.macs, whole.runs);
         Total& type = by_type[op.code().name];
-        type = {type.ops + 1, saturating_add(type.macs, macs), saturating_add(type.parameters, own.parameters)};
+        type = {type.ops + 1, saturating_add(type.macs, macs),
+                saturating_add(type.parameters, own.parameters)};
         if (own.is_counted && (own.macs | own.called_macs | own.parameters) == 0) continue;
         // A decomposition's names say nothing, so its work goes to the scope of its caller.
         const uint32_t scope = scopes.of(graph, op);
@@ -202,6 +206,16 @@ void write_cost(JsonWriter& json, const Model& model) {
   });
   write_scope_shares(json.key("macs_by_scope"), scopes, scope_macs, "macs");
   write_scope_shares(json.key("parameters_by_scope"), scopes, scope_parameters, "parameters");
+}
+
+}  // namespace
+
+void write_summary(JsonWriter& json, const Model& model) {
+  json.object([&] { write_summary_fields(json, model); });
+}
+
+void write_cost(JsonWriter& json, const Model& model) {
+  json.object([&] { write_cost_fields(json, model); });
 }
 
 }  // namespace tfa

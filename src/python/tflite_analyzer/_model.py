@@ -57,6 +57,7 @@ class Model:
         """The arena that activations need in TFLite Micro, and what is alive at its peak."""
         with about(self._name):
             return self._core.memory()
+
     def summary(self) -> dict[str, Any]:
         """Inputs and outputs, totals, the verdict on quantization, op counts and findings."""
         with about(self._name):

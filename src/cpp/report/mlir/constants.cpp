@@ -67,7 +67,8 @@ void write_raw(Text& out, Type type, Bytes data, uint64_t count) {
   out << '"';
 }
 
-TFA_INLINE_CALLEES void write_values(Text& out, const Context& context, Type type, Bytes data, Ints shape) {
+TFA_INLINE_CALLEES void write_values(Text& out, const Context& context, Type type, Bytes data,
+                                     Ints shape) {
   const uint64_t count = element_count(shape);
   const auto strings = type == Type::STRING ? Strings::open(data) : std::nullopt;
   const uint64_t held = strings ? strings->size() : stored_elements(type, data);
@@ -160,8 +161,9 @@ bool needs_quantization_note(const Tensor& tensor) {
 void write_quantization_note(Text& out, const Subgraph& graph, const Tensor& tensor) {
   const Quantization quantization = tensor.quantization();
   if (quantization.kind() == Quantization::Kind::kPerChannel) {
-    out << "\"per-channel, axis " << quantization.axis() << ", scales " << Bracketed{quantization.scales()}
-        << ", zero points " << Bracketed{quantization.zero_points()} << '"';
+    out << "\"per-channel, axis " << quantization.axis() << ", scales "
+        << Bracketed{quantization.scales()} << ", zero points "
+        << Bracketed{quantization.zero_points()} << '"';
   } else {
     out << String{render([&](Text& note) { write_quantization(note, graph, tensor); })};
   }

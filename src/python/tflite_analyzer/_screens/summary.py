@@ -33,16 +33,20 @@ def _overview(data: Data) -> list[str]:
         verdict += f" (layers: {named_counts(quantization['layers'])})"
     if quantization["float_ops"]:
         verdict += f"; stayed float: {named_counts(quantization['float_ops'], 4)}"
-    macs = amount(data["macs"])
+    macs, parameters = (
+        "at least " * bool(data[key] and data["uncounted_ops"]) + amount(data[key])
+        for key in ("macs", "parameters")
+    )
     if len(data["signatures"]) > 1 and data["macs"]:
         macs += ", with each signature run once"
+    arena = data["arena_bytes"]
     rows = [
         ("File size", f"{size(data['total_bytes'])} ({data['total_bytes']:,} bytes)"),
         ("Quantization", verdict),
-        ("Parameters", amount(data["parameters"])),
+        ("Parameters", parameters),
         ("MACs", macs),
         *(("", caveat) for caveat in caveats(data)),
-        ("Activations", f"{size(data['arena_bytes'])}, estimated by TFLite Micro's arena plan"),
+        ("Activations", size(arena) + ", estimated by TFLite Micro's rules" * (arena is not None)),
     ]
     return [line[2:] for line in table(rows, "<<")]
 
