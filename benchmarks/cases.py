@@ -39,11 +39,17 @@ TENSORFLOW_MLIR = Tool(
     python="tensorflow",
 )
 
+WEIGHTS = Tool("from tflite_analyzer import load", "load(model).weights()")
+
 CASES = {
     "txt": Case(report("txt"), LITERT_TEXT),
     "txt-bytes": Case(report("txt"), LITERT_TEXT, from_bytes=True),
     "summary": Case(report("summary"), LITERT_TEXT),
     "cost": Case(Tool("from tflite_analyzer import load", "load(model).cost()")),
+    "weights-read": Case(WEIGHTS, Tool("from weight_peers import read", "read(model)")),
+    "weights-numpy": Case(
+        WEIGHTS, Tool("from weight_peers import with_numpy", "with_numpy(model)")
+    ),
     "json": Case(report("json")),
     "listing": Case(report("listing")),
     "memory": Case(Tool("from tflite_analyzer import load", "load(model).memory()")),

@@ -8,6 +8,7 @@ void bind_size(ModelClass& model);
 void bind_memory(ModelClass& model);
 void bind_metadata(py::module_& module, ModelClass& model);
 void bind_containers(py::module_& module);
+void bind_weights(py::module_& module, ModelClass& model);
 }  // namespace tfa
 
 PYBIND11_MODULE(_core, module) {
@@ -19,6 +20,7 @@ PYBIND11_MODULE(_core, module) {
   tfa::bind_answers(model);
   tfa::bind_values(model);
   tfa::bind_size(model);
+  tfa::bind_weights(module, model);
   tfa::bind_memory(model);
   tfa::bind_metadata(module, model);
 }

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -78,6 +78,14 @@ class Model:
         from ._metadata import read_metadata
 
         return read_metadata(self)
+
+    def weights(self, *, progress: Callable[[int, int], object] | None = None) -> dict[str, Any]:
+        """Statistics of every constant, and warnings. It reads every weight, on all cores.
+
+        `progress(bytes_done, bytes_in_all)` is called on this thread, and may raise to stop.
+        """
+        with about(self._name):
+            return self._core.weights(progress)
 
     @cached_property
     def _source_map(self) -> _core.SourceMap:

@@ -17,6 +17,7 @@ COMMANDS = {
     "size": "show why the file is this large, and what could be saved",
     "check": "list what is wrong with models",
     "memory": "estimate the RAM that activations need, and show its peak",
+    "weights": "show statistics of the weights, and warn of NaN, dead channels and bad scales",
     "metadata": "show what the inputs and outputs mean, and every metadata entry",
     "extract": "write out the weights, packed files and members",
 }

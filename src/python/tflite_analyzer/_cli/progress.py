@@ -29,3 +29,20 @@ def progress() -> Iterator[Callable[[Sequence[Any], str], Iterable[Any]]]:
             bars.remove_task(task)
 
         yield track
+
+
+@contextmanager
+def byte_progress(label: str) -> Iterator[Callable[[int, int], None] | None]:
+    """Gives `update(done, total)`, or None if there is no terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+
+    from rich.console import Console
+    from rich.progress import DownloadColumn, Progress
+
+    columns = *Progress.get_default_columns(), DownloadColumn()
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,22 @@
+import argparse
+from functools import partial
+
+from .._model import Model
+from .._screens.weights import format_weights
+from .answer import Data, answer
+from .answer import add_arguments as add_answer_arguments
+from .progress import byte_progress
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_answer_arguments(parser)
+    parser.add_argument("--all", action="store_true", help="list every constant and finding")
+
+
+def _read(model: Model) -> Data:
+    with byte_progress("Reading weights") as update:
+        return model.weights(progress=update)
+
+
+def run(args: argparse.Namespace) -> int:
+    return answer(args, _read, partial(format_weights, everything=args.all))

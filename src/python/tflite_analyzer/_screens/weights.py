@@ -1,0 +1,93 @@
+from collections import defaultdict
+from typing import Any
+
+from .._errors import printable
+from .._finding import Finding
+from .._layout import amount, counted, percent, sections, short, table
+
+Data = dict[str, Any]
+
+_MOST_ROWS = 12
+_MOST_EXAMPLES = 3
+_NARROW = 0.5  # of the quantized range: at least one bit is wasted
+_HEADER = ("type", "values", "min", "max", "mean", "std", "zeros", "range")
+_LEGEND = [
+    "Figures are of real values, after dequantizing. `range` is how much of the quantized type's",
+    "range the stored values span. --all lists every constant and finding.",
+]
+
+
+def _label(constant: Data) -> str:
+    graph = f"{constant['subgraph']}_" * bool(constant["subgraph"])
+    return f"T#{graph}{constant['tensor']} {short(constant['name'], 32)}"
+
+
+def _row(c: Data) -> tuple[str, ...]:
+    figures = ("-" if c[key] is None else f"{c[key]:.3g}" for key in ("min", "max", "mean", "std"))
+    used = "-" if c["range_used"] is None else f"{c['range_used']:.0%}"
+    return _label(c), c["type"], amount(c["count"]), *figures, percent(c["zeros"], c["count"]), used
+
+
+def _listing(title: str, constants: list[Data], most: int | None) -> list[str]:
+    if not constants:
+        return []
+    shown = constants[:most]
+    hidden = len(constants) - len(shown)
+    lines = table([(title, *_HEADER), *map(_row, shown)], "<<>>>>>>>")
+    return lines + [f"  ... and {hidden:,} more"] * bool(hidden)
+
+
+def _totals(data: Data) -> list[str]:
+    constants = data["constants"]
+    count, zeros, nans, infinities = (
+        sum(c[key] for c in constants) for key in ("count", "zeros", "nans", "infinities")
+    )
+    lines = [
+        f"{counted(len(constants), 'constant')} with {amount(count)} values: "
+        f"{percent(zeros, count)} zeros, {nans:,} NaN, {infinities:,} infinite."
+        if constants
+        else "No constants with numbers to read."
+    ]
+    if shared := sum(len(c["shared_with"]) for c in constants):
+        lines.append(f"Shared constants count once, which leaves out {counted(shared, 'tensor')}.")
+    if data["opaque_ops"]:
+        lines.append(
+            f"Not read: the inside of {counted(data['opaque_ops'], 'custom op')}. "
+            "A model compiled for an accelerator may keep its weights there."
+        )
+    return lines
+
+
+def _findings(findings: list[Data], most: int | None) -> list[str]:
+    by_code = defaultdict(list)
+    for fields in findings:
+        by_code[fields["code"]].append(Finding(**fields))
+    lines: list[str] = []
+    for group in by_code.values():
+        lines += map(str, group[:most])
+        if most is not None and len(group) > most:
+            lines.append(f"  ... and {len(group) - most:,} more like this")
+        lines.append(f"  {group[0].remedy}")
+    return lines
+
+
+def format_weights(data: Data, everything: bool = False) -> str:
+    constants = data["constants"]
+    examples = None if everything else _MOST_EXAMPLES
+    if everything:
+        tables = [_listing("Constant", constants, None)]
+    else:
+        # A lone value spans no range, however well it is quantized.
+        narrow = [c for c in constants if c["count"] >= 16 and (c["range_used"] or 1) < _NARROW]
+        tables = [
+            _listing("Largest", sorted(constants, key=lambda c: -c["count"]), _MOST_ROWS),
+            _listing("Least range used", sorted(narrow, key=lambda c: c["range_used"]), examples),
+        ]
+    unread = [(_label(c), printable(c["reason"])) for c in data["unread"]]
+    return sections(
+        _totals(data),
+        *tables,
+        ["Not read", *table(unread, "<<", examples)] if unread else [],
+        _findings(data["findings"], examples) or ["No findings."] * bool(constants),
+        _LEGEND if constants else [],
+    )
