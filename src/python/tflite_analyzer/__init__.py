@@ -4,6 +4,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._analyzer import Analyzer as Analyzer
     from ._analyzer import ModelAnalyzer as ModelAnalyzer
+    from ._diff import diff as diff
     from ._errors import ModelError as ModelError
     from ._finding import Finding as Finding
     from ._graph import Operator as Operator
@@ -34,6 +35,7 @@ _HOMES = {
     "Subgraph": "_graph",
     "Tensor": "_tensor",
     "TensorType": "_tensor",
+    "diff": "_diff",
     "load": "_model",
 }
 

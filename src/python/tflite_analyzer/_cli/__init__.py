@@ -20,6 +20,7 @@ COMMANDS = {
     "weights": "show statistics of the weights, and warn of NaN, dead channels and bad scales",
     "metadata": "show what the inputs and outputs mean, and every metadata entry",
     "extract": "write out the weights, packed files and members",
+    "diff": "show what changed between two models",
 }
 
 

@@ -1,0 +1,16 @@
+from typing import Any
+
+from ._errors import about
+from ._model import Model, load
+from ._source import Source
+
+
+def diff(old: Source | Model, new: Source | Model, weights: bool = False) -> dict[str, Any]:
+    """What changed from one model to another, as the data of `tflite-analyzer diff --json`.
+
+    The values of the weights are only read and compared if `weights` is set.
+    """
+    before, after = load(old), load(new)
+    with about(f"the comparison of {before._name} with {after._name}"):
+        data: dict[str, Any] = before._core.diff(after._core, bool(weights))
+    return data
