@@ -54,5 +54,6 @@ CASES = {
     "listing": Case(report("listing")),
     "memory": Case(Tool("from tflite_analyzer import load", "load(model).memory()")),
     "size": Case(Tool("from tflite_analyzer import load", "load(model).size()")),
+    "diff": Case(Tool("from tflite_analyzer import diff", "diff(model, model)")),
     "mlir": Case(report("mlir"), TENSORFLOW_MLIR),
 }

@@ -4,6 +4,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from ai_edge_litert.interpreter import Interpreter
 
 import corpus
 from builder import GraphBuilder, quantized, table
@@ -105,6 +106,20 @@ def test_each_inserted_op_is_one_change(naming, count, ops):
         assert outline(diff(new, old)) == [("removed", "op", op) for op in added], seed
 
 
+def test_a_miswired_model_equals_itself_and_differs_from_another():
+    for seed in range(100):
+        rng = random.Random(seed)
+        g = build(recipe(rng, 12), "none")
+        sound = g.build()
+        g.op(rng.choice(["QUANTIZE", "DEQUANTIZE"]), [3])
+        rng.shuffle(g.operators)
+        for owner in rng.sample([g.graph, *g.operators], 5):
+            owner.inputs = [rng.randrange(-3, 20) for _ in range(rng.randrange(3))]
+            owner.outputs = [rng.randrange(-3, 20) for _ in range(rng.randrange(3))]
+        assert not diff(g.build(), g.build(), weights=True)["differs"], seed
+        assert diff(sound, g.build(), weights=True)["differs"], seed
+
+
 def test_swapped_operands_are_a_change():
     start = [(0, "RELU", [-1]), (1, "TANH", [-1])]
     old, new = (build([*start, (2, "SUB", reads)]).build() for reads in ([0, 1], [1, 0]))
@@ -170,6 +185,16 @@ def test_a_quantized_model_matches_its_original(variant):
     added = {c["type"] for c in data["changes"] if c["kind"] == "added" and c["what"] == "op"}
     assert added <= {"QUANTIZE", "DEQUANTIZE"}
     assert not [field for field, *_ in details(data) if field.endswith(("source", "shape"))]
+
+
+def test_errors_agree_with_the_weights_that_litert_reads():
+    paths = [corpus.model(f"made_mobilenet_v3_small_{name}") for name in ("float", "float16")]
+    old, new = (Interpreter(str(path)) for path in paths)
+    entries = diff(*paths, weights=True)["weights"]["different"]
+    assert len(entries) > 100
+    for entry in entries:
+        error = old.get_tensor(entry["old"]["index"]) - new.get_tensor(entry["new"]["index"])
+        assert entry["max_error"] == pytest.approx(abs(error).max(), rel=1e-5)
 
 
 def test_command(cli, save):

@@ -1,8 +1,9 @@
 #include "analysis/diff.h"
 
 #include <algorithm>
-#include <cstring>
+#include <cmath>
 #include <set>
+#include <tuple>
 
 #include "analysis/diff_match.h"
 #include "model/places.h"
@@ -23,9 +24,9 @@ template <typename Items>
 bool same(const Items& a, const Items& b) {
   if (a.size() != b.size()) return false;
   for (size_t i = 0; i < a.size(); ++i) {
-    const auto x = a[i];
-    const auto y = b[i];
-    if (std::memcmp(&x, &y, sizeof(x)) != 0) return false;  // so that NaN equals itself
+    if (a[i] == b[i]) continue;
+    if (!std::isnan(static_cast<double>(a[i])) || !std::isnan(static_cast<double>(b[i])))
+      return false;
   }
   return true;
 }
@@ -92,7 +93,7 @@ void list_changes(std::vector<Change>& changes, std::string_view what, const Pai
     if (b != kUnpaired && details.empty()) continue;
     auto [type, site] = describe(false, a);
     changes.push_back({what, std::move(type), site, {}, std::move(details)});
-    if (b != kUnpaired) changes.back().after = describe(true, b).second;
+    if (b != kUnpaired) std::tie(changes.back().type, changes.back().after) = describe(true, b);
   }
   for (size_t b = 0; b < pairing.to_old.size(); ++b) {
     if (pairing.to_old[b] != kUnpaired) continue;

@@ -160,11 +160,20 @@ GraphMatch::GraphMatch(GraphSide old_side, GraphSide new_side)
     : before(std::move(old_side)), after(std::move(new_side)) {
   inputs = match_ends(*this, &Subgraph::inputs, &GraphSide::input_keys);
   outputs = match_ends(*this, &Subgraph::outputs, &GraphSide::output_keys);
-  ops = match_ops(*this, true);
+  ops = match_ops(*this, Evidence::kNames);
   // Converters number their names, so after an edit the same name may be another op's.
-  if (const size_t with_names = misfit(*this); with_names > 0) {
-    Pairing by_names = std::exchange(ops, match_ops(*this, false));
-    if (misfit(*this) >= with_names) ops = std::move(by_names);
+  const size_t olds = ops.to_new.size();
+  const size_t news = ops.to_old.size();
+  const size_t unavoidable = std::max(olds, news) - std::min(olds, news);
+  size_t least = misfit(*this);
+  for (const Evidence first : {Evidence::kUpstream, Evidence::kDownstream}) {
+    if (least == unavoidable) break;
+    Pairing best = std::exchange(ops, match_ops(*this, first));
+    if (const size_t left = misfit(*this); left < least) {
+      least = left;
+    } else {
+      ops = std::move(best);
+    }
   }
 }
 

@@ -111,6 +111,9 @@ struct ModelMatch {
   std::vector<GraphMatch> graphs;  // one for each of subgraphs.pairs
 };
 
-Pairing match_ops(const GraphMatch& match, bool trust_names);
+// What is trusted first, where the kinds of evidence disagree.
+enum class Evidence : uint8_t { kNames, kUpstream, kDownstream };
+
+Pairing match_ops(const GraphMatch& match, Evidence first);
 
 }  // namespace tfa

@@ -85,8 +85,8 @@ class OpMatcher {
                mark(*flows_[1], match.inputs.to_old, match.outputs.to_old)},
         ops_(marks_[0].size(), marks_[1].size()) {}
 
-  Pairing run(bool trust_names) {
-    if (trust_names) {
+  Pairing run(Evidence first) {
+    if (first == Evidence::kNames) {
       pair_by(Ties::kLeave, [&](size_t side, size_t i) {
         return name(side, i).empty() ? Key() : mix(marks_[side][i].type, hash_of(name(side, i)));
       });
@@ -95,8 +95,11 @@ class OpMatcher {
       return mix(marks_[side][i].upstream, marks_[side][i].downstream);
     });
     // An op is never both before and after an edit, so one of these two survives it.
-    pair_by(Ties::kLeave, [&](size_t side, size_t i) { return marks_[side][i].upstream; });
-    pair_by(Ties::kLeave, [&](size_t side, size_t i) { return marks_[side][i].downstream; });
+    std::array directions{&Marks::upstream, &Marks::downstream};
+    if (first == Evidence::kDownstream) std::ranges::reverse(directions);
+    for (const auto direction : directions) {
+      pair_by(Ties::kLeave, [&](size_t side, size_t i) { return marks_[side][i].*direction; });
+    }
     for (const auto& [a, b] : match_.outputs.pairs) {
       operands_.emplace_back(graph(0).outputs()[a], graph(1).outputs()[b]);
     }
@@ -217,8 +220,6 @@ class OpMatcher {
 
 }  // namespace
 
-Pairing match_ops(const GraphMatch& match, bool trust_names) {
-  return OpMatcher(match).run(trust_names);
-}
+Pairing match_ops(const GraphMatch& match, Evidence first) { return OpMatcher(match).run(first); }
 
 }  // namespace tfa

@@ -100,8 +100,9 @@ std::vector<ValueError> compare_values(const std::vector<ConstantPair>& pairs,
   std::vector<size_t> same_as(pairs.size());
   for (size_t i = 0; i < pairs.size(); ++i) {
     const ConstantPair& p = pairs[i];
-    const std::pair<const void*, const void*> bytes(p.old_graph->tensor(p.old_tensor).data().data(),
-                                                    p.new_graph->tensor(p.new_tensor).data().data());
+    const std::pair<const void*, const void*> bytes(
+        p.old_graph->tensor(p.old_tensor).data().data(),
+        p.new_graph->tensor(p.new_tensor).data().data());
     const size_t first = firsts.emplace(bytes, i).first->second;
     const ConstantPair& q = pairs[first];
     const bool repeats = are_twins(*p.old_graph, p.old_tensor, *q.old_graph, q.old_tensor) &&

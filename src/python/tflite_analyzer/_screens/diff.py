@@ -102,7 +102,9 @@ def _weights(weights: Data | None) -> list[str]:
 
     def row(entry: Data) -> tuple[str, ...]:
         relative, site = entry["relative_error"], entry["old"]
-        errors = ["-" if entry[k] is None else f"{entry[k]:.3g}" for k in ("max_error", "rms_error")]
+        errors = [
+            "-" if entry[k] is None else f"{entry[k]:.3g}" for k in ("max_error", "rms_error")
+        ]
         name = f"{_place(site, 'T#')} {short(site['name'], 50)}"
         return ("-" if relative is None else f"{100 * relative:.3g}%", *errors, name, entry["note"])
 
