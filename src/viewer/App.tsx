@@ -1,0 +1,100 @@
+// The frame around the views: title, tabs, pickers and the details panel.
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { Details } from "./details/Details.tsx";
+import { GraphView } from "./graph/GraphView.tsx";
+import { amountText } from "./model.ts";
+import { Overview } from "./overview/Overview.tsx";
+import type { Model, Page } from "./payload.ts";
+import { go, href, type Route, TABS, useRoute, type ViewProps } from "./route.ts";
+import { Search } from "./Search.tsx";
+import { Tables } from "./tables/Tables.tsx";
+
+const TAB_NAMES: Record<Route["tab"], string> = {
+  graph: "Graph",
+  overview: "Overview",
+  ops: "Ops",
+  tensors: "Tensors",
+  buffers: "Buffers",
+  codes: "Op codes",
+};
+
+function toggleTheme(): void {
+  const { dataset } = document.documentElement;
+  const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  dataset.theme = isDark ? "light" : "dark";
+}
+
+function SubgraphPicker({ model, route }: ViewProps): JSX.Element | null {
+  if (model.subgraphs.length < 2 || !["graph", "ops", "tensors"].includes(route.tab)) return null;
+  return (
+    <select
+      aria-label="Subgraph"
+      value={route.subgraph}
+      onChange={(event) => go({ subgraph: Number(event.currentTarget.value), selection: null })}
+    >
+      {model.subgraphs.map((graph, i) => (
+        <option value={i}>{`Subgraph#${i} ${graph.name.slice(0, 80)}`}</option>
+      ))}
+    </select>
+  );
+}
+
+function View(props: ViewProps): JSX.Element {
+  const { model, route } = props;
+  if (route.tab === "overview" || model.subgraphs.length === 0) return <Overview {...props} />;
+  return (
+    <>
+      {route.tab === "graph" ? <GraphView key={route.subgraph} {...props} /> : <Tables {...props} />}
+      {route.selection && <Details {...props} />}
+    </>
+  );
+}
+
+export function App({ page, load }: { page: Page; load: (member: number) => Model | null }): JSX.Element {
+  const asked = useRoute();
+  const index = asked.member < page.members.length ? asked.member : 0;
+  const member = page.members[index];
+  const model = useMemo(() => load(index), [index, load]);
+  const overlays = useMemo(() => [...(model?.overlays ?? []), ...member.overlays], [model, member]);
+  const route = asked.subgraph < (model?.subgraphs.length ?? 0) ? asked : { ...asked, subgraph: 0 };
+  const props = model && { model, overlays, route };
+  const findings = model?.summary.findings ?? [];
+
+  return (
+    <>
+      <header class="top">
+        <h1 title={page.title}>{page.title}</h1>
+        {page.members.length > 1 && (
+          <select
+            aria-label="Member"
+            value={index}
+            onChange={(event) => go({ member: Number(event.currentTarget.value), subgraph: 0, selection: null })}
+          >
+            {page.members.map(({ name, bytes }, i) => (
+              <option value={i}>{`${name} (${amountText(bytes, "bytes")})`}</option>
+            ))}
+          </select>
+        )}
+        <nav>
+          {TABS.map((tab) => (
+            <a href={href({ tab })} aria-current={tab === route.tab ? "page" : undefined}>
+              {TAB_NAMES[tab]}
+              {tab === "overview" && findings.length > 0 && (
+                <span class={`badge ${findings[0].severity}`} title="Findings">
+                  {findings.length}
+                </span>
+              )}
+            </a>
+          ))}
+        </nav>
+        {props && <SubgraphPicker {...props} />}
+        {props && <Search key={index} {...props} />}
+        <button type="button" aria-label="Switch between light and dark" title="Theme" onClick={toggleTheme}>
+          ◐
+        </button>
+      </header>
+      <main key={index}>{props ? <View {...props} /> : <p class="refusal">{member.error}</p>}</main>
+    </>
+  );
+}

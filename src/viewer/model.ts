@@ -1,0 +1,70 @@
+// Small questions about the payload that several views ask.
+import type { AmountOverlay, Model, OpCode, Subgraph } from "./payload.ts";
+
+const MISSING_CODE: OpCode = {
+  name: "UNKNOWN",
+  code: -1,
+  isCustom: false,
+  version: 1,
+  category: "opaque",
+  operands: [],
+};
+
+export function opCode(model: Model, graph: Subgraph, op: number): OpCode {
+  return model.opCodes[graph.ops.code[op]] ?? MISSING_CODE;
+}
+
+export function hasTensor(graph: Subgraph, tensor: number): boolean {
+  return tensor >= 0 && tensor < graph.tensors.name.length;
+}
+
+export function tensorLabel(subgraph: number, tensor: number): string {
+  return subgraph && tensor !== -1 ? `T#${subgraph}_${tensor}` : `T#${tensor}`;
+}
+
+/** "1×?×?×3", or "scalar". */
+export function shapeText(model: Model, graph: Subgraph, tensor: number): string {
+  const text = model.texts[graph.tensors.signature[tensor] || graph.tensors.shape[tensor]];
+  return text ? text.replaceAll("-1", "?").replaceAll(", ", "×") : "scalar";
+}
+
+export interface Links {
+  /** By tensor; -1 for none. */
+  producer: Int32Array;
+  consumers: (number[] | undefined)[];
+}
+
+const knownLinks = new WeakMap<Subgraph, Links>();
+
+export function links(graph: Subgraph): Links {
+  let found = knownLinks.get(graph);
+  if (found) return found;
+  const count = graph.tensors.name.length;
+  found = { producer: new Int32Array(count).fill(-1), consumers: new Array(count) };
+  for (let op = 0; op < graph.ops.code.length; op++) {
+    for (const tensor of graph.ops.outputs[op]) {
+      if (found.producer[tensor] === -1) found.producer[tensor] = op;
+    }
+    for (const tensor of graph.ops.inputs[op]) {
+      if (!hasTensor(graph, tensor)) continue;
+      const readers = found.consumers[tensor] ?? [];
+      if (readers.at(-1) !== op) readers.push(op);
+      found.consumers[tensor] = readers;
+    }
+  }
+  knownLinks.set(graph, found);
+  return found;
+}
+
+const UNITS = {
+  bytes: [" B", " kB", " MB", " GB", " TB"],
+  count: ["", " k", " M", " G", " T"],
+  microseconds: [" µs", " ms", " s"],
+};
+
+export function amountText(value: number | null | undefined, unit: AmountOverlay["unit"]): string {
+  if (value === null || value === undefined) return "unknown";
+  let step = 0;
+  while (value / 1000 ** step >= 999.5 && step < UNITS[unit].length - 1) step++;
+  return Number((value / 1000 ** step).toPrecision(3)) + UNITS[unit][step];
+}
