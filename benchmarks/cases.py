@@ -41,6 +41,12 @@ TENSORFLOW_MLIR = Tool(
 
 WEIGHTS = Tool("from tflite_analyzer import load", "load(model).weights()")
 
+VISUALIZE = Tool(
+    "from tensorflow.lite.tools import visualize",
+    "visualize.create_html(model)",
+    python="tensorflow",
+)
+
 CASES = {
     "txt": Case(report("txt"), LITERT_TEXT),
     "txt-bytes": Case(report("txt"), LITERT_TEXT, from_bytes=True),
@@ -50,6 +56,7 @@ CASES = {
     "weights-numpy": Case(
         WEIGHTS, Tool("from weight_peers import with_numpy", "with_numpy(model)")
     ),
+    "html": Case(report("html"), VISUALIZE),
     "json": Case(report("json")),
     "listing": Case(report("listing")),
     "memory": Case(Tool("from tflite_analyzer import load", "load(model).memory()")),

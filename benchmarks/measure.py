@@ -44,12 +44,18 @@ def last_line(stderr: bytes, status: int) -> str:
 
 
 def run_tool(
-    python: str, tool: Tool, model: Path, from_bytes: bool, timeout: float, watch_memory: bool
+    python: str,
+    tool: Tool,
+    model: Path,
+    from_bytes: bool,
+    timeout: float,
+    watch_memory: bool,
+    warm: bool = False,
 ) -> tuple[float, int | None]:
     """The seconds that one call takes and, if watched, the private memory that it adds."""
     job = dataclasses.asdict(tool) | {
         "model": str(model),
-        "warm_up": str(EXAMPLE),
+        "warm_up": str(model if warm else EXAMPLE),
         "from_bytes": from_bytes,
     }
     done, pipe, answer, added = threading.Event(), subprocess.PIPE, b"", None

@@ -49,7 +49,13 @@ def compare(case: Case, model: Path, args: argparse.Namespace) -> tuple[Result, 
                 continue
             try:
                 seconds, memory = run_tool(
-                    pythons[tool.python], tool, model, case.from_bytes, args.timeout, watch_memory
+                    pythons[tool.python],
+                    tool,
+                    model,
+                    case.from_bytes,
+                    args.timeout,
+                    watch_memory,
+                    args.warm and not watch_memory,
                 )
             except ToolFailed as failure:
                 result.problem = f"failed: {failure}"
@@ -109,6 +115,7 @@ def main() -> int:
     add("--only", nargs="+", metavar="NAME", help="models to run, without their suffix")
     add("--cases", nargs="+", choices=names, default=names, help="cases to run (default: all)")
     add("--repeat", type=int, default=5, help="timed runs of each tool (default: 5)")
+    add("--warm", action="store_true", help="time the second call on a model, not the first")
     add("--timeout", type=float, default=120, help="seconds allowed for a run (default: 120)")
     add(
         "--python",

@@ -22,7 +22,7 @@ def main() -> None:
             Path(path).read_bytes() if job["from_bytes"] else path
             for path in (job["warm_up"], job["model"])
         )
-        call(warm_up)  # another, small model: it pays for the imports that a tool puts off
+        call(warm_up)  # pays for the imports that a tool puts off
 
         print("ready", file=parent)
         sys.stdin.readline()
