@@ -21,7 +21,9 @@ const TAB_NAMES: Record<Route["tab"], string> = {
 
 function toggleTheme(): void {
   const { dataset } = document.documentElement;
-  const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const isDark = dataset.theme
+    ? dataset.theme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
   dataset.theme = isDark ? "light" : "dark";
 }
 
@@ -40,18 +42,29 @@ function SubgraphPicker({ model, route }: ViewProps): JSX.Element | null {
   );
 }
 
-function View(props: ViewProps): JSX.Element {
+function View({ title, ...props }: ViewProps & { title: string }): JSX.Element {
   const { model, route } = props;
-  if (route.tab === "overview" || model.subgraphs.length === 0) return <Overview {...props} />;
+  if (route.tab === "overview" || model.subgraphs.length === 0)
+    return <Overview title={title} {...props} />;
   return (
     <>
-      {route.tab === "graph" ? <GraphView key={route.subgraph} {...props} /> : <Tables {...props} />}
+      {route.tab === "graph" ? (
+        <GraphView key={route.subgraph} {...props} />
+      ) : (
+        <Tables {...props} />
+      )}
       {route.selection && <Details {...props} />}
     </>
   );
 }
 
-export function App({ page, load }: { page: Page; load: (member: number) => Model | null }): JSX.Element {
+export function App({
+  page,
+  load,
+}: {
+  page: Page;
+  load: (member: number) => Model | null;
+}): JSX.Element {
   const asked = useRoute();
   const index = asked.member < page.members.length ? asked.member : 0;
   const member = page.members[index];
@@ -69,7 +82,9 @@ export function App({ page, load }: { page: Page; load: (member: number) => Mode
           <select
             aria-label="Member"
             value={index}
-            onChange={(event) => go({ member: Number(event.currentTarget.value), subgraph: 0, selection: null })}
+            onChange={(event) =>
+              go({ member: Number(event.currentTarget.value), subgraph: 0, selection: null })
+            }
           >
             {page.members.map(({ name, bytes }, i) => (
               <option value={i}>{`${name} (${amountText(bytes, "bytes")})`}</option>
@@ -90,11 +105,22 @@ export function App({ page, load }: { page: Page; load: (member: number) => Mode
         </nav>
         {props && <SubgraphPicker {...props} />}
         {props && <Search key={index} {...props} />}
-        <button type="button" aria-label="Switch between light and dark" title="Theme" onClick={toggleTheme}>
+        <button
+          type="button"
+          aria-label="Switch between light and dark"
+          title="Theme"
+          onClick={toggleTheme}
+        >
           ◐
         </button>
       </header>
-      <main key={index}>{props ? <View {...props} /> : <p class="refusal">{member.error}</p>}</main>
+      <main key={index}>
+        {props ? (
+          <View title={page.members.length > 1 ? member.name : page.title} {...props} />
+        ) : (
+          <p class="refusal">{member.error}</p>
+        )}
+      </main>
     </>
   );
 }

@@ -1,0 +1,125 @@
+// Finds ops and tensors by name, type or number.
+import "./search.css";
+import type { JSX } from "preact";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { countText, type Item, itemLabel, OpChip, opName, routeTo, typeText } from "./items.tsx";
+import { matches } from "./matches.ts";
+import { opCode } from "./model.ts";
+import { go, type ViewProps } from "./route.ts";
+
+const MOST_SHOWN = 100;
+
+function Match({ model, route, item }: ViewProps & { item: Item }): JSX.Element {
+  const graph = model.subgraphs[item.subgraph];
+  const isOp = item.kind === "op";
+  return (
+    <>
+      <div>
+        <span class="mono">{itemLabel(item)}</span>
+        {isOp ? (
+          <OpChip code={opCode(model, graph, item.index)} />
+        ) : (
+          typeText(model, graph, item.index)
+        )}
+        {item.subgraph !== route.subgraph && (
+          <span class="muted">{`in Subgraph#${item.subgraph}`}</span>
+        )}
+      </div>
+      <div class="match-name muted">
+        <bdi>{isOp ? opName(graph, item.index) : graph.tensors.name[item.index]}</bdi>
+      </div>
+    </>
+  );
+}
+
+export function Search(view: ViewProps): JSX.Element {
+  const { model, route } = view;
+  const input = useRef<HTMLInputElement>(null);
+  const [query, setQuery] = useState("");
+  const [active, setActive] = useState(0);
+  const [hasFocus, setHasFocus] = useState(false);
+  const found = useMemo(
+    () => matches(model, route.subgraph, query),
+    [model, route.subgraph, query],
+  );
+  const shown = found.slice(0, MOST_SHOWN);
+  const isOpen = hasFocus && query.trim() !== "";
+
+  useEffect(() => {
+    const focusOnSlash = (event: KeyboardEvent): void => {
+      if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
+      event.preventDefault();
+      input.current?.focus();
+      input.current?.select();
+    };
+    addEventListener("keydown", focusOnSlash);
+    return () => removeEventListener("keydown", focusOnSlash);
+  }, []);
+  useEffect(() => {
+    document.getElementById(`match-${active}`)?.scrollIntoView({ block: "nearest" });
+  }, [active, isOpen]);
+
+  const pick = (item: Item): void => {
+    go(routeTo(route, item));
+    input.current?.blur();
+  };
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.key === "ArrowDown") setActive(Math.max(0, Math.min(active + 1, shown.length - 1)));
+    else if (event.key === "ArrowUp") setActive(Math.max(active - 1, 0));
+    else if (event.key === "Enter" && shown[active]) pick(shown[active]);
+    else if (event.key === "Escape") input.current?.blur();
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+
+  return (
+    <div class="search">
+      <input
+        ref={input}
+        type="search"
+        aria-label="Search"
+        aria-controls="matches"
+        aria-activedescendant={isOpen ? `match-${active}` : undefined}
+        placeholder="Name, op type, T#187, Op#12  ( / )"
+        spellcheck={false}
+        value={query}
+        onInput={(event) => {
+          setQuery(event.currentTarget.value);
+          setActive(0);
+        }}
+        onKeyDown={onKeyDown}
+        onFocus={() => setHasFocus(true)}
+        onBlur={() => setHasFocus(false)}
+      />
+      {isOpen && (
+        // A press must not take the focus, or the list would close before the click.
+        <div
+          class="matches"
+          id="matches"
+          role="listbox"
+          tabIndex={-1}
+          onMouseDown={(event) => event.preventDefault()}
+        >
+          {shown.map((item, i) => (
+            <button
+              type="button"
+              role="option"
+              id={`match-${i}`}
+              tabIndex={-1}
+              aria-selected={i === active}
+              onClick={() => pick(item)}
+            >
+              <Match {...view} item={item} />
+            </button>
+          ))}
+          <output class="muted">
+            {found.length > shown.length
+              ? `The first ${shown.length} of ${countText(found.length)}`
+              : `${found.length || "Nothing"} found`}
+          </output>
+        </div>
+      )}
+    </div>
+  );
+}
