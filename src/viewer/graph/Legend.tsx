@@ -1,0 +1,60 @@
+// The corner of the graph: the overlay picker, its legend, and the way back to a caller.
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { opCode } from "../model.ts";
+import type { Model } from "../payload.ts";
+import { go, href, type ViewProps } from "../route.ts";
+import { shorten } from "./card.ts";
+import type { Palette } from "./paint.ts";
+
+const MOST_CALLERS = 3;
+
+function callersOf(model: Model, callee: number): { subgraph: number; op: number; role: string }[] {
+  return model.subgraphs.flatMap((graph, subgraph) =>
+    Object.entries(graph.ops.calls).flatMap(([op, calls]) =>
+      calls
+        .filter((call) => call.subgraph === callee)
+        .map(({ role }) => ({ subgraph, op: Number(op), role })),
+    ),
+  );
+}
+
+export function Legend(props: ViewProps & { palette: Palette | null }): JSX.Element {
+  const { model, overlays, route, palette } = props;
+  const overlay = overlays.find(({ name }) => name === route.overlay);
+  const callers = useMemo(() => callersOf(model, route.subgraph), [model, route.subgraph]);
+  return (
+    <div class="graph-legend">
+      <select
+        aria-label="Overlay"
+        value={overlay?.name ?? ""}
+        onChange={(event) => go({ overlay: event.currentTarget.value })}
+      >
+        <option value="">Colour: kind of op</option>
+        {overlays.map(({ name }) => (
+          <option value={name}>{`Colour: ${name}`}</option>
+        ))}
+      </select>
+      {palette && (
+        <ul aria-label="Legend">
+          {palette.legend.map(({ colour, text }) => (
+            <li>
+              <i style={{ background: colour }} />
+              {text}
+            </li>
+          ))}
+          {palette.legend.length === 0 && <li>None in this subgraph</li>}
+          {overlay?.note && <li class="remark">{overlay.note}</li>}
+        </ul>
+      )}
+      {callers.slice(0, MOST_CALLERS).map(({ subgraph, op, role }) => (
+        <a href={href({ subgraph, selection: { kind: "op", index: op } })}>
+          {`‹ ${role} of ${shorten(opCode(model, model.subgraphs[subgraph], op).name)} #${op}`}
+        </a>
+      ))}
+      {callers.length > MOST_CALLERS && (
+        <span class="remark">{`and ${callers.length - MOST_CALLERS} more callers`}</span>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,154 @@
+// The words in a box, and the room that they need.
+import { GROUP_HEADER } from "../layout/types.ts";
+import { hasTensor, opCode, shapeText } from "../model.ts";
+import { VARIABLE } from "../payload.ts";
+import { isWeight, type Outline } from "./outline.ts";
+import { isFan, type SceneEdge, type SceneNode } from "./scene.ts";
+
+export interface Row {
+  label: string;
+  value: string;
+  /** What a click on it leads to. */
+  tensor?: number;
+  subgraph?: number;
+}
+
+export interface Card {
+  title: string;
+  /** At the right of the title. */
+  tag: string;
+  rows: Row[];
+  activation: string;
+  width: number;
+  height: number;
+}
+
+export const TITLE_HEIGHT = 26;
+export const ROW_HEIGHT = 17;
+export const ROW_PADDING = 3;
+export const ACTIVATION_HEIGHT = 18;
+export const INSET = 9;
+const MOST_ROWS = 6;
+const LONGEST_TEXT = 40;
+
+const ruler = new OffscreenCanvas(1, 1).getContext("2d") as OffscreenCanvasRenderingContext2D;
+const widths = new Map<string, number>();
+let family = "";
+
+/** The fonts are those of drawing.css. */
+export function textWidth(text: string, font: "600 12px" | "11px"): number {
+  // Digits are about equally wide, which spares measuring each op's number.
+  const sample = text.replace(/\d/g, "0");
+  let width = widths.get(font + sample);
+  if (width === undefined) {
+    family ||= getComputedStyle(document.documentElement).fontFamily;
+    ruler.font = `${font} ${family}`;
+    width = ruler.measureText(sample).width;
+    widths.set(font + sample, width);
+  }
+  return width;
+}
+
+/** XML has no way to write most control characters, and the drawing may be exported. */
+export function shorten(text: string, longest = LONGEST_TEXT): string {
+  const half = longest / 2;
+  const short = text.length > longest ? `${text.slice(0, half - 1)}…${text.slice(-half)}` : text;
+  return short.replace(/[\p{Cc}\p{Cs}\p{Bidi_Control}\p{Noncharacter_Code_Point}]/gu, "\ufffd");
+}
+
+function typedShape({ model, graph }: Outline, tensor: number): string {
+  const type = model.texts[graph.tensors.type[tensor]].toLowerCase();
+  return `${type} ${shapeText(model, graph, tensor)}`;
+}
+
+function opRows(outline: Outline, op: number): Row[] {
+  const { model, graph } = outline;
+  const { operands } = opCode(model, graph, op);
+  const rows: Row[] = (graph.ops.calls[op] ?? []).map(({ role, subgraph }) => ({
+    label: role,
+    value: `${model.subgraphs[subgraph]?.name || `Subgraph#${subgraph}`} ›`,
+    subgraph: model.subgraphs[subgraph] ? subgraph : undefined,
+  }));
+  graph.ops.inputs[op].forEach((tensor, position) => {
+    if (!hasTensor(graph, tensor)) return;
+    if (!isWeight(graph, tensor) && !(graph.tensors.flags[tensor] & VARIABLE)) return;
+    const preview = graph.tensors.preview[tensor];
+    const isWhole = preview && preview.length <= 22 && !preview.includes("...");
+    const value = isWhole ? preview : typedShape(outline, tensor);
+    rows.push({ label: operands[position] ?? `input ${position}`, value, tensor });
+  });
+  return rows;
+}
+
+function titleOf({ model, graph }: Outline, node: SceneNode): string {
+  if (node.terminal) return node.terminal.name;
+  if (node.kind === "op") return opCode(model, graph, node.index).name;
+  return graph.groups.name[node.index];
+}
+
+function tagOf({ graph, opCounts }: Outline, node: SceneNode): string {
+  if (node.terminal) return isFan(node) ? `×${node.terminal.tensors.length}` : "";
+  if (node.kind === "op") return `#${node.index}`;
+  const repeats = graph.groups.repeats[node.index];
+  const count = opCounts[node.index];
+  const ops = count === 1 ? "1 op" : `${count.toLocaleString("en")} ops`;
+  return repeats > 1 ? `${ops} · 1 of ${repeats} alike` : ops;
+}
+
+/** The rows that stand for edges that are not drawn. */
+function hubRows(outline: Outline, node: SceneNode): Row[] {
+  const nameOf = (edge: SceneEdge, far: SceneNode): string => {
+    const [tensor] = edge.tensors;
+    if (far.terminal) return far.terminal.names[far.terminal.tensors.indexOf(tensor)];
+    return titleOf(outline, far) + (far.kind === "op" ? ` #${far.index}` : "");
+  };
+  const rows = (label: string, edges: SceneEdge[], far: "from" | "to"): Row[] => {
+    const named = edges.filter((edge) => edge.namedAt === node);
+    if (named.length === 0) return [];
+    const names = named.map((edge) => nameOf(edge, edge[far]));
+    if (node.kind === "group") return [{ label, value: names.join(", ") }];
+    return named.map(({ tensors: [tensor] }, i) => ({ label, value: names[i], tensor }));
+  };
+  return [...rows("from", node.incoming, "from"), ...rows("to", node.outgoing, "to")];
+}
+
+function rowsOf(outline: Outline, node: SceneNode): Row[] {
+  if (node.terminal) return [{ label: node.kind, value: typedShape(outline, node.index) }];
+  const rows = (node.kind === "op" ? opRows(outline, node.index) : []).concat(
+    hubRows(outline, node),
+  );
+  if (rows.length <= MOST_ROWS) return rows;
+  const rest = { label: `and ${rows.length - MOST_ROWS + 1} more`, value: "" };
+  return [...rows.slice(0, MOST_ROWS - 1), rest];
+}
+
+export function makeCard(outline: Outline, node: SceneNode): Card {
+  const { model, graph } = outline;
+  const sign = node.isOpen ? "− " : node.kind === "group" || isFan(node) ? "+ " : "";
+  const title = sign + shorten(titleOf(outline, node));
+  const tag = tagOf(outline, node);
+  const rows = rowsOf(outline, node).map((row) => ({
+    ...row,
+    label: shorten(row.label),
+    value: shorten(row.value, node.kind === "group" ? 2 * LONGEST_TEXT : LONGEST_TEXT),
+  }));
+  const activation = node.kind === "op" ? model.texts[graph.ops.activation[node.index]] : "";
+  const lines = rows.map(({ label, value }) => textWidth(label + value, "11px"));
+  const heading = textWidth(title, "600 12px") + textWidth(tag, "11px");
+  const width = Math.ceil(Math.max(heading, textWidth(activation, "11px"), ...lines));
+  const body = rows.length && rows.length * ROW_HEIGHT + 2 * ROW_PADDING;
+  const height = TITLE_HEIGHT + body + (activation ? ACTIVATION_HEIGHT : 0);
+  return {
+    title,
+    tag,
+    rows,
+    activation,
+    width: width + 2 * INSET + 12,
+    height: node.isOpen ? GROUP_HEADER : height,
+  };
+}
+
+export function edgeText({ model, graph }: Outline, { tensors }: SceneEdge): string {
+  const [first] = tensors;
+  return tensors.size > 1 ? `${tensors.size} tensors` : shorten(shapeText(model, graph, first));
+}

@@ -1,0 +1,62 @@
+// What a selection means in the drawing.
+import { hasTensor, links } from "../model.ts";
+import type { Selection } from "../route.ts";
+import { groupsAround, type Outline } from "./outline.ts";
+import { nodeKey, type Scene, type SceneEdge, type SceneNode } from "./scene.ts";
+
+export interface Focus {
+  /** The box to bring into view. */
+  target?: SceneNode;
+  tensor?: number;
+  roles: Map<SceneNode | SceneEdge, "selected" | "producer" | "consumer">;
+}
+
+export const NO_FOCUS: Focus = { roles: new Map() };
+
+/** The selected op, or the op at which a selected tensor shows. */
+function opOf({ graph, host }: Outline, selection: Selection | null): number | undefined {
+  if (selection?.kind === "op") return host[selection.index];
+  if (selection?.kind !== "tensor" || !hasTensor(graph, selection.index)) return undefined;
+  const { producer, consumers } = links(graph);
+  const tensor = selection.index;
+  if (graph.inputs.includes(tensor) || graph.outputs.includes(tensor)) return undefined;
+  return host[producer[tensor] >= 0 ? producer[tensor] : (consumers[tensor]?.[0] ?? -1)];
+}
+
+export function keysToReveal(outline: Outline, selection: Selection | null): string[] {
+  const op = opOf(outline, selection);
+  return op === undefined ? [] : groupsAround(outline, op).map((group) => nodeKey("group", group));
+}
+
+export function makeFocus(outline: Outline, scene: Scene, selection: Selection | null): Focus {
+  const roles: Focus["roles"] = new Map();
+  const op = opOf(outline, selection);
+  let target = op === undefined ? undefined : scene.nodeOfOp[op];
+  if (selection?.kind === "tensor") {
+    const tensor = selection.index;
+    for (const edge of scene.edges.filter(({ tensors }) => tensors.has(tensor))) {
+      roles.set(edge, "selected").set(edge.from, "producer").set(edge.to, "consumer");
+    }
+    const terminal = scene.nodes.find((node) => node.terminal?.tensors.includes(tensor));
+    target ??= terminal;
+    if (target && (terminal || roles.size === 0)) roles.set(target, "selected");
+    return { target, tensor, roles };
+  }
+  if (!target) return NO_FOCUS;
+  if (target.kind === "op") {
+    for (const edge of target.incoming) roles.set(edge, "producer").set(edge.from, "producer");
+    for (const edge of target.outgoing) roles.set(edge, "consumer").set(edge.to, "consumer");
+  }
+  return { target, roles: roles.set(target, "selected") };
+}
+
+/** The op that an arrow key leads to: a producer, a consumer, or the next in execution order. */
+export function stepFrom({ graph, host }: Outline, op: number, dx: number, dy: number): number {
+  const { producer, consumers } = links(graph);
+  const hasBox = (other: number): boolean => host[other] === other;
+  if (dy < 0) return graph.ops.inputs[op].map((tensor) => producer[tensor]).find(hasBox) ?? op;
+  if (dy > 0) return graph.ops.outputs[op].flatMap((t) => consumers[t] ?? []).find(hasBox) ?? op;
+  let next = op + dx;
+  while (next in host && !hasBox(next)) next += dx;
+  return next in host ? next : op;
+}

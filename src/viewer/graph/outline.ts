@@ -1,0 +1,96 @@
+// What holds for a subgraph's drawing whichever groups are open.
+import { hasTensor, links } from "../model.ts";
+import { CONSTANT, FROM_CONSTANT, type Model, type Subgraph } from "../payload.ts";
+
+/** An input or output of the subgraph, or a fan of like-named ones. */
+export interface Terminal {
+  kind: "input" | "output";
+  name: string;
+  tensors: number[];
+  /** One for each of `tensors`. */
+  names: string[];
+}
+
+export interface Outline {
+  model: Model;
+  subgraph: number;
+  graph: Subgraph;
+  /** By op: the op whose box stands for it. An op that only unpacks a weight is in its reader's. */
+  host: Int32Array;
+  /** By group: how many ops it holds, at any depth. */
+  opCounts: Int32Array;
+  terminals: Terminal[];
+}
+
+const SMALLEST_FAN = 4;
+const MOST_OPS_ALL_OPEN = 150;
+
+export function isWeight(graph: Subgraph, tensor: number): boolean {
+  return (graph.tensors.flags[tensor] & (CONSTANT | FROM_CONSTANT)) !== 0;
+}
+
+function findHosts(graph: Subgraph): Int32Array {
+  const { consumers } = links(graph);
+  const results = new Set(graph.outputs);
+  const host = new Int32Array(graph.ops.code.length);
+  for (let op = host.length - 1; op >= 0; op--) {
+    const outputs = graph.ops.outputs[op];
+    const tensor = outputs[0];
+    const reader = consumers[tensor]?.[0] ?? -1;
+    const unpacks = outputs.length === 1 && isWeight(graph, tensor) && !results.has(tensor);
+    host[op] = unpacks && reader > op ? host[reader] : op;
+  }
+  return host;
+}
+
+function findTerminals(model: Model, subgraph: number, kind: Terminal["kind"]): Terminal[] {
+  const graph = model.subgraphs[subgraph];
+  const side = kind === "input" ? "inputs" : "outputs";
+  const signature = model.summary.signatures.find((each) => each.subgraph === subgraph);
+  const given = new Map(signature?.[side].map((end) => [end.tensor, end.name]));
+  const fans = new Map<string, Terminal>();
+  for (const tensor of new Set(graph[side])) {
+    if (!hasTensor(graph, tensor)) continue;
+    const name = given.get(tensor) || graph.tensors.name[tensor] || `T#${tensor}`;
+    const pattern = name.replace(/\d+/g, "*");
+    const key = `${graph.tensors.type[tensor]} ${graph.tensors.shape[tensor]} ${pattern}`;
+    const fan = fans.get(key) ?? { kind, name: pattern, tensors: [], names: [] };
+    fan.tensors.push(tensor);
+    fan.names.push(name);
+    fans.set(key, fan);
+  }
+  return [...fans.values()].flatMap((fan) => (fan.names.length < SMALLEST_FAN ? unfold(fan) : fan));
+}
+
+export function unfold({ kind, tensors, names }: Terminal): Terminal[] {
+  return names.map((name, i) => ({ kind, name, tensors: [tensors[i]], names: [name] }));
+}
+
+export function makeOutline(model: Model, subgraph: number): Outline {
+  const graph = model.subgraphs[subgraph];
+  const { parent } = graph.groups;
+  const opCounts = new Int32Array(parent.length);
+  for (const group of graph.ops.group) opCounts[group]++;
+  for (let group = parent.length - 1; group > 0; group--) {
+    opCounts[parent[group]] += opCounts[group];
+  }
+  const terminals = [
+    ...findTerminals(model, subgraph, "input"),
+    ...findTerminals(model, subgraph, "output"),
+  ];
+  return { model, subgraph, graph, host: findHosts(graph), opCounts, terminals };
+}
+
+/** All of a small graph; of a large one, the groups that would hide nearly everything. */
+export function openAtFirst({ host, opCounts }: Outline): number[] {
+  const isSmall = host.filter((box, op) => box === op).length <= MOST_OPS_ALL_OPEN;
+  const groups = [...opCounts.keys()].slice(1);
+  return groups.filter((group) => isSmall || opCounts[group] > 0.7 * host.length);
+}
+
+/** The groups that must be open for the op to show. */
+export function groupsAround({ graph, host }: Outline, op: number): number[] {
+  const groups = [];
+  for (let at = graph.ops.group[host[op]]; at > 0; at = graph.groups.parent[at]) groups.push(at);
+  return groups;
+}

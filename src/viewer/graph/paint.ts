@@ -1,0 +1,98 @@
+// An overlay's colours for the boxes of a scene.
+import { amountText } from "../model.ts";
+import type { AmountOverlay, LabelOverlay, Overlay } from "../payload.ts";
+import type { Scene, SceneNode } from "./scene.ts";
+
+export interface Paint {
+  /** Behind the title. */
+  colour: string;
+  text: string;
+  /** Parts of a bar under a group's title, as fractions of its width. */
+  shares: { colour: string; share: number }[];
+}
+
+export interface Palette {
+  paints: Map<SceneNode, Paint>;
+  legend: { colour: string; text: string }[];
+}
+
+// All are dark enough for white text, in either theme.
+export const UNPAINTED = "#79828f";
+const HEAT = ["#5b6f94", "#6f5aa3", "#9a4596", "#c03a6b", "#d6361f"];
+const TONES = { good: "#1d8a4e", warning: "#b26a00", error: "#cc2f3a" };
+const DISTINCT = ["#2f5fa8", "#b85c1c", "#1f7a8c", "#77509c", "#5c7a1e", "#a03f78", "#7d6440"];
+
+function paintAmounts(overlay: AmountOverlay, values: (number | null)[], scene: Scene): Palette {
+  const sums = new Map<SceneNode, { known: number; hasUnknown: boolean }>();
+  let total = 0;
+  scene.nodeOfOp.forEach((node, op) => {
+    const sum = sums.get(node) ?? { known: 0, hasUnknown: false };
+    const value = values[op] ?? null;
+    sums.set(node, sum);
+    sum.known += value ?? 0;
+    sum.hasUnknown ||= value === null;
+    total += value ?? 0;
+  });
+  let most = 0;
+  for (const { known } of sums.values()) most = Math.max(most, known);
+  // Steps by the square root, since a few boxes usually hold most of the total.
+  const limit = (step: number): number => most * ((step + 1) / HEAT.length) ** 2;
+  const paints: Palette["paints"] = new Map();
+  for (const [node, { known, hasUnknown }] of sums) {
+    if (known > 0) {
+      const amount = (hasUnknown ? "≥ " : "") + amountText(known, overlay.unit);
+      const percent = known < total / 1000 ? "<0.1" : ((100 * known) / total).toFixed(1);
+      const colour = HEAT[HEAT.findIndex((_, step) => known <= limit(step))];
+      paints.set(node, { colour, text: `${amount} · ${percent}%`, shares: [] });
+    } else if (hasUnknown) {
+      paints.set(node, { colour: UNPAINTED, text: "unknown", shares: [] });
+    }
+  }
+  const steps = HEAT.map((colour, step) => ({
+    colour,
+    text: `up to ${amountText(limit(step), overlay.unit)}`,
+  }));
+  const none = { colour: UNPAINTED, text: "none or unknown" };
+  return { paints, legend: most > 0 ? [...steps.reverse(), none] : [none] };
+}
+
+function paintLabels({ labels }: LabelOverlay, values: number[], scene: Scene): Palette {
+  const colours = labels.map(({ tone }, i) => (tone ? TONES[tone] : DISTINCT[i % DISTINCT.length]));
+  const tallies = new Map<SceneNode, Map<number, number>>();
+  const totals = labels.map(() => 0);
+  scene.nodeOfOp.forEach((node, op) => {
+    const label = labels[values[op]] ? values[op] : -1;
+    const tally = tallies.get(node) ?? new Map<number, number>();
+    tallies.set(node, tally.set(label, (tally.get(label) ?? 0) + 1));
+    if (label >= 0) totals[label]++;
+  });
+  const urgency = (label: number): number => ["warning", "error"].indexOf(labels[label].tone ?? "");
+  const paints: Palette["paints"] = new Map();
+  for (const [node, tally] of tallies) {
+    const size = [...tally.values()].reduce((a, b) => a + b);
+    const found = [...tally].filter(([label]) => label >= 0);
+    if (found.length === 0) continue;
+    found.sort(([a, countA], [b, countB]) => urgency(b) - urgency(a) || countB - countA);
+    const isGroup = node.kind === "group";
+    // An op shows its own label, ahead of those of the ops that unpack its weights.
+    const own = values[node.index];
+    const [[first, count]] = found;
+    const label = !isGroup && labels[own] && urgency(own) >= urgency(first) ? own : first;
+    paints.set(node, {
+      colour: colours[label],
+      text: isGroup ? `${labels[label].name}: ${count}` : labels[label].name,
+      shares: isGroup ? found.map(([i, n]) => ({ colour: colours[i], share: n / size })) : [],
+    });
+  }
+  const legend = labels.map(({ name }, i) => ({
+    colour: colours[i],
+    text: `${name} (${totals[i]})`,
+  }));
+  return { paints, legend: legend.filter((_, i) => totals[i] > 0) };
+}
+
+export function makePalette(overlay: Overlay, subgraph: number, scene: Scene): Palette {
+  return overlay.kind === "amount"
+    ? paintAmounts(overlay, overlay.values[subgraph] ?? [], scene)
+    : paintLabels(overlay, overlay.values[subgraph] ?? [], scene);
+}
