@@ -1,5 +1,5 @@
 // The rows that the later stages work on. A box's long links share one trunk: a cell in each row
-// that they pass. Every step therefore joins two neighbouring rows.
+// that they pass. So do many long links into one box. Every step joins two neighbouring rows.
 import type { Ranking } from "./rank.ts";
 import type { Level } from "./types.ts";
 
@@ -39,6 +39,9 @@ export interface Grid {
   passes: number;
 }
 
+/** With this many long links in, as for a cache that every layer writes, a box gathers them. */
+const GATHERS_FROM = 5;
+
 export const withinTrunk = (step: Step): boolean => step.upper.isTrunk && step.lower.isTrunk;
 
 export function buildGrid({ boxes, links }: Level, ranking: Ranking, trunkCells: number): Grid {
@@ -54,22 +57,36 @@ export function buildGrid({ boxes, links }: Level, ranking: Ranking, trunkCells:
   const cells = boxes.map((box, i) => add(new Cell(row[i], box.width, false)));
   const ends = links.map(({ from, to }) => (row[from] < row[to] ? [from, to] : [to, from]));
 
-  const passed = new Int32Array(boxes.length);
+  const longInputs = new Int32Array(boxes.length);
+  const longOutputs = new Int32Array(boxes.length);
   for (const [upper, lower] of ends) {
-    passed[upper] = Math.max(passed[upper], row[lower] - row[upper] - 1);
+    if (row[lower] - row[upper] < 2) continue;
+    longOutputs[upper]++;
+    longInputs[lower]++;
+  }
+  // Trunk 2i hangs from box i, and trunk 2i + 1 rises from it. No trunk both gathers and
+  // hands out, since that would show links that do not exist.
+  const trunkOf = (upper: number, lower: number) =>
+    longInputs[lower] >= Math.max(GATHERS_FROM, longOutputs[upper] + 1) ? 2 * lower + 1 : 2 * upper;
+  const lengths = new Int32Array(2 * boxes.length);
+  for (const [upper, lower] of ends) {
+    const id = trunkOf(upper, lower);
+    lengths[id] = Math.max(lengths[id], row[lower] - row[upper] - 1);
   }
   // Short trunks come first: they lie nearest to the boxes, and are the last to be given up.
-  const sources = [...boxes.keys()].filter((box) => passed[box] > 0);
+  const wanted = [...lengths.keys()].filter((id) => lengths[id] > 0);
   const trunks = new Map<number, Step[]>();
   let allowance = trunkCells + boxes.length;
-  for (const box of sources.sort((a, b) => passed[a] - passed[b])) {
-    allowance -= passed[box];
+  for (const id of wanted.sort((a, b) => lengths[a] - lengths[b])) {
+    allowance -= lengths[id];
     if (allowance < 0) break;
     const trunk: Step[] = [];
-    for (let tip = cells[box]; trunk.length < passed[box]; tip = trunk[trunk.length - 1].lower) {
-      trunk.push(join(tip, add(new Cell(tip.row + 1, 0, true)), 1));
+    for (let tip = cells[id >> 1]; trunk.length < lengths[id]; ) {
+      const next = add(new Cell(tip.row + (id % 2 ? -1 : 1), 0, true));
+      trunk.push(id % 2 ? join(next, tip, 1) : join(tip, next, 1));
+      tip = next;
     }
-    trunks.set(box, trunk);
+    trunks.set(id, trunk);
   }
 
   const longest = depth.reduce((a, b) => Math.max(a, b), 1);
@@ -80,8 +97,10 @@ export function buildGrid({ boxes, links }: Level, ranking: Ranking, trunkCells:
       const step = join(cells[upper], cells[lower], detour ? 4 + 4 / detour : 24);
       return [step, step];
     }
-    const trunk = trunks.get(upper);
+    const id = trunkOf(upper, lower);
+    const trunk = trunks.get(id);
     if (span === 0 || !trunk) return undefined;
+    if (id % 2) return [join(cells[upper], trunk[span - 2].upper, 1), trunk[0]];
     return [trunk[0], join(trunk[span - 2].lower, cells[lower], 1)];
   });
   const passes = Math.max(1, Math.min(4, Math.floor(100_000 / size)));

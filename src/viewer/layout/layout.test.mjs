@@ -89,6 +89,11 @@ test("a mask's links to every layer share one trunk", () => {
   assert(answer.width < 400);
 });
 
+test("every layer's link to one cache shares one trunk", () => {
+  const { links } = place([level(31, [...range(28).map((i) => [i, 30]), ...chain(31)])]);
+  assert.equal(new Set(links.slice(0, 28).map((points) => points[2])).size, 1);
+});
+
 test("sources sit just above their readers, unless pinned", () => {
   const pairs = [...chain(6), [6, 7], [7, 5], [8, 4], [0, 9]];
   const { boxes } = place([level(10, pairs, { 8: { pin: "top" }, 9: { pin: "bottom" } })]);
