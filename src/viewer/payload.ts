@@ -106,6 +106,7 @@ export interface Ops {
 
 /** A tree of the ops. Group 0 is the subgraph itself, and a parent comes before its children. */
 export interface Groups {
+  /** -1 for group 0. */
   parent: number[];
   name: string[];
   /** How many siblings, itself included, have the same ops. */

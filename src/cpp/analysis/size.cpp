@@ -122,7 +122,7 @@ class Labeller {
     if (fresh == 0) return 0;
     (label == kWeights ? weights_[tensor.type()] : totals_[label]) += fresh;
     size_.constants.push_back(
-        {static_cast<uint32_t>(graph.index()), static_cast<uint32_t>(index), fresh});
+        {static_cast<uint32_t>(graph.index()), static_cast<uint32_t>(index), fresh, label == kWeights});
     return fresh;
   }
 
@@ -255,7 +255,7 @@ class Labeller {
 
   void list_parts() {
     for (const auto& [type, bytes] : weights_) {
-      size_.parts.push_back({std::string(kLabels[kWeights]) + ' ' + type_name(type), bytes});
+      size_.parts.push_back({std::string(kLabels[kWeights]) + ' ' + type_name(type), bytes, type});
     }
     for (size_t i = 0; i < kLabels.size(); ++i) {
       if (totals_[i] != 0) size_.parts.push_back({std::string(kLabels[i]), totals_[i]});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@ struct Size {
   struct Part {
     std::string label;
     uint64_t bytes;
+    std::optional<Type> weights_of = std::nullopt;  // set if it is the weights of one type
   };
 
   // A range of data, under the first tensor that an op reads it through.
@@ -22,6 +24,7 @@ struct Size {
     uint32_t subgraph;
     uint32_t tensor;
     uint64_t bytes;
+    bool is_weight;  // whether it counts in a part with `weights_of`
   };
 
   struct Saving {

@@ -2,6 +2,7 @@
 
 #include "bindings/bindings.h"
 #include "report/json_values.h"
+#include "report/payload.h"
 #include "verify/verify.h"
 
 namespace tfa {
@@ -16,6 +17,7 @@ Writer report_writer(const Model& model, std::string_view format) {
   if (format == "txt") return bound(write_txt);
   if (format == "listing") return bound(write_listing);
   if (format == "json") return bound(write_json);
+  if (format == "payload") return bound(write_payload);
   if (format == "mlir" || format == "mlir-full") {
     return [&model, full = format != "mlir"](Sink& sink) { write_mlir(model, sink, full); };
   }

@@ -120,36 +120,26 @@ void add_to(std::vector<uint64_t>& amounts, size_t index, uint64_t amount) {
   amounts[index] = saturating_add(amounts[index], amount);
 }
 
-void write_summary_fields(JsonWriter& json, const Model& model) {
-  std::optional<Cost> cost;
-  std::optional<Precision> precision;
-  MemoryPlan memory;
-  std::vector<Finding> findings;
-  parallel_for(4, threads_for(model.item_count()), [&](size_t task) {
-    if (task == 0) memory = plan_memory(model);
-    if (task == 1) findings = verify(model);
-    if (task == 2) cost.emplace(model);
-    if (task == 3) precision.emplace(model);
-  });
-  if (!cost || !precision) return;
-
+void write_summary_fields(JsonWriter& json, const Model& model, const SummaryFacts& facts) {
+  const Cost& cost = *facts.cost;
+  const Precision& precision = *facts.precision;
   json.field("total_bytes", model.bytes().size());
   json.field("description", view(model.raw().description()));
   json.field("subgraph_count", model.subgraphs().size());
-  write_totals(json, *cost);
-  json.field("arena_bytes", memory.arena_bytes);
+  write_totals(json, cost);
+  json.field("arena_bytes", facts.memory.arena_bytes);
   json.key("quantization").object([&] {
-    json.field("verdict", precision->verdict);
-    write_counts(json.key("layers"), precision->layers);
-    write_counts(json.key("float_ops"), precision->float_ops);
+    json.field("verdict", precision.verdict);
+    write_counts(json.key("layers"), precision.layers);
+    write_counts(json.key("float_ops"), precision.float_ops);
   });
   write_entry_points(
-      json, model, *cost, [&](const fb::SignatureDef& signature, const Subgraph& graph) {
+      json, model, cost, [&](const fb::SignatureDef& signature, const Subgraph& graph) {
         write_ends(json.key("inputs"), graph, graph.inputs(), tables(signature.inputs()));
         write_ends(json.key("outputs"), graph, graph.outputs(), tables(signature.outputs()));
       });
   write_op_counts(json, model);
-  write_findings(json.key("findings"), findings);
+  write_findings(json.key("findings"), facts.findings);
 }
 
 void write_cost_fields(JsonWriter& json, const Model& model) {
@@ -210,8 +200,22 @@ void write_cost_fields(JsonWriter& json, const Model& model) {
 
 }  // namespace
 
+void SummaryFacts::compute(const Model& model, size_t task) {
+  if (task == 0) memory = plan_memory(model);
+  if (task == 1) findings = verify(model);
+  if (task == 2) cost = std::make_unique<Cost>(model);
+  if (task == 3) precision = std::make_unique<Precision>(model);
+}
+
+void write_summary(JsonWriter& json, const Model& model, const SummaryFacts& facts) {
+  json.object([&] { write_summary_fields(json, model, facts); });
+}
+
 void write_summary(JsonWriter& json, const Model& model) {
-  json.object([&] { write_summary_fields(json, model); });
+  SummaryFacts facts;
+  parallel_for(SummaryFacts::kTasks, threads_for(model.item_count()),
+               [&](size_t task) { facts.compute(model, task); });
+  write_summary(json, model, facts);
 }
 
 void write_cost(JsonWriter& json, const Model& model) {

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ._graph import Operator as Operator
     from ._graph import Signature as Signature
     from ._graph import Subgraph as Subgraph
+    from ._html import create_html as create_html
     from ._location import Location as Location
     from ._model import Model as Model
     from ._model import load as load
@@ -35,6 +36,7 @@ _HOMES = {
     "Subgraph": "_graph",
     "Tensor": "_tensor",
     "TensorType": "_tensor",
+    "create_html": "_html",
     "diff": "_diff",
     "load": "_model",
 }

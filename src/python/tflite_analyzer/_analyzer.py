@@ -13,6 +13,10 @@ class ModelAnalyzer:
     @staticmethod
     def analyze(tflite_model: Source | Model, result_format: str = "txt") -> str:
         """Returns the report of a model in the given format."""
+        if result_format == "html":
+            from ._html import render_page
+
+            return render_page(tflite_model)
         if result_format not in (*DUMP_FORMATS, "summary"):
             raise ValueError(f"result_format {result_format!r} is not supported")
         model = load(tflite_model)

@@ -33,14 +33,14 @@ def choose_model(window: Window, member: str | int | None) -> Window:
 
 def model_openers(
     window: Window, member: str | None
-) -> list[tuple[str | None, Callable[[], Window]]]:
-    """Every model by its member name, or else what `choose_model` gives, with no name."""
+) -> list[tuple[str | None, int, Callable[[], Window]]]:
+    """Every model with its member name and size, or else what `choose_model` gives, with no name."""
     found = members(window)
     models = [each for each in found if each.is_model]
     if models:
         chosen = models if member is None else [_pick(window, models, member)]
-        return [(model.name, model.open) for model in chosen]
-    return [(None, lambda: _choose(window, found, member))]
+        return [(model.name, model.size, model.open) for model in chosen]
+    return [(None, len(window.data), lambda: _choose(window, found, member))]
 
 
 def _choose(window: Window, found: list[Member], member: str | int | None) -> Window:

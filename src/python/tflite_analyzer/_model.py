@@ -20,6 +20,7 @@ class Model:
 
     def __init__(self, window: Window) -> None:
         self._name = window.name
+        self._size = len(window.data)
         try:
             self._core = _core.Model(window.data)
         except _core.Unreadable as error:

@@ -14,6 +14,7 @@ COMMANDS = {
     "summary": "one screen: inputs, outputs, size, cost and findings (the default)",
     "cost": "count MACs and parameters",
     "dump": "print the whole model",
+    "html": "write a page with the graph and tables, which opens offline",
     "size": "show why the file is this large, and what could be saved",
     "check": "list what is wrong with models",
     "memory": "estimate the RAM that activations need, and show its peak",

@@ -55,8 +55,8 @@ def _models(
         try:
             openers = model_openers(open_input(path), member)
         except (ModelError, OSError) as error:
-            openers = [(None, partial(_fail, error))]
-        for name, opener in openers:
+            openers = [(None, 0, partial(_fail, error))]
+        for name, _, opener in openers:
             yield path, name, opener
 
 
