@@ -217,7 +217,8 @@ class Grouper {
     }
     const Item total = total_of(items);
     if (2 * named_ops > total.ops) {
-      node.name = concat(node.first_scope, " … ", node.last_scope);
+      node.name = concat(node.first_scope, " …");
+      if (node.last_scope != node.first_scope) node.name += concat(' ', node.last_scope);
     } else {
       node.name = concat("Op#", total.first_op, " … Op#", total.last_op);
       node.first_scope = node.last_scope = {};

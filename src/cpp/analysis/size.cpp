@@ -121,8 +121,8 @@ class Labeller {
     const uint64_t fresh = claims_.claim(tensor.data());
     if (fresh == 0) return 0;
     (label == kWeights ? weights_[tensor.type()] : totals_[label]) += fresh;
-    size_.constants.push_back(
-        {static_cast<uint32_t>(graph.index()), static_cast<uint32_t>(index), fresh, label == kWeights});
+    size_.constants.push_back({static_cast<uint32_t>(graph.index()), static_cast<uint32_t>(index),
+                               fresh, label == kWeights});
     return fresh;
   }
 

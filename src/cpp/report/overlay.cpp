@@ -44,7 +44,8 @@ void LabelOverlay::write(JsonWriter& json) const {
     if (!note_.empty()) json.field("note", note_);
     json.key("labels").objects(labels_, [&](const auto& entry) {
       json.field("name", entry.first);
-      if (entry.second != Tone::kNone) json.field("tone", kTones[static_cast<size_t>(entry.second)]);
+      if (entry.second != Tone::kNone)
+        json.field("tone", kTones[static_cast<size_t>(entry.second)]);
     });
     json.field("values", values_);
     json.key("reasons").objects(reasons_, [&](const auto& reasons) {

@@ -43,7 +43,8 @@ void write_size_tree(JsonWriter& json, const Model& model, const Size& size) {
   std::map<Type, std::vector<Size::Constant>> by_type;
   for (const Size::Constant& constant : size.constants) {
     if (!constant.is_weight) continue;
-    by_type[model.subgraphs()[constant.subgraph].tensor(constant.tensor).type()].push_back(constant);
+    by_type[model.subgraphs()[constant.subgraph].tensor(constant.tensor).type()].push_back(
+        constant);
   }
   json.object([&] {
     json.field("name", "file");
