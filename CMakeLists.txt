@@ -51,3 +51,9 @@ file(GLOB binding_sources CONFIGURE_DEPENDS src/cpp/bindings/*.cpp)
 pybind11_add_module(_core NO_EXTRAS ${binding_sources})
 target_link_libraries(_core PRIVATE tfa_core)
 install(TARGETS _core LIBRARY DESTINATION tflite_analyzer)
+install(FILES src/cpp/schema/model.fbs DESTINATION tflite_analyzer)
+
+# Outside a package build, `npm run build` in src/viewer makes the page.
+if(SKBUILD)
+  include(third_party/viewer.cmake)
+endif()

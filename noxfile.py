@@ -28,6 +28,15 @@ def mypy(session: nox.Session) -> None:
     session.run("mypy")
 
 
+@nox.session(venv_backend="none")
+def viewer(session: nox.Session) -> None:
+    """Check the style and types of the viewer, and run its unit tests. Needs Node."""
+    session.chdir("src/viewer")
+    session.run("npm", "ci", "--no-audit", "--no-fund")
+    session.run("npm", "run", "lint")
+    session.run("npm", "test")
+
+
 @nox.session(name="clang-format")
 def clang_format(session: nox.Session) -> None:
     """Check the format of the C++ code."""

@@ -11,8 +11,24 @@ DUMP_FORMATS = ("txt", "listing", "json", "mlir")
 
 class ModelAnalyzer:
     @staticmethod
-    def analyze(tflite_model: Source | Model, result_format: str = "txt") -> str:
-        """Returns the report of a model in the given format."""
+    def analyze(
+        tflite_model: Source | Model,
+        result_format: str = "txt",
+        *,
+        host: str = "localhost",
+        port: int = 8080,
+    ) -> str:
+        """Returns the report of a model in the given format.
+
+        "webserver" serves the page at `host` and `port` until Ctrl-C, and returns an empty string.
+        """
+        if result_format == "webserver":
+            from ._html import render_page
+            from ._server import serve, snapshots
+
+            current = snapshots(tflite_model)
+            serve(lambda: render_page(current()), host, port)
+            return ""
         if result_format == "html":
             from ._html import render_page
 

@@ -10,8 +10,10 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
+from . import _core
 from ._containers import model_openers
 from ._errors import ModelError, about, printable
+from ._flatc_json import compiled
 from ._model import Model, load, load_window
 from ._source import Source, Window, open_window
 
@@ -85,7 +87,7 @@ def _find_models(
     """The input's name, and for each model its member name, its size and how to open it."""
     if isinstance(source, Model):
         return source._name, [(None, source._size, partial(load, source, member))]
-    window = source if isinstance(source, Window) else open_window(source)
+    window = compiled(source if isinstance(source, Window) else open_window(source))
     openers = model_openers(window, member)
     if just_one and len(openers) > 1:
         load_window(window, member)  # says which members there are to choose from
@@ -103,7 +105,8 @@ def _data_element(name: str, data: str) -> list[str]:
 
 
 def _read_bundle(name: str) -> str:
-    with open(os.path.join(os.path.dirname(__file__), "_page", name), encoding="utf-8") as file:
+    folder = os.path.dirname(_core.__file__)  # not this file's, in an editable install
+    with open(os.path.join(folder, "_page", name), encoding="utf-8") as file:
         return file.read()
 
 

@@ -99,6 +99,18 @@ class Model:
         with about(self._name):
             return [Finding(**fields) for fields in self._core.verify()]
 
+    def _repr_html_(self) -> str:
+        """The page, for Jupyter. The sandbox keeps it apart from the notebook."""
+        from html import escape
+
+        from ._html import render_page
+
+        return (
+            '<iframe title="Model" sandbox="allow-scripts allow-downloads" '
+            'style="width:100%;height:640px;border:0" '
+            f'srcdoc="{escape(render_page(self))}"></iframe>'
+        )
+
     def __repr__(self) -> str:
         counts = f"{self._facts['subgraphs']} subgraph(s), {self._facts['signatures']} signature(s)"
         return f"<Model: {counts}>"

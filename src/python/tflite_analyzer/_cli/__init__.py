@@ -15,6 +15,7 @@ COMMANDS = {
     "cost": "count MACs and parameters",
     "dump": "print the whole model",
     "html": "write a page with the graph and tables, which opens offline",
+    "serve": "serve that page, and follow the file as it changes",
     "size": "show why the file is this large, and what could be saved",
     "check": "list what is wrong with models",
     "memory": "estimate the RAM that activations need, and show its peak",
