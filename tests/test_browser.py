@@ -26,7 +26,7 @@ def tab():
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as it:
         page = it.new_page()
         page.set_default_timeout(20_000)
-        expect.set_options(timeout=20_000)
+        expect.set_options(timeout=10_000)
         yield page
 
 
@@ -90,7 +90,7 @@ def test_corpus_model_opens(corpus_model, show):
 
 def test_selection_is_in_the_url(show):
     with show(EXAMPLE) as page:
-        page.locator('[data-op="0"]').click()
+        page.locator('[data-op="0"]').get_by_text("CONV_2D", exact=True).click()
         expect(page.locator("aside")).to_contain_text("stride_w")
         assert "op=0" in page.url
         page.reload()
@@ -100,7 +100,7 @@ def test_selection_is_in_the_url(show):
 
 
 @pytest.mark.parametrize(
-    ("query", "found"), [("Op#1", "op=1"), ("T#3", "tensor=3"), ("needle", "=")]
+    ("query", "found"), [("Op#1", "op=1"), ("T#3", "tensor=3"), ("needle", "op=2")]
 )
 def test_search(show, query, found):
     with show(chain(["hay", "straw", "needle"])) as page:
@@ -111,13 +111,13 @@ def test_search(show, query, found):
 
 
 def test_groups_expand(show):
-    with show(chain(f"block_{i // 20}/relu_{i}" for i in range(600))) as page:
+    with show(chain(f"block_{i // 40}/relu_{i}" for i in range(400))) as page:
         page.wait_for_selector(READY)
         expect(page.locator("[data-op]")).to_have_count(0)
-        page.locator("[data-group]").first.dblclick()
+        page.locator("[data-group]").first.click()
         expect(page.locator("[data-op]").first).to_be_attached()
-        go(page, "tab=graph&op=590")
-        expect(page.locator('[data-op="590"]')).to_be_in_viewport()
+        go(page, "tab=graph&op=390")
+        expect(page.locator('[data-op="390"]')).to_be_in_viewport()
 
 
 def test_server_shows_the_rewritten_model(tab, save):
