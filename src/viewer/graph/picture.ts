@@ -29,6 +29,9 @@ export interface Picture extends Rect {
   within(area: Rect): { nodes: PlacedNode[]; edges: PlacedEdge[] };
 }
 
+/** The least gap between two rows of the layout. */
+const BEND = 36;
+
 function bounds(points: Point[]): Rect {
   let [left, top, right, bottom] = [Infinity, Infinity, -Infinity, -Infinity];
   for (const { x, y } of points) {
@@ -64,10 +67,13 @@ function joinLinks(plan: Plan, layout: LayoutResult, route: Slot[]): Point[] {
   return points;
 }
 
-/** Moves an end sideways, with the straight run that leads to it. */
+/** Moves an end sideways. A long upright run to it bends only near the end, clear of other boxes. */
 function alignEnd(points: Point[], end: 0 | -1, x: number): void {
   const [tip, next] = end === 0 ? points : points.slice(-2).reverse();
-  if (points.length > 2 && next.x === tip.x && Math.abs(next.y - tip.y) < 16) next.x = x;
+  const run = next.y - tip.y;
+  if (next.x === tip.x && Math.abs(run) > BEND) {
+    points.splice(end === 0 ? 1 : -1, 0, { x: tip.x, y: tip.y + Math.sign(run) * BEND });
+  }
   tip.x = x;
 }
 
