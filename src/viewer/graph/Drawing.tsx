@@ -155,7 +155,7 @@ function Box({ placed, ...props }: DrawingProps & { placed: PlacedNode }): JSX.E
 }
 
 function Edge({ placed, focus }: { placed: PlacedEdge; focus: Focus }): JSX.Element {
-  const { edge, points, label } = placed;
+  const { edge, points } = placed;
   const [tensor] = edge.tensors;
   const path = curve(points);
   const [before, tip] = points.slice(-2);
@@ -165,11 +165,6 @@ function Edge({ placed, focus }: { placed: PlacedEdge; focus: Focus }): JSX.Elem
       <path class="reach" d={path} />
       <path class="wire" d={path} />
       <path class="arrow" d={`M${tip.x} ${tip.y}l-3.5 ${back}h7Z`} />
-      {label && (
-        <text class="shape" x={label.x} y={label.y}>
-          {label.text}
-        </text>
-      )}
     </g>
   );
 }
@@ -220,6 +215,17 @@ export function Drawing(props: DrawingProps): JSX.Element {
           edges.map((placed) => (
             <Edge key={placed.edge.from.key + placed.edge.to.key} placed={placed} focus={focus} />
           ))
+        )}
+      </g>
+      <g>
+        {edges.map(
+          ({ label }) =>
+            label &&
+            !isFar && (
+              <text class="shape" x={label.x} y={label.y}>
+                {label.text}
+              </text>
+            ),
         )}
       </g>
       <HubEdges {...props} />

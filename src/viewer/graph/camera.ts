@@ -85,7 +85,7 @@ export class Camera {
   reveal(box: Rect): void {
     const { k } = this.transform;
     if (k < READABLE_SCALE / 2) this.centre(box, 1);
-    else if (!contains(grown(this.view, -0.02), box)) this.centre(box, k);
+    else if (!contains(grown(this.view, -0.04), box)) this.centre(box, k);
   }
 
   /** Keeps a point still on the screen while a new layout moves it. */

@@ -29,7 +29,9 @@ export const ROW_PADDING = 3;
 export const ACTIVATION_HEIGHT = 18;
 export const INSET = 9;
 const MOST_ROWS = 6;
-const LONGEST_TEXT = 40;
+const LONGEST_TEXT = 48;
+const LONGEST_GROUP_NAME = 72;
+const LONGEST_PATH = 20;
 
 const ruler = new OffscreenCanvas(1, 1).getContext("2d") as OffscreenCanvasRenderingContext2D;
 const widths = new Map<string, number>();
@@ -58,7 +60,8 @@ export function shorten(text: string, longest = LONGEST_TEXT): string {
 
 function typedShape({ model, graph }: Outline, tensor: number): string {
   const type = model.texts[graph.tensors.type[tensor]].toLowerCase();
-  return `${type} ${shapeText(model, graph, tensor)}`;
+  const shape = shapeText(model, graph, tensor);
+  return shape === "scalar" ? type : `${type}[${shape}]`;
 }
 
 function opRows(outline: Outline, op: number): Row[] {
@@ -80,8 +83,14 @@ function opRows(outline: Outline, op: number): Row[] {
   return rows;
 }
 
+/** A long path says most at its end. */
+function tail(name: string): string {
+  const slash = name.lastIndexOf("/");
+  return name.length > LONGEST_PATH && slash > 0 ? `…${name.slice(slash)}` : name;
+}
+
 function titleOf({ model, graph }: Outline, node: SceneNode): string {
-  if (node.terminal) return node.terminal.name;
+  if (node.terminal) return tail(node.terminal.name);
   if (node.kind === "op") return opCode(model, graph, node.index).name;
   return graph.groups.name[node.index];
 }
@@ -95,28 +104,49 @@ function tagOf({ graph, opCounts }: Outline, node: SceneNode): string {
   return repeats > 1 ? `${ops} · 1 of ${repeats} alike` : ops;
 }
 
+/** The commonest ops of a closed group, layers ahead of the ops that only serve them. */
+function contentRows({ model }: Outline, { opsByCode }: SceneNode): Row[] {
+  const kinds = Array.from(opsByCode ?? [], ([code, count]) => ({
+    code: model.opCodes[code],
+    count,
+  }));
+  const weight = ({ code }: (typeof kinds)[number]): number => Number(code.category === "layer");
+  const known = kinds.filter(({ code }) => code);
+  known.sort((a, b) => weight(b) - weight(a) || b.count - a.count);
+  const names = known.slice(0, 2).map(({ code, count }) => `${count} ${code.name}`);
+  if (names.length === 0) return [];
+  return [{ label: names.join(", ") + (kinds.length > names.length ? ", …" : ""), value: "" }];
+}
+
 /** The rows that stand for edges that are not drawn. */
 function hubRows(outline: Outline, node: SceneNode): Row[] {
-  const nameOf = (edge: SceneEdge, far: SceneNode): string => {
-    const [tensor] = edge.tensors;
-    if (far.terminal) return far.terminal.names[far.terminal.tensors.indexOf(tensor)];
-    return titleOf(outline, far) + (far.kind === "op" ? ` #${far.index}` : "");
+  const nameOf = ({ tensors }: SceneEdge, far: SceneNode): string => {
+    const [tensor] = tensors;
+    if (!far.terminal) return titleOf(outline, far) + (far.kind === "op" ? ` #${far.index}` : "");
+    if (tensors.size > 1) return `${titleOf(outline, far)} ×${tensors.size}`;
+    return tail(far.terminal.names[far.terminal.tensors.indexOf(tensor)]);
   };
-  const rows = (label: string, edges: SceneEdge[], far: "from" | "to"): Row[] => {
+  const rows = (label: "from" | "to", edges: SceneEdge[]): Row[] => {
     const named = edges.filter((edge) => edge.namedAt === node);
-    if (named.length === 0) return [];
-    const names = named.map((edge) => nameOf(edge, edge[far]));
-    if (node.kind === "group") return [{ label, value: names.join(", ") }];
-    return named.map(({ tensors: [tensor] }, i) => ({ label, value: names[i], tensor }));
+    if (node.kind === "op") {
+      return named.map((edge) => {
+        const [tensor] = edge.tensors;
+        return { label, value: nameOf(edge, edge[label]), tensor };
+      });
+    }
+    // A group lists inputs and outputs on one row. A click anywhere on it opens it.
+    const values = named.filter((e) => !e[label].terminal).map((e) => nameOf(e, e[label]));
+    const ends = named.filter((e) => e[label].terminal).map((e) => nameOf(e, e[label]));
+    if (ends.length > 0) values.push(ends.join(", "));
+    return values.map((value) => ({ label, value }));
   };
-  return [...rows("from", node.incoming, "from"), ...rows("to", node.outgoing, "to")];
+  return [...rows("from", node.incoming), ...rows("to", node.outgoing)];
 }
 
 function rowsOf(outline: Outline, node: SceneNode): Row[] {
   if (node.terminal) return [{ label: node.kind, value: typedShape(outline, node.index) }];
-  const rows = (node.kind === "op" ? opRows(outline, node.index) : []).concat(
-    hubRows(outline, node),
-  );
+  const own = node.kind === "op" ? opRows(outline, node.index) : contentRows(outline, node);
+  const rows = [...own, ...hubRows(outline, node)];
   if (rows.length <= MOST_ROWS) return rows;
   const rest = { label: `and ${rows.length - MOST_ROWS + 1} more`, value: "" };
   return [...rows.slice(0, MOST_ROWS - 1), rest];
@@ -125,12 +155,13 @@ function rowsOf(outline: Outline, node: SceneNode): Row[] {
 export function makeCard(outline: Outline, node: SceneNode): Card {
   const { model, graph } = outline;
   const sign = node.isOpen ? "− " : node.kind === "group" || isFan(node) ? "+ " : "";
-  const title = sign + shorten(titleOf(outline, node));
+  const longest = node.kind === "group" ? LONGEST_GROUP_NAME : LONGEST_TEXT;
+  const title = sign + shorten(titleOf(outline, node), longest);
   const tag = tagOf(outline, node);
   const rows = rowsOf(outline, node).map((row) => ({
     ...row,
-    label: shorten(row.label),
-    value: shorten(row.value, node.kind === "group" ? 2 * LONGEST_TEXT : LONGEST_TEXT),
+    label: shorten(row.label, longest),
+    value: shorten(row.value, longest),
   }));
   const activation = node.kind === "op" ? model.texts[graph.ops.activation[node.index]] : "";
   const lines = rows.map(({ label, value }) => textWidth(label + value, "11px"));

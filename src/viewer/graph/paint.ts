@@ -33,16 +33,20 @@ function paintAmounts(overlay: AmountOverlay, values: (number | null)[], scene: 
     sum.hasUnknown ||= value === null;
     total += value ?? 0;
   });
-  let most = 0;
-  for (const { known } of sums.values()) most = Math.max(most, known);
+  // Ops and groups have a scale each, or one closed group would make every op look cheap.
+  const most = new Map<SceneNode["kind"], number>();
+  for (const [{ kind }, { known }] of sums) {
+    if (known > (most.get(kind) ?? 0)) most.set(kind, known);
+  }
   // Steps by the square root, since a few boxes usually hold most of the total.
-  const limit = (step: number): number => most * ((step + 1) / HEAT.length) ** 2;
+  const limit = (kind: SceneNode["kind"], step: number): number =>
+    (most.get(kind) ?? 0) * ((step + 1) / HEAT.length) ** 2;
   const paints: Palette["paints"] = new Map();
   for (const [node, { known, hasUnknown }] of sums) {
     if (known > 0) {
       const amount = (hasUnknown ? "≥ " : "") + amountText(known, overlay.unit);
       const percent = known < total / 1000 ? "<0.1" : ((100 * known) / total).toFixed(1);
-      const colour = HEAT[HEAT.findIndex((_, step) => known <= limit(step))];
+      const colour = HEAT[HEAT.findIndex((_, step) => known <= limit(node.kind, step))];
       paints.set(node, { colour, text: `${amount} · ${percent}%`, shares: [] });
     } else if (hasUnknown) {
       paints.set(node, { colour: UNPAINTED, text: "unknown", shares: [] });
@@ -50,10 +54,12 @@ function paintAmounts(overlay: AmountOverlay, values: (number | null)[], scene: 
   }
   const steps = HEAT.map((colour, step) => ({
     colour,
-    text: `up to ${amountText(limit(step), overlay.unit)}`,
+    text: [...most.keys()]
+      .map((kind) => `${kind} ≤ ${amountText(limit(kind, step), overlay.unit)}`)
+      .join(", "),
   }));
   const none = { colour: UNPAINTED, text: "none or unknown" };
-  return { paints, legend: most > 0 ? [...steps.reverse(), none] : [none] };
+  return { paints, legend: most.size > 0 ? [...steps.reverse(), none] : [none] };
 }
 
 function paintLabels({ labels }: LabelOverlay, values: number[], scene: Scene): Palette {

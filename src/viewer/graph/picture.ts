@@ -79,16 +79,31 @@ function alignEnd(points: Point[], end: 0 | -1, x: number): void {
 
 /** Puts a shape beside an edge, once for each source, where it covers no box and no other shape. */
 function addLabels(outline: Outline, edges: PlacedEdge[], boxes: Rect[]): void {
+  const spans = new Map<SceneNode, { left: number; right: number }>();
+  for (const { edge, points } of edges) {
+    const { x } = points[0];
+    const { left, right } = spans.get(edge.from) ?? { left: x, right: x };
+    spans.set(edge.from, { left: Math.min(left, x), right: Math.max(right, x) });
+  }
   const wishes = edges.flatMap((placed) => {
     const text = edgeText(outline, placed.edge);
     const width = textWidth(text, "11px");
     const [start, next] = placed.points;
     if (placed.edge.from.terminal) return [];
-    // On the side that the edge bends away from, if there is room.
-    const sides = [start.x + 6, start.x - 6 - width];
-    if (next.x > start.x + 20) sides.reverse();
-    return sides.map((x) => ({ placed, text, x, y: start.y + 4, width, height: 11 }));
+    // Outside the fan of edges from its box, on a side that the edge does not bend to.
+    const span = spans.get(placed.edge.from);
+    const sides = [];
+    if (start.x === span?.right && next.x < start.x + 20) sides.push(start.x + 6);
+    if (start.x === span?.left && next.x > start.x - 20) sides.push(start.x - 6 - width);
+    const clear = sides.map((x) => ({ x, y: start.y + 6, isClear: true }));
+    const across = {
+      x: (start.x + next.x - width) / 2,
+      y: (start.y + next.y) / 2 - 6,
+      isClear: false,
+    };
+    return [...clear, across].map((spot) => ({ ...spot, placed, text, width, height: 11 }));
   });
+  wishes.sort((a, b) => Number(b.isClear) - Number(a.isClear));
   const [boxesIn, wishesIn] = [spatialIndex(boxes), spatialIndex(wishes)];
   const granted = new Set<number>();
   const said = new Set<string>();

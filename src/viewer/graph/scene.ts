@@ -13,6 +13,8 @@ export interface SceneNode {
   depth: number;
   isOpen: boolean;
   terminal?: Terminal;
+  /** For a closed group: how many ops it hides, by op code. */
+  opsByCode?: Map<number, number>;
   incoming: SceneEdge[];
   outgoing: SceneEdge[];
 }
@@ -82,7 +84,13 @@ function addOpNodes({ graph, host }: Outline, opened: Opened, nodes: SceneNode[]
     }
     nodeOfOp[op] = within(outer, "op", op);
   }
-  for (let op = 0; op < host.length; op++) nodeOfOp[op] = nodeOfOp[host[op]];
+  graph.ops.code.forEach((code, op) => {
+    const node = nodeOfOp[host[op]];
+    nodeOfOp[op] = node;
+    if (node.kind !== "group") return;
+    node.opsByCode ??= new Map();
+    node.opsByCode.set(code, (node.opsByCode.get(code) ?? 0) + 1);
+  });
   return nodeOfOp;
 }
 
