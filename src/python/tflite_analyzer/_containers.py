@@ -34,7 +34,7 @@ def choose_model(window: Window, member: str | int | None) -> Window:
 def model_openers(
     window: Window, member: str | None
 ) -> list[tuple[str | None, int, Callable[[], Window]]]:
-    """Every model with its member name and size, or else what `choose_model` gives, with no name."""
+    """Every model with its member name and size, or what `choose_model` gives, with no name."""
     found = members(window)
     models = [each for each in found if each.is_model]
     if models:
