@@ -167,7 +167,7 @@ export function GraphView(props: ViewProps): JSX.Element {
         aria-label={HELP}
         tabindex={0}
         data-ready={isCurrent && sight ? "" : undefined}
-        onClick={activate}
+        onClick={(event) => (sight?.isFar ? camera.current?.dive(event) : activate(event))}
         onKeyDown={onKeyDown}
       >
         <g ref={stage}>

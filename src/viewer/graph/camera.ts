@@ -1,5 +1,5 @@
 // Pan and zoom. It moves one SVG group itself, and asks for a new drawing only now and then.
-import { select } from "d3-selection";
+import { pointer, select } from "d3-selection";
 import { type D3ZoomEvent, type ZoomTransform, zoom, zoomIdentity, zoomTransform } from "d3-zoom";
 import type { Rect } from "../layout/types.ts";
 import type { Point } from "./picture.ts";
@@ -63,6 +63,11 @@ export class Camera {
 
   scale(factor: number): void {
     this.zoom.scaleBy(select(this.svg), factor);
+  }
+
+  /** Zooms to a readable scale around the mouse. */
+  dive(event: MouseEvent): void {
+    this.zoom.scaleTo(select(this.svg), 1, pointer(event, this.svg));
   }
 
   fit(whole: Rect): void {
