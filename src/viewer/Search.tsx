@@ -2,7 +2,16 @@
 import "./search.css";
 import type { JSX } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { countText, type Item, itemLabel, OpChip, opName, routeTo, typeText } from "./items.tsx";
+import {
+  countText,
+  type Item,
+  itemLabel,
+  Name,
+  OpChip,
+  opName,
+  routeTo,
+  typeText,
+} from "./items.tsx";
 import { matches } from "./matches.ts";
 import { opCode } from "./model.ts";
 import { go, type ViewProps } from "./route.ts";
@@ -25,9 +34,7 @@ function Match({ model, route, item }: ViewProps & { item: Item }): JSX.Element 
           <span class="muted">{`in Subgraph#${item.subgraph}`}</span>
         )}
       </div>
-      <div class="match-name muted">
-        <bdi>{isOp ? opName(graph, item.index) : graph.tensors.name[item.index]}</bdi>
-      </div>
+      <Name text={isOp ? opName(graph, item.index) : graph.tensors.name[item.index]} />
     </>
   );
 }

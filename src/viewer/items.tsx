@@ -176,6 +176,15 @@ export function SubgraphLink({ model, subgraph }: { model: Model; subgraph: numb
   );
 }
 
+/** Names differ at their end, so it is the start that is cut. */
+export function Name({ text }: { text: string }): JSX.Element {
+  return (
+    <div class="tail" title={text}>
+      <bdi>{text}</bdi>
+    </div>
+  );
+}
+
 export function OpChip({ code }: { code: OpCode }): JSX.Element {
   return (
     <span class="op-chip" style={{ background: `var(--${code.category})` }}>

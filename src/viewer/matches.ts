@@ -35,6 +35,7 @@ export function matches(model: Model, current: number, text: string): Item[] {
   );
   const numbered = NUMBERED.exec(query);
   const exact = numbered ? byNumber(model, order, numbered) : [];
+  if (exact.length > 0 && query.includes("#")) return exact;
   const partial: Item[] = [];
   const words = query.split(/\s+/);
   const types = model.opCodes.map((code) => code.name.toLowerCase());

@@ -12,6 +12,7 @@ import {
   ItemLink,
   itemLabel,
   itemsOf,
+  Name,
   OpChip,
   opName,
   optionsOf,
@@ -83,9 +84,7 @@ function TensorEntry({
           {index === -1 ? "left out" : typeText(view.model, graph, index)}
         </span>
       </div>
-      <div class="entry-name muted" title={name[index]}>
-        {name[index]}
-      </div>
+      <Name text={name[index] ?? ""} />
       <div class="mono">{quantization[index]}</div>
       <div class="mono muted">{preview[index]}</div>
     </div>
@@ -101,7 +100,7 @@ function OpEntry({ view, item }: { view: ViewProps; item: Item }): JSX.Element {
         <OpChip code={opCode(view.model, graph, item.index)} />
         {item.subgraph !== view.route.subgraph && `in Subgraph#${item.subgraph}`}
       </div>
-      <div class="entry-name muted">{opName(graph, item.index)}</div>
+      <Name text={opName(graph, item.index)} />
     </div>
   );
 }
@@ -173,6 +172,7 @@ function OpDetails({ view, index }: Props): JSX.Element {
           index={code[index]}
         >{`${type.isCustom ? "custom, " : ""}version ${type.version}`}</ItemLink>
       </p>
+      <Facts rows={figures} />
       <FindingsAt view={view} kind="op" index={index} />
       <FactSection
         name="Runs"
@@ -189,7 +189,6 @@ function OpDetails({ view, index }: Props): JSX.Element {
         roles={type.operands}
       />
       <Entries view={view} name="Outputs" items={itemsOf(view, "tensor", outputs[index])} />
-      <FactSection name="Figures" rows={figures} />
     </>
   );
 }

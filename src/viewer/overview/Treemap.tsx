@@ -2,7 +2,7 @@
 import { type HierarchyRectangularNode, hierarchy, treemap } from "d3-hierarchy";
 import type { JSX } from "preact";
 import { useMemo, useRef } from "preact/hooks";
-import { routeTo } from "../items.tsx";
+import { Name, routeTo } from "../items.tsx";
 import { amountText } from "../model.ts";
 import type { SizeNode } from "../payload.ts";
 import { href, type ViewProps } from "../route.ts";
@@ -80,8 +80,8 @@ export function Treemap({ model, route }: ViewProps): JSX.Element {
           "--tile": colour(part),
         }}
       >
-        {isNamed && <span>{name}</span>}
-        {isNamed && <span>{amountText(tile.value, "bytes")}</span>}
+        {isNamed && (tensor === undefined ? <div>{name}</div> : <Name text={name} />)}
+        {isNamed && high > 1.7 * HEADER && <span>{amountText(tile.value, "bytes")}</span>}
       </a>
     );
   };

@@ -63,6 +63,22 @@ function useRows(count: number, columns: Column[], order: Order, filter: string)
   }, [sorted, texts, columns, filter]);
 }
 
+/** Memoized, so that scrolling draws only the rows that come into view. */
+function Cells({ columns, row }: { columns: Column[]; row: number }): JSX.Element {
+  return useMemo(
+    () => (
+      <>
+        {columns.map(({ cell, text, isAmount }) => (
+          <td class={isAmount ? "amount" : undefined} title={cell ? undefined : text(row)}>
+            {(cell ?? text)(row)}
+          </td>
+        ))}
+      </>
+    ),
+    [columns, row],
+  );
+}
+
 export function Table({ name, count, columns, selected, onSelect, children }: Props): JSX.Element {
   const [order, setOrder] = useState<Order>({ column: 0, sign: 1 });
   const [filter, setFilter] = useState("");
@@ -72,15 +88,20 @@ export function Table({ name, count, columns, selected, onSelect, children }: Pr
   const rows = useRows(count, columns, order, filter);
   const position = useMemo(() => rows.indexOf(selected ?? -1), [rows, selected]);
 
-  useLayoutEffect(() => scroller.current?.scrollTo({ top: 0 }), [order, filter]);
+  // A new selection gets past the filter, but a new filter may hide the selection.
+  useLayoutEffect(() => {
+    if (selected !== undefined && position < 0) setFilter("");
+  }, [selected]);
+  useLayoutEffect(() => {
+    scroller.current?.scrollTo({ top: 0 });
+  }, [order, filter]);
   useLayoutEffect(() => {
     const box = scroller.current;
-    if (!box || selected === undefined) return;
-    if (position < 0) return setFilter("");
+    if (!box || position < 0) return;
     const top = position * ROW_HEIGHT;
     const room = box.clientHeight - 2 * ROW_HEIGHT;
     if (top < box.scrollTop || top > box.scrollTop + room) box.scrollTop = top - room / 2;
-  }, [selected, filter === ""]);
+  }, [selected, filter]);
 
   const sortBy = (column: number): void =>
     setOrder({
@@ -157,11 +178,7 @@ export function Table({ name, count, columns, selected, onSelect, children }: Pr
                 aria-selected={row === selected}
                 onClick={(event) => (event.target as Element).closest("a") || onSelect(row)}
               >
-                {columns.map(({ cell, text, isAmount }) => (
-                  <td class={isAmount ? "amount" : undefined} title={cell ? undefined : text(row)}>
-                    {(cell ?? text)(row)}
-                  </td>
-                ))}
+                <Cells columns={columns} row={row} />
               </tr>
             ))}
           </tbody>

@@ -7,7 +7,7 @@ import { go, type ViewProps } from "../route.ts";
 import { COLUMNS } from "./columns.tsx";
 import { Table } from "./Table.tsx";
 
-const ENDS_SHOWN = 6;
+const ENDS_SHOWN = 3;
 
 function Ends({
   view,
@@ -35,7 +35,10 @@ export function Tables(view: ViewProps): JSX.Element {
   const kind =
     (Object.keys(TABLE_OF) as Item["kind"][]).find((kind) => TABLE_OF[kind] === route.tab) ?? "op";
   // The selection is left out, since new columns would sort and filter every row again.
-  const columns = useMemo(() => COLUMNS[kind](view), [kind, model, overlays, route.subgraph]);
+  const columns = useMemo(
+    () => COLUMNS[kind](view),
+    [kind, model, overlays, route.subgraph, route.overlay],
+  );
   const graph = model.subgraphs[route.subgraph];
   const isPerSubgraph = kind === "op" || kind === "tensor";
   return (

@@ -7,6 +7,7 @@ import {
   ItemLink,
   itemLabel,
   itemsOf,
+  Name,
   OpChip,
   opName,
   optionsOf,
@@ -59,6 +60,10 @@ function linksColumn(
   };
 }
 
+function nameColumn(name: string, text: (row: number) => string): Column {
+  return { name, width: 220, grow: 2, text, cell: (row) => <Name text={text(row)} /> };
+}
+
 function countColumn(name: string, count: (row: number) => number): Column {
   return {
     name,
@@ -104,7 +109,7 @@ function opColumns(view: ViewProps): Column[] {
         </ItemLink>
       ),
     },
-    { name: "Name", width: 160, grow: 1, text: (op) => opName(graph, op) },
+    nameColumn("Name", (op) => opName(graph, op)),
     linksColumn(view, "Inputs", 180, (op) => itemsOf(view, "tensor", inputs[op])),
     linksColumn(view, "Outputs", 96, (op) => itemsOf(view, "tensor", outputs[op])),
     ...overlays.map((overlay) => overlayColumn(overlay, route.subgraph)),
@@ -125,7 +130,7 @@ function tensorColumns(view: ViewProps): Column[] {
   const stored = (t: number): number => model.buffers[buffer[t]] ?? 0;
   return [
     indexColumn(view, "tensor"),
-    { name: "Name", width: 200, grow: 3, text: (t) => name[t] },
+    nameColumn("Name", (t) => name[t]),
     { name: "Type", width: 84, text: (t) => model.texts[type[t]] },
     { name: "Shape", width: 130, text: (t) => `[${model.texts[shape[t]]}]` },
     {
@@ -142,7 +147,7 @@ function tensorColumns(view: ViewProps): Column[] {
       rank: stored,
       text: (t) => (stored(t) ? amountText(stored(t), "bytes") : ""),
     },
-    { name: "Quantization", width: 170, grow: 2, text: (t) => quantization[t] },
+    { name: "Quantization", width: 170, grow: 1, text: (t) => quantization[t] },
     linksColumn(view, "Producer", 88, (t) =>
       itemsOf(view, "op", producer[t] < 0 ? [] : [producer[t]]),
     ),
@@ -162,7 +167,7 @@ function bufferColumns(view: ViewProps): Column[] {
     countColumn("Bytes", (buffer) => model.buffers[buffer]),
     countColumn("Uses", (buffer) => tensors(buffer).length),
     linksColumn(view, "Tensors", 240, tensors),
-    { name: "First tensor's name", width: 200, grow: 1, text: firstName },
+    nameColumn("First tensor's name", firstName),
   ];
 }
 
