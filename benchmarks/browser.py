@@ -6,6 +6,7 @@ a loopback address, and every other request is refused.
 
 import argparse
 import contextlib
+import itertools
 import shutil
 import statistics
 import tempfile
@@ -67,7 +68,7 @@ def time_ours(browser: Browser, model: Path) -> list[str | float]:
         page.mouse.move(300, 150, steps=90)
         page.mouse.up()
         times = page.evaluate("frameTimes")
-        frames = sorted(b - a for a, b in zip(times, times[1:], strict=False))
+        frames = sorted(b - a for a, b in itertools.pairwise(times))
         pan = f"{statistics.median(frames):.1f} ms, worst {frames[-1]:.1f} ms"
         return [seconds, "-" if expansion is None else f"{expansion:.0f} ms", pan]
 

@@ -1,0 +1,1 @@
+"""Op timings: taking them, reading them, and joining them to the model."""

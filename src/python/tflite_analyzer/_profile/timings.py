@@ -1,0 +1,44 @@
+"""What every source of a profile is read into, before it meets the model."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+class ProfileError(ValueError):
+    """A profile cannot be taken or read, or is of another model. The message says what to do."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """One node's time. A control-flow op's includes that of its subgraphs, as runtimes report it."""
+
+    # node: a CPU op, or a delegate's node if `node` is past the subgraph's last op.
+    # delegated: an op of a delegate's own making; no "node" row counts the same time.
+    # internal: detail within a delegate's node, whose row already counts this time.
+    kind: Literal["node", "delegated", "internal"] = "node"
+    type: str
+    per_run: float  # the mean over the runs of the whole model, in the profile's unit
+    calls: float = 1  # per run
+    subgraph: int | None = None  # None where the source does not say
+    node: int | None = None  # likewise; then `name` or else the order of the rows identifies it
+    name: str = ""  # the output names, without brackets
+    partition: int | None = None  # of a delegated row, in execution order, where that is known
+
+
+@dataclass(frozen=True, kw_only=True)
+class Partition:
+    """A delegate's node, and the model's ops that it replaced."""
+
+    subgraph: int
+    node: int
+    ops: tuple[int, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timings:
+    source: str  # such as "benchmark_model log"
+    rows: list[Row]  # in execution order, without initialization
+    unit: Literal["us", "ticks"] = "us"
+    runs: int | None = None
+    by_type_only: bool = False  # each row is the total of all ops of its type
+    partitions: list[Partition] = field(default_factory=list)  # in execution order, if known
