@@ -69,7 +69,8 @@ def run_model(
     with tempfile.TemporaryDirectory(prefix="tflite-analyzer-") as folder:
         path = Path(folder, "model.tflite")
         path.write_bytes(memoryview(model._core))  # type: ignore[arg-type]
-        job = Job(library, str(path), chosen and chosen.key, feeds, total, threads, xnnpack)
+        key = chosen.key if chosen else None
+        job = Job(library, str(path), key, feeds, total, threads, xnnpack)
         with closing(_replies(job, Path(folder), printable(model._name))) as replies:
             if progress:
                 progress(0, total)
@@ -143,7 +144,11 @@ def _failure(name: str, status: int, log: str) -> ProfileError:
         what = f"crashed on {name} ({signal.strsignal(-status)})"
     lines = [line for line in log.splitlines() if line and not line.startswith(("INFO", "WARN"))]
     said = [f"  {printable(line[:300])}" for line in list(dict.fromkeys(lines))[-6:]]
-    advice = "Run `tflite-analyzer check` on the model to look for the cause."
+    advice = (
+        "Run `tflite-analyzer check` on the model to look for the cause. If it needs certain input "
+        "values or sizes, give inputs. A sound model with variable tensors, or with outputs sized "
+        "during the run, may need benchmark_model, whose log --from reads."
+    )
     return ProfileError("\n".join([f"LiteRT {TESTED_VERSION} {what}.", *said, advice]))
 
 
