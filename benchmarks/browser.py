@@ -25,7 +25,7 @@ DRAWN = "svg[data-ready] :is([data-op], [data-group])"
 EXPAND = """async () => {
   const frame = () => new Promise(requestAnimationFrame);
   const svg = document.querySelector("svg[data-ready]");
-  const boxes = () => svg.querySelectorAll("[data-op], [data-group]").length;
+  const boxes = () => svg.textContent;
   const group = [...svg.querySelectorAll("[data-group][aria-expanded=false]")].pop();
   if (!group) return null;
   const [before, start] = [boxes(), performance.now()];
