@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 
@@ -55,3 +56,7 @@ def cli(capfd):
         return subprocess.CompletedProcess(argv, status, *capfd.readouterr())
 
     return run
+
+
+# A shell starts background jobs with Ctrl-C ignored, and the tests that send it would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
