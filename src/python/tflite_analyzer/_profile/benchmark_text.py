@@ -1,0 +1,207 @@
+"""benchmark_model's console log and CSV.
+
+A console may have wrapped a line anywhere, so the lines are searched as one string. A row is found
+by its numbers, and line breaks only tell one row's name from the next row's type.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import NamedTuple
+
+from .benchmark_rows import named_row
+from .log_lines import log_lines
+from .timings import ProfileError, Row, Timings
+
+_FLOAT = r"\d{1,15}(?:\.\d{1,15})?(?:[eE][-+]\d\d)?"
+_MARK = re.compile(
+    r"(?P<init>Profiling Info for Benchmark Initialization)"
+    r"|(?P<regular>Profiling Info for Regular Benchmark Runs)"
+    r"|Subgraph \(index: (?P<subgraph>\d{1,9})"
+    r"|(?P<primary>Primary graph )"
+    r"|(?P<internal>Delegate internal:)"
+    r"|(?P<table>= Run Order =)"
+    r"|= (?:Top by|Summary by)"
+    r"|Number of nodes executed: ?(?P<nodes>\d{1,9})"
+    r"|Timings \(microseconds\): ?count=(?P<runs>\d{1,12})"
+    rf"(?: ?first=\d+)? ?curr=(?P<last>{_FLOAT})(?: ?min=\d+ ?max=\d+ ?avg=(?P<avg>{_FLOAT}))?"
+)
+_NAME_END = re.compile(r"(?:\](?::\d+)?|[:/]\d+)$")
+_NODE_NUMBER = re.compile(r":?\d+")
+
+
+def _columns(number: str, gap: str) -> re.Pattern[str]:
+    percent = rf"(?:{number}|-?nan(?:\(ind\))?)"
+    return re.compile(
+        rf"(?<=[\s,])(?:{number}{gap}){{1,2}}(?P<avg>{number}){gap}(?P<share>{percent})%{gap}"
+        rf"{percent}%{gap}-?{number}{gap}(?P<calls>\d{{1,12}}){gap}"
+    )
+
+
+_LOG_COLUMNS = _columns(r"\d{1,15}\.\d{3}", r"\s*")
+_CSV_COLUMNS = _columns(_FLOAT, r",\s*")
+
+
+class _Printed(NamedTuple):
+    type: str
+    name: str
+    us_per_call: float
+    share: float  # of the table's total, from 0 to 1
+    calls: int  # per run, rounded down
+
+
+@dataclass
+class _Table:
+    subgraph: int | None  # None for the delegate-internal table
+    rows: list[_Printed]
+    csv: bool
+    closed: bool  # another part of the report follows the rows
+    nodes: int | None = None
+    runs: int | None = None
+    us_per_run: float | None = None
+
+    def shares_add_up(self) -> bool:
+        return abs(sum(row.share for row in self.rows) - 1) < 1e-4 + 5e-5 * len(self.rows)
+
+
+@dataclass
+class _Text:
+    flat: str
+    line_starts: list[int] = field(repr=False)
+
+    def line_start(self, at: int) -> int:
+        return self.line_starts[bisect_right(self.line_starts, at) - 1]
+
+    def name(self, start: int, end: int) -> str:
+        """The name at `start` with its wrapped parts, but not the unrelated lines after it."""
+        breaks = self.line_starts[
+            bisect_right(self.line_starts, start) : bisect_left(self.line_starts, end)
+        ]
+        stop = end
+        for at, following in zip(breaks, [*breaks[1:], end], strict=False):
+            ending = _NAME_END.search(self.flat[max(start, at - 64) : at].rstrip(' \t,"'))
+            bracketed = "[" in self.flat[start : start + 2]
+            if (
+                ending
+                and (ending[0][0] == "]" if bracketed else True)
+                and not _NODE_NUMBER.fullmatch(self.flat[at:following].strip())
+                and self.flat[at] not in ":,]"
+            ):
+                stop = at
+                break
+        return self.flat[start:stop]
+
+    def rows(self, start: int, end: int, csv: bool) -> list[_Printed]:
+        found = list((_CSV_COLUMNS if csv else _LOG_COLUMNS).finditer(self.flat, start, end))
+        begins, previous = [], start
+        for columns in found:
+            before = self.flat[previous : columns.start()].rstrip()
+            begins.append(max(previous, self.line_start(previous + max(len(before) - 1, 0))))
+            previous = columns.end()
+        rows = []
+        for columns, begin, following in zip(found, begins, [*begins[1:], end], strict=False):
+            name = _cell(self.name(columns.end(), following))
+            rows.append(
+                _Printed(
+                    type=_cell(self.flat[begin : columns.start()]),
+                    name=name.replace("\t", ",") if csv else name,  # it writes commas as tabs
+                    us_per_call=float(columns["avg"]) * 1000,
+                    share=0 if "nan" in columns["share"] else float(columns["share"]) / 100,
+                    calls=int(columns["calls"]),
+                )
+            )
+        return rows
+
+
+def _cell(text: str) -> str:
+    text = text.strip().strip(",")
+    quoted = text.startswith('"') and text.endswith('"')
+    return text[1:-1].replace('""', '"') if quoted else text
+
+
+def _benchmarks(text: _Text) -> list[dict[int | None, _Table]]:
+    """The tables of regular runs, for each time that the program ran."""
+    benchmarks: list[dict[int | None, _Table]] = [{}]
+    marks = list(_MARK.finditer(text.flat))
+    initializing = False
+    subgraph: int | None = 0
+    table = None
+    for mark, following in zip(marks, [*marks[1:], None], strict=False):
+        if mark["init"] or mark["regular"]:
+            initializing, subgraph, table = bool(mark["init"]), 0, None
+        elif mark["primary"] or mark["subgraph"]:
+            subgraph = int(mark["subgraph"] or 0)
+        elif mark["internal"]:
+            subgraph = None
+        elif mark["table"] and not initializing:
+            end = following.start() if following else len(text.flat)
+            csv = text.flat.find("avg_ms", mark.end(), end) >= 0
+            table = _Table(subgraph, text.rows(mark.end(), end, csv), csv, following is not None)
+            if subgraph in benchmarks[-1]:
+                benchmarks.append({})
+            benchmarks[-1][subgraph] = table
+        elif table and mark["nodes"] and table.nodes is None:
+            table.nodes = int(mark["nodes"])
+        elif table and mark["runs"]:
+            table.runs, table.us_per_run = int(mark["runs"]), float(mark["avg"] or mark["last"])
+            subgraph, table = 0, None
+    return [tables for tables in benchmarks if tables]
+
+
+def _require_whole(table: _Table) -> None:
+    if not table.rows:
+        raise ProfileError(
+            "has a Run Order table without a readable row. Use the file as benchmark_model wrote "
+            "it: a spreadsheet may change its separators and numbers."
+        )
+    if table.nodes is None and (table.closed or table.shares_add_up()):
+        return
+    if table.nodes != len(table.rows):
+        of = f" of {table.nodes}" if table.nodes is not None else ""
+        raise ProfileError(
+            f"has an incomplete Run Order table, with {len(table.rows)}{of} rows. logcat cuts "
+            "long messages short: save the profile with --op_profiling_output_mode=csv "
+            "--op_profiling_output_file=FILE."
+        )
+
+
+def _rows(table: _Table, runs: int | None) -> list[Row]:
+    _require_whole(table)
+    # A subgraph's table averages over only the runs that reached it.
+    reached = table.runs / runs if table.runs and runs else 1
+    # The oldest logs list one run's times, with shares of all runs' total and 0 calls.
+    total = table.us_per_run if table.shares_add_up() else None
+    rows = []
+    for printed in table.rows:
+        calls: float = printed.calls or 1
+        per_run = printed.us_per_call * calls
+        # Both factors are rounded, so the share is closer wherever it can tell them apart.
+        if total is not None and abs(printed.share * total - per_run) > total * 1e-5:
+            per_run = printed.share * total
+            if not printed.calls and printed.us_per_call:
+                calls = per_run / printed.us_per_call
+        row = named_row(
+            printed.type, printed.name, table.subgraph, per_run * reached, calls * reached
+        )
+        if row:
+            rows.append(row)
+    return rows
+
+
+def read_benchmark_text(text: str) -> Timings:
+    if "=" * 60 + " Run Order" in text:
+        raise ProfileError(
+            "is a summary from LiteRT's GetProfileSummary, which does not count runs or tell "
+            "subgraphs apart. Take the profile with benchmark_model --enable_op_profiling=true."
+        )
+    lines = log_lines(text, "Run Order")
+    benchmarks = _benchmarks(_Text("".join(lines), [0, *accumulate(map(len, lines))]))
+    if not benchmarks:
+        raise ProfileError("ends before the Run Order table of the regular runs. Save all of it.")
+    tables = benchmarks[-1].values()
+    runs = max(table.runs or 0 for table in tables) or None
+    source = "benchmark_model " + ("CSV" if any(table.csv for table in tables) else "log")
+    if len(benchmarks) > 1:
+        source += f" (the last of {len(benchmarks)} profiles)"
+    return Timings(source=source, rows=[r for t in tables for r in _rows(t, runs)], runs=runs)
