@@ -4,8 +4,8 @@ from collections import Counter
 from contextlib import suppress
 
 import pytest
-from corpus import shared
 
+from corpus import shared
 from tflite_analyzer._profile.events import ProfileEvent, write_events
 from tflite_analyzer._profile.read import MAX_PROFILE_BYTES, read_profile
 from tflite_analyzer._profile.timings import Partition, ProfileError
