@@ -253,3 +253,8 @@ def test_public_samples(samples):
     assert read_profile((samples / "replayed.tflm_logcsv.csv").read_bytes()) == micro
     with pytest.raises(ProfileError, match="GetProfileSummary"):
         read_profile((samples / "while_loop.builtin.litert_summary.txt").read_bytes())
+
+
+def test_ops_of_a_timed_delegate_node_are_only_its_detail():
+    rows = [("TfLiteXNNPackDelegate", "[out]:4", 100, 1), (GEMM, f"Delegate/{GEMM}:0", 90, 1)]
+    assert [row.kind for row in read(table(rows)).rows] == ["node", "internal"]

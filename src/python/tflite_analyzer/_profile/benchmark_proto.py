@@ -1,6 +1,6 @@
 """benchmark_model's protobufs: BenchmarkProfilingData and ModelRuntimeDetails."""
 
-from .benchmark_rows import named_row
+from .benchmark_rows import counted_once, named_row
 from .timings import Partition, Timings
 from .wire import Message, WireError
 
@@ -41,7 +41,7 @@ def read_benchmark_proto(data: bytes) -> Timings:
             per_run, calls = time.integer(_SUM) / runs, time.integer(_COUNT) / runs
             if row := named_row(op.text(_NODE_TYPE), op.text(_NAME), subgraph, per_run, calls):
                 rows.append(row)
-    return Timings(source="benchmark_model protobuf", rows=rows, runs=runs)
+    return Timings(source="benchmark_model protobuf", rows=counted_once(rows), runs=runs)
 
 
 def read_partitions(data: bytes) -> list[Partition]:

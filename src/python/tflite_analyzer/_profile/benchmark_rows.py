@@ -1,7 +1,9 @@
 """How benchmark_model names a node, in its text and its protobuf alike."""
 
 import re
+from dataclasses import replace
 
+from .events import reports_ops
 from .timings import Row
 
 _OUTPUTS = re.compile(r"\[(.*)\](?::(\d{1,9}))?", re.DOTALL)
@@ -33,3 +35,14 @@ def named_row(
         # In other subgraphs, benchmark_model prints the names of subgraph 0's tensors.
         name=outputs[1] if subgraph == 0 else "",
     )
+
+
+def counted_once(rows: list[Row]) -> list[Row]:
+    """Where a delegate's node is timed as well as its ops, those are only its detail."""
+    timed_whole = {row.subgraph for row in rows if row.kind == "node" and reports_ops(row.type)}
+    return [
+        replace(row, kind="internal")
+        if row.kind == "delegated" and row.subgraph in timed_whole
+        else row
+        for row in rows
+    ]

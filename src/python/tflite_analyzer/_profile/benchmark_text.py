@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
-from .benchmark_rows import named_row
+from .benchmark_rows import counted_once, named_row
 from .log_lines import log_lines
 from .timings import ProfileError, Row, Timings
 
@@ -204,4 +204,5 @@ def read_benchmark_text(text: str) -> Timings:
     source = "benchmark_model " + ("CSV" if any(table.csv for table in tables) else "log")
     if len(benchmarks) > 1:
         source += f" (the last of {len(benchmarks)} profiles)"
-    return Timings(source=source, rows=[r for t in tables for r in _rows(t, runs)], runs=runs)
+    rows = [row for table in tables for row in _rows(table, runs)]
+    return Timings(source=source, rows=counted_once(rows), runs=runs)

@@ -105,7 +105,7 @@ def timings_from_events(
             if event.event_type == OPERATOR:
                 kind, last_node[subgraph] = "node", event.tag
             elif event.event_type == DELEGATED:
-                kind = "internal" if _reports_ops(last_node.get(subgraph, "")) else "delegated"
+                kind = "internal" if reports_ops(last_node.get(subgraph, "")) else "delegated"
             elif event.event_type == INTERNAL:
                 kind = "internal"
             else:
@@ -131,7 +131,7 @@ def timings_from_events(
     return Timings(source=source, rows=rows, runs=count, partitions=list(partitions))
 
 
-def _reports_ops(node_tag: str) -> bool:
+def reports_ops(node_tag: str) -> bool:
     """Whether a node is of a delegate that sends type-8 events. Flex, for one, does not."""
     return node_tag.startswith(("TfLiteXNNPackDelegate", "TfLiteGpuDelegate"))
 
