@@ -94,6 +94,7 @@ def test_saved_forms_read_the_same(text):
     for prefix in PREFIXES:
         assert read(textwrap.indent(text, prefix, lambda _: True)) == clean, prefix
     assert read(text.replace("\n", "\n\n")) == clean
+    assert read(text.replace(" ", "\N{NO-BREAK SPACE}")) == clean
 
 
 def test_pasted_wrapped_and_interleaved_logs_read_the_same():
@@ -147,8 +148,9 @@ def test_micro_capture_may_start_and_end_within_a_run():
         (report().replace("executed: 2", "executed: 3"), "2 of 3 rows"),
         (report(csv=True).replace(",", ";"), "spreadsheet"),
         (TOOK.replace("30", "-30"), "overflowed"),
+        (EVENTS.replace("30", '"3,000"'), "whole ticks"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_refusals_name_the_cause(text, message):
     with pytest.raises(ProfileError, match=message):

@@ -12,6 +12,7 @@ _TICKS = r"(?P<ticks>-?\d{1,20})"
 _TOOK = re.compile(rf"(?<![^\s>\]]){_TAG}\s+took\s+{_TICKS}\s+ticks")
 _EVENT = re.compile(rf'(?<![^\s>\]"])\d{{1,9}}"?[,;\t] ?"?{_TAG}"?[,;\t] ?"?{_TICKS}"?$')
 _TOTAL = re.compile(rf'(?<![^\s>\]"]){_TAG}"?[,;\t]\s*"?{_TICKS}"?$')
+_NUMBERED = re.compile(r'"?\d+"?[,;\t]\W{0,2}[A-Za-z_]')
 _EVENTS_HEADER = re.compile(r'Event"?[,;\t] ?"?Tag"?[,;\t] ?"?Ticks')
 _TOTALS_HEADER = re.compile("Total ticks across all events")
 
@@ -39,7 +40,7 @@ def _took_blocks(lines: list[str]) -> list[_Run]:
 def _csv_blocks(lines: list[str], header: re.Pattern[str], row: re.Pattern[str]) -> list[_Run]:
     blocks: list[_Run] = []
     inside = False
-    for line in lines:
+    for number, line in enumerate(lines, 1):  # a capture may end within its last line
         if header.search(line):
             blocks.append([])
             inside = True
@@ -47,6 +48,11 @@ def _csv_blocks(lines: list[str], header: re.Pattern[str], row: re.Pattern[str])
             inside = False
         elif inside and (found := row.search(line)):
             blocks[-1] += _entries(found)
+        elif inside and row is _EVENT and _NUMBERED.match(line) and number < len(lines):
+            raise ProfileError(
+                f"has a row that is not an event, a tag and whole ticks: {line[:80]!r}. "
+                "Use the log as the device printed it."
+            )
     return [block for block in blocks if block]
 
 
