@@ -5,6 +5,7 @@ namespace tfa {
 void bind_answers(ModelClass& model);
 void bind_values(ModelClass& model);
 void bind_size(ModelClass& model);
+void bind_profile(ModelClass& model);
 void bind_diff(ModelClass& model);
 void bind_memory(ModelClass& model);
 void bind_metadata(py::module_& module, ModelClass& model);
@@ -21,6 +22,7 @@ PYBIND11_MODULE(_core, module) {
   tfa::bind_answers(model);
   tfa::bind_values(model);
   tfa::bind_size(model);
+  tfa::bind_profile(model);
   tfa::bind_weights(module, model);
   tfa::bind_diff(model);
   tfa::bind_memory(model);
