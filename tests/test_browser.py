@@ -1,5 +1,6 @@
 """The page, in the system's Chromium."""
 
+import re
 import shutil
 from contextlib import contextmanager
 
@@ -157,3 +158,19 @@ def test_markup_stays_text(show, save):
                 go(page, f"tab={view}{selection}")
                 assert page.locator("#injected").count() == 0
             assert "</script>" in page.text_content("main")
+
+
+def test_profile_colours_the_graph_and_sorts_the_table(tab, save, cli, tmp_path):
+    events = "run\ttype\ttag\tmeta1\tmeta2\tbegin_us\telapsed_us\tmem_footprint_delta_kb\n"
+    events += "".join(f"0\t2\tRELU\t{op}\t0\t0\t{us}\t0\n" for op, us in enumerate([11, 777, 55]))
+    model, out = save(chain(["quick", "slow", "middling"])), tmp_path / "timed.html"
+    assert cli("html", model, out, "--profile", save(events.encode(), "run.tsv")).returncode == 0
+    with visiting(tab, out.as_uri()) as page:
+        page.get_by_label("Overlay").select_option("Time")
+        expect(page.locator('[data-op="1"]')).to_contain_text("777")
+        fill = "box => getComputedStyle(box).fill"
+        quick, slow = (page.locator(f'[data-op="{op}"] rect').first.evaluate(fill) for op in (0, 1))
+        assert quick != slow
+        go(page, "tab=ops")
+        page.get_by_text("Time", exact=True).click()
+        expect(page.locator("main")).to_contain_text(re.compile(r"777.*55.*11", re.S))

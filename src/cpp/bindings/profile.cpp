@@ -39,7 +39,8 @@ void write_op_facts(JsonWriter& json, const Model& model) {
 }
 
 // Takes an amount for each op of the model, and writes the scope under which to report each.
-void write_scope_groups(JsonWriter& json, const Model& model, const std::vector<uint64_t>& amounts) {
+void write_scope_groups(JsonWriter& json, const Model& model,
+                        const std::vector<uint64_t>& amounts) {
   Scopes scopes;
   std::vector<uint32_t> of_op;
   for (const Subgraph& graph : model.subgraphs()) {

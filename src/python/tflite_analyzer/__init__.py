@@ -6,6 +6,7 @@ if TYPE_CHECKING:
     from ._analyzer import ModelAnalyzer as ModelAnalyzer
     from ._diff import diff as diff
     from ._errors import ModelError as ModelError
+    from ._errors import ProfileError as ProfileError
     from ._finding import Finding as Finding
     from ._graph import Operator as Operator
     from ._graph import Signature as Signature
@@ -48,6 +49,7 @@ _HOMES = {
     "ProfileSummaryCSVFormatter": "_profile.formatters",
     "ProfileSummaryDefaultFormatter": "_profile.formatters",
     "ProfileSummaryFormatter": "_profile.formatters",
+    "ProfileError": "_errors",
     "Quantization": "_tensor",
     "Signature": "_graph",
     "StatsCalculator": "_profile.stats",

@@ -10,6 +10,12 @@ class ModelError(ValueError):
     __module__ = "tflite_analyzer"
 
 
+class ProfileError(ValueError):
+    """A profile cannot be taken or read, or is of another model. The message says what to do."""
+
+    __module__ = "tflite_analyzer"
+
+
 def printable(text: str) -> str:
     """`text` with control characters and the like escaped, for a message or a terminal."""
     if text.isprintable():

@@ -11,6 +11,8 @@ from ._source import Source, Window, has_model_identifier, open_window
 if TYPE_CHECKING:
     from ._finding import Finding
     from ._graph import Signature, Subgraph
+    from ._profile.live_inputs import Inputs
+    from ._profile.take import File
 
 
 class Model:
@@ -87,6 +89,46 @@ class Model:
         """
         with about(self._name):
             return self._core.weights(progress)
+
+    def profile(
+        self,
+        file: File | None = None,
+        *,
+        runtime_info: File | None = None,
+        runs: int = 20,
+        warmup: int = 3,
+        threads: int = 1,
+        signature: str | None = None,
+        xnnpack: bool = True,
+        seed: int = 0,
+        inputs: Inputs | None = None,
+        progress: Callable[[int, int], object] | None = None,
+    ) -> dict[str, Any]:
+        """Time by op, type and scope, beside MACs and bytes. Raises `ProfileError`.
+
+        `file` is a profile from a device, as a path or bytes. Without it, the model is run here
+        as the arguments from `runs` on say.
+        """
+        from ._profile.take import from_file, from_run
+
+        if file is not None:
+            return from_file(self, file, runtime_info)
+        if runtime_info is not None:
+            raise ValueError("runtime_info goes with a profile: pass that as `file`")
+        from ._profile.live import run_model
+
+        run = run_model(
+            self,
+            runs=runs,
+            warmup=warmup,
+            threads=threads,
+            signature=signature,
+            xnnpack=xnnpack,
+            seed=seed,
+            inputs=inputs,
+            progress=progress,
+        )
+        return from_run(self, run)
 
     @cached_property
     def _source_map(self) -> _core.SourceMap:

@@ -16,7 +16,7 @@ from pathlib import Path
 from socketserver import ThreadingTCPServer
 from urllib.parse import urlsplit
 
-from ._errors import ModelError, printable
+from ._errors import ModelError, ProfileError, printable
 from ._model import Model
 from ._source import Source, Window, open_window
 
@@ -107,7 +107,7 @@ class _Handler(BaseHTTPRequestHandler):
             return HTTPStatus.NOT_FOUND, "The page is at /.\n"
         try:
             return HTTPStatus.OK, self.server.page()
-        except (ModelError, OSError) as error:
+        except (ModelError, ProfileError, OSError) as error:
             advice = "If the file is being written, reload when that is done."
             return HTTPStatus.SERVICE_UNAVAILABLE, f"{error}\n\n{advice}\n"
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from .. import __version__
-from .._errors import ModelError
+from .._errors import ModelError, ProfileError
 from .common import UsageError, report_failure
 
 COMMANDS = {
@@ -19,6 +19,7 @@ COMMANDS = {
     "size": "show why the file is this large, and what could be saved",
     "check": "list what is wrong with models",
     "memory": "estimate the RAM that activations need, and show its peak",
+    "profile": "time each op, here or from a device's log, beside its MACs and bytes",
     "weights": "show statistics of the weights, and warn of NaN, dead channels and bad scales",
     "metadata": "show what the inputs and outputs mean, and every metadata entry",
     "extract": "write out the weights, packed files and members",
@@ -63,7 +64,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0
     except KeyboardInterrupt:
         return 130
-    except (ModelError, UsageError, OSError, MemoryError) as error:
+    except (ModelError, ProfileError, UsageError, OSError, MemoryError) as error:
         report_failure(error)
         try:
             sys.stdout.flush()

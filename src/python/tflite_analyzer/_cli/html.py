@@ -1,15 +1,15 @@
 import argparse
 
-from .._html import render_page
-from .common import add_model_argument, open_input, open_output
+from .common import open_input, open_output
+from .page import add_page_arguments, make_page
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model_argument(parser)
+    add_page_arguments(parser)
     parser.add_argument("output", metavar="OUT.html", help="a file, or - for standard output")
 
 
 def run(args: argparse.Namespace) -> int:
-    with open_output(args.output, args.model) as output:
-        output.write(render_page(open_input(args.model), args.member).encode())
+    with open_output(args.output, args.model, args.profile or "-") as output:
+        output.write(make_page(open_input(args.model), args).encode())
     return 0

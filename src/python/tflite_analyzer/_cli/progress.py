@@ -32,16 +32,21 @@ def progress() -> Iterator[Callable[[Sequence[Any], str], Iterable[Any]]]:
 
 
 @contextmanager
-def byte_progress(label: str) -> Iterator[Callable[[int, int], None] | None]:
+def count_progress(
+    label: str, of_bytes: bool = False
+) -> Iterator[Callable[[int, int], None] | None]:
     """Gives `update(done, total)`, or None if there is no terminal."""
     if not sys.stderr.isatty():
         yield None
         return
 
     from rich.console import Console
-    from rich.progress import DownloadColumn, Progress
+    from rich.progress import DownloadColumn, MofNCompleteColumn, Progress
 
-    columns = *Progress.get_default_columns(), DownloadColumn()
+    columns = (
+        *Progress.get_default_columns(),
+        DownloadColumn() if of_bytes else MofNCompleteColumn(),
+    )
     console = Console(stderr=True)
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(label, total=None)

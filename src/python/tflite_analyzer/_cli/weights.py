@@ -5,7 +5,7 @@ from .._model import Model
 from .._screens.weights import format_weights
 from .answer import Data, answer
 from .answer import add_arguments as add_answer_arguments
-from .progress import byte_progress
+from .progress import count_progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _read(model: Model) -> Data:
-    with byte_progress("Reading weights") as update:
+    with count_progress("Reading weights", of_bytes=True) as update:
         return model.weights(progress=update)
 
 

@@ -84,7 +84,9 @@ def _members(ops: list[Op], known: list[Partition], count: int) -> list[list[Op]
     return [[ops[index] for index in sorted(partition.ops)] for partition in known]
 
 
-def place_delegate(subgraph: int, rows: list[Row], ops: list[Op], known: list[Partition]) -> list[Part]:
+def place_delegate(
+    subgraph: int, rows: list[Row], ops: list[Op], known: list[Partition]
+) -> list[Part]:
     """Gives a subgraph's delegate time to its ops that have none."""
     delegated = [op for op in ops if op.time is None]
     if not delegated:

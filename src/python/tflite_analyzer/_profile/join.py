@@ -35,7 +35,9 @@ def join(model: Model, timings: Timings) -> Data:
     everything = [op for ops in graphs for op in ops]
     total = sum(op.own_time for op in everything) + other
     with about(model._name):
-        scopes = model._core.scope_groups([int(op.own_time / (total or 1) * 1e12) for op in everything])
+        scopes = model._core.scope_groups(
+            [int(op.own_time / (total or 1) * 1e12) for op in everything]
+        )
     unit = timings.unit
     return {
         "source": timings.source,

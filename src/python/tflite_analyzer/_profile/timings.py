@@ -3,9 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-
-class ProfileError(ValueError):
-    """A profile cannot be taken or read, or is of another model. The message says what to do."""
+from .._errors import ProfileError as ProfileError
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,7 +18,9 @@ def format_profile(data: Data) -> str:
     unit = data["unit"]
     key, total, other = f"avg_{unit}", data[f"total_{unit}"], data[f"other_{unit}"]
     heading, rate, per = (
-        ("time", "macs_per_second", "MACs/s") if unit == "us" else (unit, "macs_per_tick", "MACs/tick")
+        ("time", "macs_per_second", "MACs/s")
+        if unit == "us"
+        else (unit, "macs_per_tick", "MACs/tick")
     )
 
     def ranking(title: str, rows: list[tuple[str, Data]]) -> list[str]:

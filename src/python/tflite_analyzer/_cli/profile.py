@@ -1,0 +1,73 @@
+import argparse
+from contextlib import nullcontext
+from functools import partial
+
+from .._model import Model
+from .._profile.events import write_events
+from .._profile.take import from_run
+from .._screens.profile import format_profile
+from .answer import Data, answer
+from .answer import add_arguments as add_answer_arguments
+from .common import UsageError, open_input, open_output
+from .progress import count_progress
+
+_RUN_OPTIONS = ("runs", "warmup", "threads", "signature", "xnnpack", "seed", "inputs")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_answer_arguments(parser)
+    add = parser.add_argument_group("reading a profile from a device").add_argument
+    add(
+        "--from",
+        dest="file",
+        metavar="FILE",
+        help="benchmark_model's log, CSV or protobuf, a TFLite Micro log, or a saved run",
+    )
+    add("--runtime-info", metavar="FILE", help="benchmark_model's list of each delegate's ops")
+    add = parser.add_argument_group("running the model here").add_argument
+    add("--runs", type=int, metavar="N", help="timed runs (default: 20)")
+    add("--warmup", type=int, metavar="N", help="runs before those (default: 3)")
+    add("--threads", type=int, metavar="N", help="(default: 1)")
+    add("--signature", metavar="KEY", help="(default: the first)")
+    add(
+        "--no-xnnpack",
+        dest="xnnpack",
+        action="store_false",
+        default=None,
+        help="use the builtin kernels, whose time is exact per op",
+    )
+    add("--seed", type=int, metavar="N", help="for random inputs (default: 0)")
+    add("--inputs", metavar="FILE", help="a .npz of inputs by name, or a .npy for the only one")
+    add("--save", metavar="FILE", help="keep the run, for --from and for html --profile")
+
+
+def _read(args: argparse.Namespace, model: Model) -> Data:
+    file = bytes(open_input("-").data) if args.file == "-" else args.file
+    return model.profile(file, runtime_info=args.runtime_info)
+
+
+def _run(args: argparse.Namespace, model: Model) -> Data:
+    from .._profile.live import run_model
+
+    options = {name: value for name in _RUN_OPTIONS if (value := getattr(args, name)) is not None}
+    inputs = filter(None, [args.model, args.inputs])
+    with open_output(args.save, *inputs) if args.save else nullcontext() as saved:
+        with count_progress("Running") as update:
+            run = run_model(model, progress=update, **options)
+        if saved:
+            saved.write(write_events(run.runs, run.partitions).encode())
+    return from_run(model, run)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.file is None:
+        if args.runtime_info:
+            raise UsageError("--runtime-info goes with a profile. Name that with --from.")
+        if args.save == "-":
+            raise UsageError("--save needs a file, since the report goes to standard output.")
+        return answer(args, partial(_run, args), format_profile)
+    for name in (*_RUN_OPTIONS, "save"):
+        if getattr(args, name) is not None:
+            option = name.replace("xnnpack", "no-xnnpack")
+            raise UsageError(f"--{option} is for running the model, which --from does not do.")
+    return answer(args, partial(_read, args), format_profile)

@@ -1,0 +1,42 @@
+"""A profile of a model, from a file or from a run."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .._errors import ProfileError, printable
+from .._model import Model
+from .events import timings_from_events
+from .join import Data, join
+from .read import read_profile
+
+if TYPE_CHECKING:
+    from .live import LiveRun
+
+File = str | os.PathLike[str] | bytes
+
+
+@contextmanager
+def _about(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ProfileError as error:
+        raise ProfileError(f"{printable(name)} {error}") from None
+
+
+def _read(file: File) -> bytes:
+    return file if isinstance(file, bytes) else Path(file).read_bytes()
+
+
+def from_file(model: Model, file: File, runtime_info: File | None = None) -> Data:
+    with _about("The data" if isinstance(file, bytes) else os.fspath(file)):
+        info = None if runtime_info is None else _read(runtime_info)
+        return join(model, read_profile(_read(file), info))
+
+
+def from_run(model: Model, run: "LiveRun") -> Data:
+    timings = timings_from_events(run.runs, "LiteRT on this machine", run.partitions)
+    with _about("What the runtime reported"):
+        return join(model, timings)
