@@ -23,6 +23,7 @@ def join(model: Model, timings: Timings) -> Data:
             [Op(subgraph=g, index=i, **facts) for i, facts in enumerate(ops)]
             for g, ops in enumerate(model._core.op_facts())
         ]
+    parts: list[Part]
     if timings.by_type_only:
         parts, other = [], 0.0
         notes = _place_type_totals(timings, graphs)

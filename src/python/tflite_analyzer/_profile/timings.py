@@ -8,7 +8,7 @@ from .._errors import ProfileError as ProfileError
 
 @dataclass(frozen=True, kw_only=True)
 class Row:
-    """One node's time. A control-flow op's includes that of its subgraphs, as runtimes report it."""
+    """One node's time. A control-flow op's includes its subgraphs', as runtimes report it."""
 
     # node: a CPU op, or a delegate's node if `node` is past the subgraph's last op.
     # delegated: an op of a delegate's own making; no "node" row counts the same time.
