@@ -169,7 +169,9 @@ def test_profile_colours_the_graph_and_sorts_the_table(tab, save, cli, tmp_path)
         page.get_by_label("Overlay").select_option("Time")
         expect(page.locator('[data-op="1"]')).to_contain_text("777")
         fill = "box => getComputedStyle(box).fill"
-        quick, slow = (page.locator(f'[data-op="{op}"] rect').first.evaluate(fill) for op in (0, 1))
+        quick, slow = (
+            page.locator(f'[data-op="{op}"] [style]').first.evaluate(fill) for op in (0, 1)
+        )
         assert quick != slow
         go(page, "tab=ops")
         page.get_by_text("Time", exact=True).click()

@@ -1,6 +1,7 @@
 """A profile's times, set beside the model's ops."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -61,7 +62,8 @@ def ticks(*entries):
 @pytest.mark.parametrize("model", MODELS)
 def test_ops_add_up_to_the_main_subgraph(model, mode, form):
     events = [e for e in corpus.read_tsv(f"profiles/{model}.{mode}.events.tsv") if e["run"] != "-1"]
-    spent = sum(int(e["elapsed_us"]) for e in events if e["meta2"] == "0" and e["type"] in "28")
+    kinds = "2" if mode == "xnnpack_unfused" else "28"  # there, a node's time includes its kernels'
+    spent = sum(int(e["elapsed_us"]) for e in events if e["meta2"] == "0" and e["type"] in kinds)
     expected = spent / len({e["run"] for e in events})
     data = profiled(model, f"{model}.{mode}.{form}")
     tolerance = 1e-6 if form == "events.tsv" else 0.03  # printed times are rounded
@@ -91,8 +93,16 @@ def test_samples_of_other_models_are_refused(model, mode):
 
 
 def test_old_log_is_matched_by_name():
-    data = profiled(MOBILENET, "public.old_benchmark_model.log")
-    assert (len(data["ops"]), data["ops"][2]["avg_us"]) == (31, pytest.approx(6107))
+    log = sample("public.old_benchmark_model.log")
+    run_order = log.read_text().partition("Top by")[0]
+    g = GraphBuilder()
+    x = g.input("x", [1])
+    for kind, name in reversed(re.findall(r"^\s+([A-Z_2]+)\s.*\[(.*)\]$", run_order, re.M)):
+        x = g.op(kind, [x], name=name)
+    ops = tfa.load(g.build()).profile(log)["ops"]
+    assert (len(ops), ops[-3]["avg_us"]) == (31, pytest.approx(6107))
+    with pytest.raises(tfa.ProfileError, match='no op writes "MobilenetV1/Predictions/Reshape"'):
+        profiled(MOBILENET, log.name)  # another export of the same network
 
 
 @pytest.mark.parametrize("name", ["public.tflm_generic_benchmark.log", "replayed.tflm_logcsv.csv"])

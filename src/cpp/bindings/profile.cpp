@@ -63,12 +63,15 @@ void bind_profile(ModelClass& model) {
     return to_data(self.model().bytes().size(),
                    [&](JsonWriter& json) { write_op_facts(json, self.model()); });
   });
-  model.def("scope_groups", [](const OpenModel& self, const py::list& of_each_op) {
-    std::vector<uint64_t> amounts;
-    for (const py::handle amount : of_each_op) amounts.push_back(amount.cast<uint64_t>());
-    return to_data(self.model().bytes().size(),
-                   [&](JsonWriter& json) { write_scope_groups(json, self.model(), amounts); });
-  });
+  model.def(
+      "scope_groups",
+      [](const OpenModel& self, const py::list& of_each_op) {
+        std::vector<uint64_t> amounts;
+        for (const py::handle amount : of_each_op) amounts.push_back(amount.cast<uint64_t>());
+        return to_data(self.model().bytes().size(),
+                       [&](JsonWriter& json) { write_scope_groups(json, self.model(), amounts); });
+      },
+      py::arg("amounts"));
 }
 
 }  // namespace tfa

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from .._layout import short
+from .._layout import counted, short
 from .match import Op, mismatch
 from .timings import Partition, Row
 
@@ -84,6 +84,18 @@ def _members(ops: list[Op], known: list[Partition], count: int) -> list[list[Op]
     return [[ops[index] for index in sorted(partition.ops)] for partition in known]
 
 
+def check_convolutions(subgraph: int, rows: list[Row], ops: list[Op]) -> None:
+    """A delegate's own rows name no ops, but there must be ops that can have become them."""
+    left = [op.type for op in ops if op.time is None]
+    found = sum(_stands_for(row) == _CONVOLUTIONS for row in rows)
+    possible = sum(name in _CONVOLUTIONS for name in left)
+    if found > possible and "STABLEHLO_COMPOSITE" not in left:
+        raise mismatch(
+            f"its delegate runs {counted(found, 'convolution')} in Subgraph#{subgraph}, "
+            f"where the model leaves it {possible}"
+        )
+
+
 def place_delegate(
     subgraph: int, rows: list[Row], ops: list[Op], known: list[Partition]
 ) -> list[Part]:
@@ -91,13 +103,6 @@ def place_delegate(
     delegated = [op for op in ops if op.time is None]
     if not delegated:
         raise mismatch(f"it times {short(rows[0].type)} besides every op of Subgraph#{subgraph}")
-    convolutions = sum(_stands_for(row) == _CONVOLUTIONS for row in rows)
-    possible = sum(op.type in _CONVOLUTIONS for op in delegated)
-    if convolutions > possible and not any(op.callees for op in delegated):
-        raise mismatch(
-            f"its delegate runs {convolutions} convolutions in Subgraph#{subgraph}, "
-            f"where the model leaves it {possible}"
-        )
     if any(row.kind == "delegated" and row.partition is None for row in rows):
         _members(ops, known, 0)  # for its check
         _estimate(rows, delegated)

@@ -7,7 +7,7 @@ from typing import Any
 from .._errors import about
 from .._layout import short
 from .._model import Model
-from .delegates import Part, place_delegate, share
+from .delegates import Part, check_convolutions, place_delegate, share
 from .match import Graphs, Op, match_rows, mismatch
 from .timings import ProfileError, Timings
 
@@ -74,9 +74,14 @@ def _place_rows(timings: Timings, graphs: Graphs) -> tuple[list[Part], float]:
     known = defaultdict(list)
     for partition in timings.partitions:
         known[partition.subgraph].append(partition)
+    kernels = defaultdict(list)
+    for row in timings.rows:
+        if row.kind != "node":
+            kernels[row.subgraph or 0].append(row)
     parts = []
     for g, ops in enumerate(graphs):
         if g in rest.delegates:
+            check_convolutions(g, kernels[g], ops)
             parts += place_delegate(g, rest.delegates[g], ops, known[g])
         elif any(op.time is not None for op in ops):
             listed = {index for partition in known[g] for index in partition.ops}
