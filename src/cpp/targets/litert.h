@@ -1,0 +1,29 @@
+// What LiteRT's CPU runtime needs to run a model. Versions are in TensorFlow's numbering.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/finding.h"
+#include "base/json_writer.h"
+#include "model/metadata.h"
+
+namespace tfa {
+
+struct OldestRuntime {
+  std::optional<RuntimeVersion> version;
+  // The op versions and features that need it, or that make it unknown. Printable, each once.
+  std::vector<std::string> set_by;
+};
+
+std::string_view litert_revision();
+// Flex and custom ops do not count: their kernels come from elsewhere.
+OldestRuntime oldest_runtime(const Model& model);
+// Every blocker but those of verification. Without `runtime`, for the revision above.
+std::vector<Finding> check_litert(const Model& model, std::optional<RuntimeVersion> runtime);
+// The fields min_runtime, set_by, flex_ops and custom_ops, into an open object.
+void write_litert_facts(JsonWriter& json, const Model& model);
+
+}  // namespace tfa

@@ -1,0 +1,15 @@
+// Which op versions LiteRT's CPU runtime has, and since when.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "model/metadata.h"
+
+namespace tfa {
+
+bool has_cpu_kernel(Op op);
+// In TensorFlow's numbering. Nothing if the runtime does not register this version.
+std::optional<RuntimeVersion> first_runtime(Op op, int32_t version);
+
+}  // namespace tfa

@@ -1,0 +1,16 @@
+// Which ops TFLite Micro has, and for which types.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/model.h"
+
+namespace tfa {
+
+// The method of MicroMutableOpResolver that registers the op; empty if there is none.
+std::string_view micro_method(const OpCode& code);
+// A clause that says which of the op's types its kernel refuses; empty if none is known.
+std::string micro_type_problem(const Subgraph& graph, const Operator& op);
+
+}  // namespace tfa
