@@ -185,7 +185,7 @@ def data_of(model):
 
 def test_constants_of_every_type_are_elided_when_large_and_exact_when_full(full):
     types = [dtype for dtype in TYPES if dtype not in ("RESOURCE", "VARIANT")]
-    shapes = {1: [], 64: [2, 8, 4], 65: [5, 13]}
+    shapes = {1: [], 16: [2, 4, 2], 65: [5, 13]}
     models = {
         (dtype, count): constant_model(stored(dtype, count), shape, dtype)
         for dtype in types

@@ -8,7 +8,7 @@
 namespace tfa::mlir {
 namespace {
 
-constexpr uint64_t kMostListed = 64;
+constexpr uint64_t kMostListed = 16;
 constexpr std::string_view kElided = "dense_resource<__elided__>";
 
 void write_float(Text& out, Type type, Bytes data, size_t i) {
