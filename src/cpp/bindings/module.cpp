@@ -4,6 +4,7 @@
 namespace tfa {
 void bind_answers(ModelClass& model);
 void bind_values(ModelClass& model);
+void bind_targets(ModelClass& model);
 void bind_size(ModelClass& model);
 void bind_profile(ModelClass& model);
 void bind_diff(ModelClass& model);
@@ -21,6 +22,7 @@ PYBIND11_MODULE(_core, module) {
   tfa::bind_reports(model);
   tfa::bind_answers(model);
   tfa::bind_values(model);
+  tfa::bind_targets(model);
   tfa::bind_size(model);
   tfa::bind_profile(model);
   tfa::bind_weights(module, model);

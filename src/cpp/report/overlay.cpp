@@ -36,6 +36,16 @@ void LabelOverlay::set(size_t subgraph, size_t op, int32_t label, std::string re
   }
 }
 
+void LabelOverlay::raise_to(size_t subgraph, const std::vector<uint32_t>& hosts) {
+  const auto is_error = [&](size_t op) {
+    return get(subgraph, op) != kNoLabel && labels_[get(subgraph, op)].second == Tone::kError;
+  };
+  for (size_t op = 0; op < hosts.size(); ++op) {
+    if (!is_error(op) || is_error(hosts[op])) continue;
+    set(subgraph, hosts[op], get(subgraph, op), concat("Op#", op, ": ", reasons_[subgraph][op]));
+  }
+}
+
 void LabelOverlay::write(JsonWriter& json) const {
   static constexpr std::string_view kTones[] = {"", "good", "warning", "error"};
   json.object([&] {

@@ -35,6 +35,8 @@ class LabelOverlay {
   // The op must exist.
   void set(size_t subgraph, size_t op, int32_t label, std::string reason = {});
   [[nodiscard]] int32_t get(size_t subgraph, size_t op) const { return values_[subgraph][op]; }
+  // A folded op is not drawn, so its host takes over its label if that is an error.
+  void raise_to(size_t subgraph, const std::vector<uint32_t>& hosts);
 
   void write(JsonWriter& json) const;
 

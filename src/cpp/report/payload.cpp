@@ -48,6 +48,9 @@ class Payload {
     for (size_t i = 0; i < SummaryFacts::kTasks; ++i) {
       tasks.emplace_back([&, i] { facts_.compute(model, i); });
     }
+    for (size_t i = 0; i < TargetOverlays::kTasks; ++i) {
+      tasks.emplace_back([&, i] { targets_.compute(model, i); });
+    }
     parallel_for(tasks.size(), threads_for(model.item_count()), [&](size_t i) { tasks[i](); });
   }
 
@@ -62,7 +65,7 @@ class Payload {
     json.key("subgraphs").objects(model_.subgraphs(), [&](const Subgraph& graph) {
       write_subgraph(json, graph);
     });
-    write_overlays(json.key("overlays"), model_, drawings_, facts_, *size_);
+    write_overlays(json.key("overlays"), model_, drawings_, facts_, *size_, targets_);
     write_summary(json.key("summary"), model_, facts_);
     write_size_tree(json.key("size"), model_, *size_);
     json.key("memory").object([&] {
@@ -149,6 +152,7 @@ class Payload {
 
   const Model& model_;
   SummaryFacts facts_;
+  TargetOverlays targets_;
   std::unique_ptr<Size> size_;
   std::unique_ptr<SharedTexts> shared_;
   std::vector<Drawing> drawings_;

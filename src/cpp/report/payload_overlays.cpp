@@ -74,12 +74,17 @@ LabelOverlay findings_of(const Model& model, const std::vector<Drawing>& drawing
 }  // namespace
 
 void write_overlays(JsonWriter& json, const Model& model, const std::vector<Drawing>& drawings,
-                    const SummaryFacts& facts, const Size& size) {
+                    const SummaryFacts& facts, const Size& size, TargetOverlays& targets) {
   json.array([&] {
     write_bytes(json, model, drawings, size);
     write_macs(json, model, *facts.cost);
     types_of(model).write(json);
     findings_of(model, drawings, facts.findings).write(json);
+    for (std::optional<LabelOverlay>& overlay : targets.overlays) {
+      if (!overlay) continue;
+      for (size_t i = 0; i < drawings.size(); ++i) overlay->raise_to(i, drawings[i].folding.host);
+      overlay->write(json);
+    }
   });
 }
 

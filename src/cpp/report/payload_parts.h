@@ -1,7 +1,9 @@
 // The pieces that payload.cpp puts together.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +13,7 @@
 #include "base/json_writer.h"
 #include "model/links.h"
 #include "report/answers.h"
+#include "report/overlay.h"
 
 namespace tfa {
 
@@ -36,8 +39,17 @@ struct SharedTexts {
   std::vector<Columns> graphs;
 };
 
+struct TargetOverlays {
+  static constexpr size_t kTasks = 4;
+
+  // Call it once for each task, from any threads.
+  void compute(const Model& model, size_t task);
+
+  std::array<std::optional<LabelOverlay>, kTasks> overlays;
+};
+
 void write_overlays(JsonWriter& json, const Model& model, const std::vector<Drawing>& drawings,
-                    const SummaryFacts& facts, const Size& size);
+                    const SummaryFacts& facts, const Size& size, TargetOverlays& targets);
 void write_size_tree(JsonWriter& json, const Model& model, const Size& size);
 
 }  // namespace tfa

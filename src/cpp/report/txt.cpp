@@ -1,5 +1,7 @@
 // The text report. People grep it, so its Subgraph#, Op#, T#, Signature# and size lines keep the
 // grammar of tf.lite.experimental.Analyzer; what we add comes at the end of a line.
+#include "report/txt.h"
+
 #include <cmath>
 
 #include "base/inlining.h"
@@ -129,6 +131,20 @@ TFA_INLINE_CALLEES void write_slice(Text& out, const Slice& slice) {
   }
 }
 
+void write_remarked_ops(Text& out, const Slice& slice, const TxtRemarks& remarks) {
+  const Subgraph& graph = *slice.graph;
+  const auto write_remark = [&](size_t op) {
+    const auto found = remarks.at_ops.find({graph.index(), op});
+    if (found != remarks.at_ops.end()) out << found->second;
+  };
+  if (slice.is_first()) write_heading(out, graph);
+  for (size_t i = slice.begin; i < slice.end; ++i) {
+    write_op(out, graph, i);
+    write_remark(i);
+  }
+  if (slice.is_last()) write_remark(slice.end);
+}
+
 void write_introduction(Text& out, const Model& model) {
   out << "This model has " << model.subgraphs().size()
       << " subgraph(s). Each lists its ops in execution order, as\n"
@@ -228,16 +244,23 @@ void write_findings(Text& out, const std::vector<Finding>& findings) {
 
 }  // namespace
 
-void write_txt(const Model& model, Sink& sink) {
+void write_txt(const Model& model, Sink& sink) { write_remarked_txt(model, {}, sink); }
+
+void write_remarked_txt(const Model& model, const TxtRemarks& remarks, Sink& sink) {
   const std::vector<Slice> slices = slices_of(model);
   Verification verification(model, slices, Channels::kFirst);
   Text out(sink, size_t{1} << 14);
   write_introduction(out, model);
   out.flush();
   write_in_order(sink, slices.size(), threads_for(model.item_count()), [&](size_t i, Text& part) {
-    write_slice(part, slices[i]);
+    if (slices[i].of == Slice::Of::kOps && !remarks.at_ops.empty()) {
+      write_remarked_ops(part, slices[i], remarks);
+    } else {
+      write_slice(part, slices[i]);
+    }
     verification.probe(i);
   });
+  out << remarks.closing;
   write_signatures(out, model);
   write_findings(out, verification.finish());
   write_sizes(out, model);

@@ -44,6 +44,15 @@ class ModelAnalyzer:
             return model._core.report(result_format)
 
 
+def _gpu_report(model: Model) -> str:
+    from ._targets import parse_targets
+
+    report = bytearray()
+    with about(model._name):
+        model._core.write_target_report(parse_targets("gpu"), report.extend)
+    return report.decode()
+
+
 class Analyzer:
     """Stands in for `tf.lite.experimental.Analyzer`."""
 
@@ -58,9 +67,10 @@ class Analyzer:
         source = model_path or model_content
         if source is None:
             raise ValueError("neither `model_path` nor `model_content` is provided")
-        if gpu_compatibility:
-            raise NotImplementedError("gpu_compatibility is not supported by this version")
-        report = ModelAnalyzer.analyze(source, "mlir" if experimental_use_mlir else "txt")
+        if gpu_compatibility and not experimental_use_mlir:
+            report = _gpu_report(load(source))
+        else:
+            report = ModelAnalyzer.analyze(source, "mlir" if experimental_use_mlir else "txt")
         if not experimental_use_mlir:
             print(f"=== {printable(str(model_path or 'TFLite ModelAnalyzer'))} ===\n")
         print(report)

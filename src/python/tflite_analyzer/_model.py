@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -140,6 +140,23 @@ class Model:
 
         with about(self._name):
             return [Finding(**fields) for fields in self._core.verify()]
+
+    def check(
+        self, targets: str | Iterable[str] = (), strict: bool = False, arena: int | None = None
+    ) -> dict[str, Any]:
+        """The findings of `verify` and of each target, and each target's verdict.
+
+        The targets are "litert", "litert:VERSION", "micro", "xnnpack" and "gpu". With `strict`, an
+        op that a delegate leaves on the CPU is an error. `arena` is micro's size in bytes.
+        """
+        from ._targets import check, parse_targets
+
+        return check(self, parse_targets(targets, strict, arena))
+
+    def micro_resolver(self) -> str:
+        """C++ that registers the model's ops with TFLite Micro's `MicroMutableOpResolver`."""
+        with about(self._name):
+            return self._core.micro_resolver()
 
     def _repr_html_(self) -> str:
         """The page, for Jupyter. The sandbox keeps it apart from the notebook."""

@@ -1,77 +1,149 @@
 import argparse
-from collections import Counter
+import os
+from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any, NamedTuple
 
 from .._containers import model_openers
 from .._errors import ModelError, printable
-from .._finding import Finding
 from .._model import Model
+from .._screens.check import format_check
 from .._source import Window
+from .._targets import check, parse_targets
 from .common import (
+    UsageError,
     add_json_argument,
-    add_model_argument,
+    add_member_argument,
+    add_target_argument,
     describe_failure,
     open_input,
     print_json,
     report_failure,
 )
 
+_SUFFIXES = (".tflite", ".lite", ".tfl", ".task", ".litertlm")
+_FAILURES = (ModelError, OSError, MemoryError)
+_Data = dict[str, Any]
+
+
+class _Outcome(NamedTuple):
+    path: str
+    member: str | None
+    answer: _Data | BaseException
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model_argument(parser, nargs="+")
+    parser.add_argument(
+        "model", metavar="MODEL", nargs="+", help="a file, a folder, or - for standard input"
+    )
+    add_member_argument(parser)
+    add_target_argument(parser)
+    parser.add_argument(
+        "--strict", action="store_true", help="an op that stays on the CPU is an error"
+    )
+    parser.add_argument(
+        "--arena", metavar="BYTES", type=int, help="for micro: fail if the plan cannot fit"
+    )
+    parser.add_argument(
+        "--resolver", action="store_true", help="for micro: print the MicroMutableOpResolver code"
+    )
     add_json_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    implied = ["micro"] if args.resolver or args.arena is not None else []
+    try:
+        targets = parse_targets([*args.target, *implied], args.strict, args.arena)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+
+    def examine(window: Window) -> _Data:
+        model = Model(window)
+        answer = check(model, targets)
+        return {**answer, "resolver": model.micro_resolver()} if args.resolver else answer
+
     status = 0
-    answer: dict[str, list[dict[str, Any]]] = {"files": [], "findings": []}
-    for path, member, open_it in _models(args.model, args.member):
+    whole: dict[str, list[_Data]] = {"files": [], "findings": [], "targets": []}
+    for path, member, answer in _in_order(list(_jobs(args.model, args.member, examine))):
         place = {"file": path} if member is None else {"file": path, "member": member}
-        try:
-            findings = Model(open_it()).verify()
-        except (ModelError, OSError) as error:
-            report_failure(error)
-            answer["files"].append({**place, "unreadable": describe_failure(error)})
+        if isinstance(answer, BaseException):
+            report_failure(answer)
+            whole["files"].append({**place, "unreadable": describe_failure(answer)})
             status = 2
             continue
-        status = max(status, any(finding.severity == "error" for finding in findings))
-        answer["files"].append({**place, "unreadable": None})
-        answer["findings"] += [{**place, **asdict(finding)} for finding in findings]
-        if not args.json:
-            _print_findings(path if member is None else f"{path}[{member}]", findings)
+        status = max(status, any(each["severity"] == "error" for each in answer["findings"]))
+        if args.json:
+            resolver = {"resolver": answer["resolver"]} if args.resolver else {}
+            whole["files"].append({**place, "unreadable": None, **resolver})
+            for key in ("findings", "targets"):
+                whole[key] += [{**place, **each} for each in answer[key]]
+        else:
+            print(format_check(printable(path if member is None else f"{path}[{member}]"), answer))
+            if args.resolver:
+                print(f"\n{answer['resolver']}")
     if args.json:
-        print_json(answer)
+        print_json(whole)
     return int(status)
 
 
-def _models(
-    paths: list[str], member: str | None
-) -> Iterator[tuple[str, str | None, Callable[[], Window]]]:
-    """Each model's file, member name and opener. An unreadable file has an opener that raises."""
+_Job = Callable[[], list[_Outcome]]
+
+
+def _jobs(
+    paths: list[str], member: str | None, examine: Callable[[Window], _Data]
+) -> Iterator[_Job]:
     for path in paths:
+        if path == "-" or not os.path.isdir(path):
+            yield partial(_check_file, path, member, examine)
+            continue
+        errors: list[OSError] = []
+        files = sorted(
+            os.path.join(folder, name)
+            for folder, _, names in os.walk(path, onerror=errors.append)
+            for name in names
+            if name.lower().endswith(_SUFFIXES) and not name.startswith("._")  # macOS's sidecars
+        )
+        yield from (partial(_check_file, file, member, examine) for file in files)
+        yield from (partial(_failed, os.fsdecode(error.filename), error) for error in errors)
+        if not files and not errors:
+            problem = f"{printable(path)} is a folder with no file ending in {', '.join(_SUFFIXES)}"
+            yield partial(_failed, path, ModelError(f"{problem}. Name the models themselves."))
+
+
+def _failed(path: str, error: BaseException) -> list[_Outcome]:
+    return [_Outcome(path, None, error)]
+
+
+def _check_file(
+    path: str, member: str | None, examine: Callable[[Window], _Data]
+) -> list[_Outcome]:
+    try:
+        openers = model_openers(open_input(path), member)
+    except _FAILURES as error:
+        return _failed(path, error)
+    outcomes = []
+    for name, _, open_it in openers:
         try:
-            openers = model_openers(open_input(path), member)
-        except (ModelError, OSError) as error:
-            openers = [(None, 0, partial(_fail, error))]
-        for name, _, opener in openers:
-            yield path, name, opener
+            outcomes.append(_Outcome(path, name, examine(open_it())))
+        except _FAILURES as error:
+            outcomes.append(_Outcome(path, name, error))
+    return outcomes
 
 
-def _fail(error: Exception) -> NoReturn:
-    raise error
+def _in_order(jobs: list[_Job]) -> Iterator[_Outcome]:
+    """Only a few jobs run ahead, so that memory stays flat and Ctrl-C is prompt."""
+    if len(jobs) == 1:
+        yield from jobs[0]()
+        return
+    from concurrent.futures import Future, ThreadPoolExecutor
 
-
-def _print_findings(path: str, findings: list[Finding]) -> None:
-    counts = Counter(finding.severity for finding in findings)
-    verdict = ", ".join(f"{n} {severity}{'s' * (n > 1)}" for severity, n in counts.items())
-    print(f"{printable(path)}: {verdict or 'no findings'}")
-    by_remedy: dict[tuple[str, str], list[Finding]] = {}
-    for finding in findings:
-        by_remedy.setdefault((finding.code, finding.remedy), []).append(finding)
-    for (_, remedy), alike in by_remedy.items():
-        for finding in alike:
-            print(f"  {finding}")
-        print(f"    -> {remedy}")
+    workers = min(os.cpu_count() or 1, 8)
+    with ThreadPoolExecutor(workers) as pool:
+        running: deque[Future[list[_Outcome]]] = deque()
+        for job in jobs:
+            running.append(pool.submit(job))
+            if len(running) > workers:
+                yield from running.popleft().result()
+        for future in running:
+            yield from future.result()

@@ -34,6 +34,15 @@ def add_json_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the answer as JSON")
 
 
+def add_target_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--target",
+        action="append",
+        default=[],
+        help="litert, litert:VERSION (TensorFlow's numbering), micro, xnnpack or gpu; repeatable",
+    )
+
+
 def open_input(path: str) -> Window:
     return open_window(sys.stdin.buffer if path == "-" else path)
 

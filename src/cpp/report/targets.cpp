@@ -1,0 +1,99 @@
+#include "report/targets.h"
+
+#include <algorithm>
+
+#include "report/json_values.h"
+#include "report/txt.h"
+#include "verify/verify.h"
+
+namespace tfa {
+namespace {
+
+using Fate = GraphDelegation::Fate;
+
+bool has_error(const std::vector<Finding>& findings) {
+  return std::ranges::any_of(
+      findings, [](const Finding& finding) { return finding.rule.severity == Severity::kError; });
+}
+
+std::string_view verdict_of(const TargetCheck& check, bool is_invalid) {
+  if (has_error(check.findings)) return "blocked";
+  if (is_invalid) return "invalid model";
+  const bool falls_back = check.target.delegate_rules() != nullptr && !check.findings.empty();
+  return falls_back ? "falls back to the CPU" : "no known blocker";
+}
+
+std::vector<size_t> ops_with(Fate fate, const GraphDelegation& graph) {
+  std::vector<size_t> ops;
+  for (size_t i = 0; i < graph.fates.size(); ++i) {
+    if (graph.fates[i] == fate) ops.push_back(i);
+  }
+  return ops;
+}
+
+void write_delegation(JsonWriter& json, const Model& model, const TargetCheck& check) {
+  size_t partitions = 0;
+  for (const GraphDelegation& graph : check.graphs) partitions += graph.partitions;
+  json.field("partitions", partitions);
+  json.field("mac_share", delegated_mac_share(model, check.graphs));
+  json.key("subgraphs").objects(check.graphs, [&](const GraphDelegation& graph) {
+    json.field("ops", graph.fates.size());
+    json.field("delegated_ops", ops_with(Fate::kDelegated, graph));
+    json.field("partitions", graph.partitions);
+    json.field("candidate_partitions", graph.candidate_partitions);
+  });
+}
+
+// People grep for TensorFlow's "GPU COMPATIBILITY WARNING" and its list of nodes.
+void add_remarks(const TargetCheck& check, bool is_invalid, TxtRemarks& remarks) {
+  constexpr std::string_view kNames[] = {"LITERT", "MICRO", "XNNPACK", "GPU"};
+  const std::string_view name = kNames[static_cast<size_t>(check.target.runtime)];
+  for (const Finding& finding : check.findings) {
+    constexpr std::string_view kSeverities[] = {"ERROR", "WARNING", "NOTE"};
+    const Place& place = finding.place;
+    std::string& lines = place.subgraph && place.op ? remarks.at_ops[{*place.subgraph, *place.op}]
+                                                    : remarks.closing;
+    lines +=
+        concat(name, " COMPATIBILITY ", kSeverities[static_cast<size_t>(finding.rule.severity)],
+               ": ", place.text, ": ", finding.message, '\n');
+  }
+  for (size_t i = 0; i < check.graphs.size(); ++i) {
+    const std::vector<size_t> refused = ops_with(Fate::kRefused, check.graphs[i]);
+    if (refused.empty()) continue;
+    remarks.at_ops[{i, check.graphs[i].fates.size()}] += render([&](Text& out) {
+      out << '\n' << name << " COMPATIBILITY WARNING: Subgraph#" << i << " has " << name
+          << " delegate compatibility issues at nodes ";
+      join(out, refused, ", ", [&](size_t op) { out << op; });
+      out << " on " << check.target.revision() << '\n';
+    });
+  }
+  remarks.closing += concat("Target ", check.target.name, ": ", verdict_of(check, is_invalid),
+                            " (rules: ", check.target.revision(), ").\n\n");
+}
+
+}  // namespace
+
+void write_check(JsonWriter& json, const Model& model, std::span<const Target> targets) {
+  const std::vector<Finding> findings = verify(model);
+  json.object([&] {
+    write_findings(json.key("findings"), findings);
+    json.key("targets").objects(targets, [&](const Target& target) {
+      const TargetCheck check(model, target);
+      json.field("target", target.name);
+      json.field("rules", target.revision());
+      json.field("verdict", verdict_of(check, has_error(findings)));
+      if (target.delegate_rules() != nullptr) write_delegation(json, model, check);
+      if (target.runtime == Target::Runtime::kLitert) write_litert_facts(json, model);
+      write_findings(json.key("findings"), check.findings);
+    });
+  });
+}
+
+void write_txt_for_targets(const Model& model, std::span<const Target> targets, Sink& sink) {
+  const bool is_invalid = has_error(verify(model));
+  TxtRemarks remarks;
+  for (const Target& target : targets) add_remarks(TargetCheck(model, target), is_invalid, remarks);
+  write_remarked_txt(model, remarks, sink);
+}
+
+}  // namespace tfa

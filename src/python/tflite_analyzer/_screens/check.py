@@ -1,0 +1,91 @@
+"""One model's findings and verdicts, with findings of the same cause folded into one entry."""
+
+import re
+from collections import Counter
+from typing import Any
+
+from .._finding import Finding
+from .._layout import counted, percent
+
+_MOST_RANGES = 24
+_OP_PLACE = re.compile(r"(?:Subgraph#\d+ )?Op#\d+ ")
+_GRAVEST_FIRST = ("error", "warning", "note")
+_Data = dict[str, Any]
+
+
+def format_check(title: str, answer: _Data) -> str:
+    findings = answer["findings"]
+    counts = Counter(finding["severity"] for finding in findings)
+    tally = ", ".join(counted(counts[each], each) for each in _GRAVEST_FIRST if counts[each])
+    lines = [f"{title}: {tally or 'no findings'}"]
+    lines += _entries([each for each in findings if each["target"] is None], "  ")
+    for target in answer["targets"]:
+        lines.append(f"  {target['target']}: {target['verdict']} (rules: {target['rules']})")
+        lines += [f"    {fact}" for fact in _facts(target)]
+        lines += _entries([each for each in findings if each["target"] == target["target"]], "    ")
+    return "\n".join(lines)
+
+
+def _facts(target: _Data) -> list[str]:
+    facts = []
+    if "partitions" in target:
+        graphs = target["subgraphs"]
+        taken = sum(len(graph["delegated_ops"]) for graph in graphs)
+        ops = counted(sum(graph["ops"] for graph in graphs), "op")
+        fact = f"Delegates {taken:,} of {ops} in {counted(target['partitions'], 'partition')}"
+        candidates = sum(graph["candidate_partitions"] for graph in graphs)
+        if candidates > target["partitions"]:
+            fact += f" (of {candidates:,})"
+        if target["mac_share"] is not None:
+            fact += f", with {percent(target['mac_share'], 1)} of the counted MACs"
+        facts.append(fact + ".")
+    if target.get("hint"):
+        facts.append(f"Hint: {target['hint']}")
+    return facts
+
+
+def _entries(findings: list[_Data], indent: str) -> list[str]:
+    by_remedy: dict[tuple[str, str], dict[tuple[str, str, str], list[_Data]]] = {}
+    for finding in sorted(findings, key=lambda each: _GRAVEST_FIRST.index(each["severity"])):
+        cause = (finding["severity"], _op_name(finding), finding["message"])
+        causes = by_remedy.setdefault((finding["code"], finding["remedy"]), {})
+        causes.setdefault(cause, []).append(finding)
+    lines = []
+    for (_, remedy), causes in by_remedy.items():
+        for (_, name, _), alike in causes.items():
+            if name and len(alike) > 1:
+                alike = [{**alike[0], "place": f"{len(alike):,} x {name} ({_op_numbers(alike)})"}]
+            lines += [indent + _line(finding) for finding in alike]
+        lines.append(f"{indent}  -> {remedy}")
+    return lines
+
+
+def _op_name(finding: _Data) -> str:
+    """Empty for a finding that is not at an op."""
+    match = _OP_PLACE.match(finding["place"])
+    if match is None or finding["op"] is None:
+        return ""
+    # What these ops are has no bearing on why they are left.
+    return "op" if finding["code"] == "gpu-partition" else str(finding["place"][match.end() :])
+
+
+def _line(finding: _Data) -> str:
+    return str(Finding(**{key: value for key, value in finding.items() if key != "target"}))
+
+
+def _op_numbers(findings: list[_Data]) -> str:
+    """As "Op#1-3, 7, Subgraph#2 Op#0"."""
+    ranges: list[list[int]] = []
+    for subgraph, op in sorted({(each["subgraph"], each["op"]) for each in findings}):
+        if ranges and ranges[-1][0] == subgraph and ranges[-1][2] == op - 1:
+            ranges[-1][2] = op
+        else:
+            ranges.append([subgraph, op, op])
+    parts, current = [], None
+    for subgraph, first, last in ranges[:_MOST_RANGES]:
+        prefix = "" if subgraph == current else f"Subgraph#{subgraph} " * (subgraph != 0) + "Op#"
+        parts.append(f"{prefix}{first}" + f"-{last}" * (last != first))
+        current = subgraph
+    if hidden := sum(last - first + 1 for _, first, last in ranges[_MOST_RANGES:]):
+        parts.append(f"and {hidden:,} more that --json lists")
+    return ", ".join(parts)
