@@ -39,6 +39,11 @@ def _facts(target: _Data) -> list[str]:
         if target["mac_share"] is not None:
             fact += f", with {percent(target['mac_share'], 1)} of the counted MACs"
         facts.append(fact + ".")
+    if "min_runtime" in target:
+        oldest = target["min_runtime"]
+        oldest = f"{oldest} in TensorFlow's numbering" if oldest else "unknown"
+        causes = ", ".join(target["set_by"][:_MOST_RANGES])
+        facts.append(f"Oldest runtime: {oldest}" + f" ({causes})" * bool(causes) + ".")
     if target.get("hint"):
         facts.append(f"Hint: {target['hint']}")
     return facts
