@@ -51,8 +51,8 @@ void add_remarks(const TargetCheck& check, bool is_invalid, TxtRemarks& remarks)
   for (const Finding& finding : check.findings) {
     constexpr std::string_view kSeverities[] = {"ERROR", "WARNING", "NOTE"};
     const Place& place = finding.place;
-    std::string& lines = place.subgraph && place.op ? remarks.at_ops[{*place.subgraph, *place.op}]
-                                                    : remarks.closing;
+    std::string& lines =
+        place.subgraph && place.op ? remarks.at_ops[{*place.subgraph, *place.op}] : remarks.closing;
     lines +=
         concat(name, " COMPATIBILITY ", kSeverities[static_cast<size_t>(finding.rule.severity)],
                ": ", place.text, ": ", finding.message, '\n');
@@ -61,7 +61,8 @@ void add_remarks(const TargetCheck& check, bool is_invalid, TxtRemarks& remarks)
     const std::vector<size_t> refused = ops_with(Fate::kRefused, check.graphs[i]);
     if (refused.empty()) continue;
     remarks.at_ops[{i, check.graphs[i].fates.size()}] += render([&](Text& out) {
-      out << '\n' << name << " COMPATIBILITY WARNING: Subgraph#" << i << " has " << name
+      out << '\n'
+          << name << " COMPATIBILITY WARNING: Subgraph#" << i << " has " << name
           << " delegate compatibility issues at nodes ";
       join(out, refused, ", ", [&](size_t op) { out << op; });
       out << " on " << check.target.revision() << '\n';
