@@ -197,15 +197,10 @@ Obstacle dense(const Node& n) {
   const Tensor weights = n.in(1);
   const bool is_signed = is(weights, kI8 | kNarrow) && is(n.in(0), kFloat | kI8);
   const int32_t per_byte = is(weights, kNarrow) ? 8 / type_facts(weights.type()).bits : 1;
-  // Only FLOAT32 weights and biases may be computed.
-  const auto is_known_early = [&](size_t i) {
-    return is(n.in(i), kF32) || n.in(i).is_constant() || n.origin(i).unpacker != kNoOp;
-  };
   return first_of(
       {unless(n.op.code().version != 8, "its weights are sparse"),
        unless(options.weights_format() == fb::FullyConnectedOptionsWeightsFormat::DEFAULT,
               "its weights are shuffled"),
-       unless(is_known_early(1) && is_known_early(2), "its weights or bias are not constant"),
        same_type(n.in(0), n.out()), is_signed ? Obstacle{} : same_type(n.in(0), weights),
        bias_matches(n), activation(options.fused_activation_function()),
        unless(!is(n.in(0), kI8) || !is(weights, kI8) || zero(weights) == 0,
@@ -374,8 +369,8 @@ std::vector<Rule> make_rules() {
       {{DEPTHWISE_CONV_2D}, 3, {image(kReal), filter(3), kBias}, image(kReal), depthwise},
       {{TRANSPOSE_CONV}, 3, {kList, filter(0), image(kF32 | kQ8), kBias}, image(kF32 | kQ8),
        transpose_conv},
-      {{FULLY_CONNECTED}, 2, {real, {kReal | kNarrow, 2, 2, Source::kAny, 0},
-                              {kFloat | kI32, 0, SIZE_MAX, Source::kAny, 0}}, real, dense},
+      {{FULLY_CONNECTED}, 2, {real, {kReal | kNarrow, 2, 2, Source::kWeights, 0},
+                              {kFloat | kI32, 0, SIZE_MAX, Source::kWeights, 0}}, real, dense},
       {{BATCH_MATMUL}, 2, {matrix, {kReal, 2, SIZE_MAX, Source::kAny, kAnyAxis}}, real, matmul},
       {{AVERAGE_POOL_2D}, 1, {floating}, floating, pool},
       {{MAX_POOL_2D}, 1, {{kF32 | kQ8}}, real, pool},
@@ -397,6 +392,7 @@ std::vector<Rule> make_rules() {
        image(kF32), nullptr, "Convolution2DTransposeBias"},
       {{CUSTOM}, 1, {image(kF32)}, image(kF32), nullptr, "MaxPoolingWithArgmax2D"},
       {{CUSTOM}, 2, {image(kF32), {}}, image(kF32), nullptr, "MaxUnpooling2D"},
+      {{CUSTOM}, 7, {f32, {}, {}, {}, {}, {}, {}, {}, {}, {}}, f32, nullptr, "moe"},
   };
   // clang-format on
 }
@@ -415,6 +411,10 @@ const Rule* find_rule(const Operator& op) {
 
 Obstacle judge(const Node& n) {
   const Rule* rule = find_rule(n.op);
+  if (rule == nullptr && n.op.builtin() == Op::STABLEHLO_COMPOSITE) {
+    return {"the delegate does not have this composite",
+            "The ops of its decomposition can still be delegated."};
+  }
   if (rule == nullptr) return {"the delegate does not have this op"};
   if (n.op.inputs().size() > rule->inputs.size()) {
     return {"it has more than " + std::to_string(rule->inputs.size()) + " inputs"};
