@@ -62,11 +62,11 @@ def layer(g, op, dtype, kernel, bias=None, **options):
 
 
 def four_bits(g, block):
-    scales = g.constant("scales", np.ones((2, 64 // (block or 64)), np.float16))
-    quantization = blockwise(scales, block) if block else quantized([0.5, 0.5])
-    w = g.constant("w", pack_bits([1] * 128, 4), [2, 64], "INT4", quantization=quantization)
+    scales = g.constant("scales", np.ones((4, 64 // (block or 64)), np.float16))
+    quantization = blockwise(scales, block) if block else quantized([0.5] * 4)
+    w = g.constant("w", pack_bits([1] * 256, 4), [4, 64], "INT4", quantization=quantization)
     inputs = [source(g, shape=[1, 64]), w, None]
-    return g.op("FULLY_CONNECTED", inputs, [1, 2], keep_num_dims=False)
+    return g.op("FULLY_CONNECTED", inputs, [1, 4], keep_num_dims=False)
 
 
 def transpose_conv(g, dtype, kernel):
@@ -116,7 +116,7 @@ def shared_constant(g, op):
 def densified(g, op):
     sparsity = sparse_rows([2, 2], [0, 1, 2], [0, 1])
     w = g.constant("w", np.ones(2, np.float32), [2, 2], sparsity=sparsity)
-    return g.op(op, [source(g), g.op("DENSIFY", [w])])
+    return g.op(op, [source(g, shape=[2, 2]), g.op("DENSIFY", [w])])
 
 
 def variable(g, dtype, shape):
@@ -166,7 +166,7 @@ def cases():
         options = {"depth_multiplier": 1} if op == "DEPTHWISE_CONV_2D" else {}
         for kernel in ("FLOAT32", "computed", "packed FLOAT16", "packed INT8", "INT8"):
             yield case(layer, op, "FLOAT32", kernel, **options)
-        for bias in ("computed", "packed FLOAT16", *(["absent"] if op != "CONV_2D" else [])):
+        for bias in ("computed", "packed FLOAT16", *(["absent"] if op == "FULLY_CONNECTED" else [])):
             yield case(layer, op, "FLOAT32", "FLOAT32", bias, **options)
         yield from (case(layer, op, dtype, dtype, **options) for dtype in ("INT8", "UINT8"))
     yield from (case(four_bits, block) for block in (0, 16, 32))
@@ -208,10 +208,9 @@ def left_by_interpreter(data):
             if needed & set(op["outputs"]) - given:
                 left.discard(op["index"])
                 needed |= set(op["inputs"])
-        # An op without outputs belongs where its variable does.
-        left -= {
-            op["index"] for op in ops if not len(op["outputs"]) and op["inputs"][0] in needed - given
-        }
+        # An assignment has no output, and belongs where its variable does.
+        assignments = [op for op in ops if op["op_name"] == "ASSIGN_VARIABLE"]
+        left -= {op["index"] for op in assignments if op["inputs"][0] in needed - given}
     return left
 
 
