@@ -33,6 +33,16 @@ def test_agrees_with_the_interpreter_on_the_corpus():
     assert len(wrong) <= 0.15 * len(rows), wrong
 
 
+def test_counts_the_partitions_that_the_interpreter_made():
+    rows = [row for row in corpus.expected("litert").values() if row["loads"] == "yes"]
+    counted = {}
+    for row in rows:
+        (target,) = tfa.load(corpus.model(row["file"])).check(["xnnpack"])["targets"]
+        counted[row["file"]] = target["subgraphs"][0]["partitions"]
+
+    assert counted == {row["file"]: int(row["xnnpack_partitions"]) for row in rows}
+
+
 @pytest.mark.parametrize(
     ("op", "dtype", "shape", "reason"),
     [

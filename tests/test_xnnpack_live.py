@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter
 
-
 from builder import GraphBuilder, blockwise, pack_bits, quantized, sparse_rows
 from test_xnnpack import left_on_cpu
 
@@ -113,10 +112,18 @@ def shared_constant(g, op):
     return g.op(op, [g.op("ADD", [source(g), w]), w])
 
 
-def densified(g, op):
+def sparse(g):
     sparsity = sparse_rows([2, 2], [0, 1, 2], [0, 1])
-    w = g.constant("w", np.ones(2, np.float32), [2, 2], sparsity=sparsity)
-    return g.op(op, [source(g, shape=[2, 2]), g.op("DENSIFY", [w])])
+    return g.constant("w", np.ones(2, np.float32), [2, 2], sparsity=sparsity)
+
+
+def densified(g, op):
+    return g.op(op, [source(g, shape=[2, 2]), g.op("DENSIFY", [sparse(g)])])
+
+
+def sparse_layer(g, densify):
+    w = g.op("DENSIFY", [sparse(g)]) if densify else sparse(g)
+    return g.op("FULLY_CONNECTED", [source(g, shape=[2, 2]), w, None], version=8)
 
 
 def variable(g, dtype, shape):
@@ -166,7 +173,11 @@ def cases():
         options = {"depth_multiplier": 1} if op == "DEPTHWISE_CONV_2D" else {}
         for kernel in ("FLOAT32", "computed", "packed FLOAT16", "packed INT8", "INT8"):
             yield case(layer, op, "FLOAT32", kernel, **options)
-        for bias in ("computed", "packed FLOAT16", *(["absent"] if op == "FULLY_CONNECTED" else [])):
+        for bias in (
+            "computed",
+            "packed FLOAT16",
+            *(["absent"] if op == "FULLY_CONNECTED" else []),
+        ):
             yield case(layer, op, "FLOAT32", "FLOAT32", bias, **options)
         yield from (case(layer, op, dtype, dtype, **options) for dtype in ("INT8", "UINT8"))
     yield from (case(four_bits, block) for block in (0, 16, 32))
@@ -191,6 +202,7 @@ def cases():
     yield from (case(split, count) for count in (1, 2, 4, 5))
     yield from (case(build, op) for build in (shared_constant, densified) for op in ("MUL", "POW"))
     yield from (case(variable, *v) for v in (("FLOAT32", [2]), ("FLOAT32", []), ("INT32", [2])))
+    yield from (case(sparse_layer, densify) for densify in (False, True))
     yield case(computed_shape)
     yield case(dynamic_batch)
 
@@ -207,7 +219,7 @@ def left_by_interpreter(data):
         for op in reversed(ops):
             if needed & set(op["outputs"]) - given:
                 left.discard(op["index"])
-                needed |= set(op["inputs"])
+                needed |= set(op["inputs"]) - {-1}
         # An assignment has no output, and belongs where its variable does.
         assignments = [op for op in ops if op["op_name"] == "ASSIGN_VARIABLE"]
         left -= {op["index"] for op in assignments if op["inputs"][0] in needed - given}

@@ -1,5 +1,6 @@
 // What the XNNPACK delegate takes, with the flags of LiteRT's Python interpreter.
-// Describes tflite/delegates/xnnpack/xnnpack_delegate.cc at LiteRT f674577.
+// Describes tflite/delegates/xnnpack/xnnpack_delegate.cc at LiteRT f674577. Where ai-edge-litert
+// 2.4.1 takes more, it wins: SLICE sizes of -1, and FULLY_CONNECTED version 8 with dense weights.
 #include <algorithm>
 #include <cmath>
 #include <initializer_list>
@@ -198,7 +199,7 @@ Obstacle dense(const Node& n) {
   const bool is_signed = is(weights, kI8 | kNarrow) && is(n.in(0), kFloat | kI8);
   const int32_t per_byte = is(weights, kNarrow) ? 8 / type_facts(weights.type()).bits : 1;
   return first_of(
-      {unless(n.op.code().version != 8, "its weights are sparse"),
+      {unless(weights.sparsity() == nullptr, "its weights are sparse"),
        unless(options.weights_format() == fb::FullyConnectedOptionsWeightsFormat::DEFAULT,
               "its weights are shuffled"),
        same_type(n.in(0), n.out()), is_signed ? Obstacle{} : same_type(n.in(0), weights),
@@ -292,8 +293,8 @@ Obstacle pad(const Node& n) {
 }
 
 Obstacle slice(const Node& n) {
-  return unless(all_values(n.in(2), [](int64_t size) { return size > 0; }),
-                "one of its sizes is -1 or 0", "Give every size explicitly.");
+  return unless(all_values(n.in(2), [](int64_t size) { return size > 0 || size == -1; }),
+                "its slice is empty");
 }
 
 Obstacle strided_slice(const Node& n) {
