@@ -17,12 +17,6 @@ bool has_side_effect(const Subgraph& graph, const Operator& op) {
          std::ranges::any_of(op.outputs(), is_resource);
 }
 
-bool unpacks_float16_weights(const Subgraph& graph, const Operator& op) {
-  if (op.builtin() != Op::DEQUANTIZE) return false;
-  const Tensor input = graph.input(op, 0);
-  return input.type() == Type::FLOAT16 && input.is_constant();
-}
-
 // The runtime works in rounds that alternate between the delegate and the CPU, and each takes every
 // op of its side that is ready. So an op's round is the first of its side that is not before any
 // op that it depends on. Ops with side effects also keep their order.
@@ -61,14 +55,6 @@ GraphDelegation::GraphDelegation(const Subgraph& graph, const DelegateRules& rul
   if (is_whole) {
     partitions = candidate_partitions = fates.empty() ? 0 : 1;
     return;
-  }
-  if (rules.takes_only_largest_partition) {
-    // Such a delegate reads float16 weights itself, and leaves their DEQUANTIZE for the CPU's ops.
-    for (size_t i = 0; i < fates.size(); ++i) {
-      if (fates[i] == Fate::kDelegated && unpacks_float16_weights(graph, graph.op(i))) {
-        fates[i] = Fate::kCutOff;
-      }
-    }
   }
 
   const std::vector<uint32_t> rounds = rounds_of(graph, fates);
