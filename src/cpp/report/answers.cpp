@@ -8,6 +8,7 @@
 #include "analysis/scopes.h"
 #include "base/parallel.h"
 #include "report/json_values.h"
+#include "targets/litert.h"
 #include "verify/verify.h"
 
 namespace tfa {
@@ -128,6 +129,7 @@ void write_summary_fields(JsonWriter& json, const Model& model, const SummaryFac
   json.field("subgraph_count", model.subgraphs().size());
   write_totals(json, cost);
   json.field("arena_bytes", facts.memory.arena_bytes);
+  write_oldest_runtime(json, model);
   json.key("quantization").object([&] {
     json.field("verdict", precision.verdict);
     write_counts(json.key("layers"), precision.layers);

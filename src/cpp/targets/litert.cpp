@@ -177,11 +177,14 @@ std::vector<Finding> check_litert(const Model& model, std::optional<RuntimeVersi
   return findings;
 }
 
-void write_litert_facts(JsonWriter& json, const Model& model) {
+void write_oldest_runtime(JsonWriter& json, const Model& model) {
   const OldestRuntime oldest = oldest_runtime(model);
   json.field("min_runtime", oldest.version ? std::optional(oldest.version->text()) : std::nullopt);
   json.field("set_by", oldest.set_by);
+}
 
+void write_litert_facts(JsonWriter& json, const Model& model) {
+  write_oldest_runtime(json, model);
   std::map<std::string_view, size_t> flex;
   std::map<std::string_view, size_t> custom;
   const std::vector<size_t> uses = count_uses(model);

@@ -23,7 +23,9 @@ std::string_view litert_revision();
 OldestRuntime oldest_runtime(const Model& model);
 // Every blocker but those of verification. Without `runtime`, for the revision above.
 std::vector<Finding> check_litert(const Model& model, std::optional<RuntimeVersion> runtime);
-// The fields min_runtime, set_by, flex_ops and custom_ops, into an open object.
+// The fields min_runtime and set_by, into an open object.
+void write_oldest_runtime(JsonWriter& json, const Model& model);
+// Those, and flex_ops and custom_ops.
 void write_litert_facts(JsonWriter& json, const Model& model);
 
 }  // namespace tfa

@@ -49,6 +49,11 @@ std::string_view operand_problem(const Subgraph& graph, const Operator& op) {
   const auto any_input = [&](std::initializer_list<size_t> positions) {
     return std::ranges::any_of(positions, [&](size_t i) { return graph.input(op, i).exists(); });
   };
+  const auto need_constant = [&](std::initializer_list<size_t> positions) {
+    return std::ranges::all_of(positions, [&](size_t i) { return graph.input(op, i).is_constant(); })
+               ? ""
+               : "the inputs that set the shape of its output must be constants";
+  };
   switch (op.builtin()) {
     case Op::UNIDIRECTIONAL_SEQUENCE_LSTM:
       if (!any_input({1})) return "the kernel needs an input gate of its own (no CIFG)";
@@ -57,14 +62,21 @@ std::string_view operand_problem(const Subgraph& graph, const Operator& op) {
       return any_input({20, 21, 22, 23}) ? "the kernel has no layer normalization" : "";
     case Op::CONCATENATION:
       return op.inputs().size() > 10 ? "the kernel takes 10 inputs at most" : "";
+    case Op::FILL:
+    case Op::SPLIT: return need_constant({0});
+    case Op::BROADCAST_TO:
+    case Op::EXPAND_DIMS:
     case Op::PAD:
     case Op::PADV2:
     case Op::RESIZE_BILINEAR:
     case Op::RESIZE_NEAREST_NEIGHBOR:
-    case Op::SPLIT:
-      return graph.input(op, op.builtin() == Op::SPLIT ? 0 : 1).is_constant()
-                 ? ""
-                 : "the input that sets the shape of its output must be a constant";
+    case Op::TRANSPOSE: return need_constant({1});
+    case Op::SPLIT_V: return need_constant({2});
+    case Op::STRIDED_SLICE:
+      if (graph.input(op, 0).rank() > 4) return "the kernel takes 4 dimensions at most";
+      return need_constant({1, 2, 3});
+    case Op::SLICE:
+      return graph.input(op, 0).rank() > 5 ? "the kernel takes 5 dimensions at most" : "";
     default: return {};
   }
 }

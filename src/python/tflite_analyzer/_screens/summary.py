@@ -47,8 +47,17 @@ def _overview(data: Data) -> list[str]:
         ("MACs", macs),
         *(("", caveat) for caveat in caveats(data)),
         ("Activations", size(arena) + ", estimated by TFLite Micro's rules" * (arena is not None)),
+        ("Runtime", _runtime(data)),
     ]
     return [line[2:] for line in table(rows, "<<")]
+
+
+def _runtime(data: Data) -> str:
+    version, causes = data["min_runtime"], data["set_by"]
+    text = f"{version} or later, in TensorFlow's numbering" if version else "unknown"
+    if not causes:
+        return text
+    return f"{text} ({causes[0]}{f' and {len(causes) - 1} more' * (len(causes) > 1)})"
 
 
 def _signature(signature: Data) -> list[str]:
