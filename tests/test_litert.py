@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+
+import tflite_analyzer as tfa
 from builder import GraphBuilder, fb
 from corpus import expected, model
 from isolated import call_each
-
-import tflite_analyzer as tfa
 
 REFUSALS = ("unresolved custom op", "Select TensorFlow", "Didn't find op", "schema", "quantization")
 # It allocates, since the runtime stops preparing at UNIQUE, but it can never be invoked.

@@ -5,11 +5,11 @@ import re
 
 import numpy as np
 import pytest
+
+import tflite_analyzer as tfa
 from builder import GraphBuilder, quantized
 from corpus import EXAMPLE, expected, model
 from isolated import call_each
-
-import tflite_analyzer as tfa
 
 TYPES = ["float32", "float16", "int8", "uint8", "int16", "int32", "int64", "bool"]
 SHAPE = [1, 2, 2, 4]
@@ -43,9 +43,11 @@ def findings(source, severity="error", **options):
 
 
 def scale(dtype):
-    return {"int8": quantized(1 / 256), "uint8": quantized(1 / 256), "int16": quantized(2**-15)}.get(
-        dtype
-    )
+    return {
+        "int8": quantized(1 / 256),
+        "uint8": quantized(1 / 256),
+        "int16": quantized(2**-15),
+    }.get(dtype)
 
 
 def one_op(op, dtype, inputs=1, constants=(), shape=SHAPE, out=None, known=True):

@@ -50,7 +50,8 @@ std::string_view operand_problem(const Subgraph& graph, const Operator& op) {
     return std::ranges::any_of(positions, [&](size_t i) { return graph.input(op, i).exists(); });
   };
   const auto need_constant = [&](std::initializer_list<size_t> positions) {
-    return std::ranges::all_of(positions, [&](size_t i) { return graph.input(op, i).is_constant(); })
+    return std::ranges::all_of(positions,
+                               [&](size_t i) { return graph.input(op, i).is_constant(); })
                ? ""
                : "the inputs that set the shape of its output must be constants";
   };
