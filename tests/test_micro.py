@@ -113,7 +113,7 @@ def invoke(data):
 def live(models):
     """What the runtime said of each model, or None if it ran."""
     pytest.importorskip("tflite_micro", reason="tflite-micro has no wheel for this platform")
-    return [log for log, _ in call_each(invoke, [(m,) for m in models], ["tflite_micro.runtime"])]
+    return [log for log, _ in call_each(invoke, [(m,) for m in models], ["tflite_micro"])]
 
 
 def test_ops_and_types_against_the_live_runtime():
