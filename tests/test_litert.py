@@ -70,7 +70,7 @@ def test_every_op_version_against_the_live_runtime():
     """An op code counts even if no op uses it, so each model lists one and runs nothing."""
     cases, models = [], []
     for name, number in vars(fb.BuiltinOperator).items():
-        for version in range(16) if name.isupper() and name != "CUSTOM" else ():
+        for version in range(19) if name.isupper() and name != "CUSTOM" else ():
             g = GraphBuilder()
             g.output(g.input("x", [1]))
             g.model.operatorCodes.append(fb.OperatorCodeT(min(number, 127), None, version, number))

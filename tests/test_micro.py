@@ -91,11 +91,12 @@ def built_models():
             yield (op, dtype), one_op(op, dtype, 2, out="bool")
         for op, (constants, shape) in INDEXED.items():
             yield (op, dtype), one_op(op, dtype, 1, constants, shape)
+        yield ("CAST", dtype, "bool"), one_op("CAST", dtype, out="bool")
         yield ("DEQUANTIZE", dtype), one_op("DEQUANTIZE", dtype, out="float32")
         for out in ("int8", "uint8", "int16"):
             if dtype != "int32":
                 yield ("QUANTIZE", dtype, out), one_op("QUANTIZE", dtype, out=out)
-    for op in ("EXPAND_DIMS", "GATHER", "PAD", "RESIZE_BILINEAR", "STRIDED_SLICE", "TRANSPOSE"):
+    for op in ("EXPAND_DIMS", "PAD", "RESIZE_BILINEAR", "STRIDED_SLICE", "TRANSPOSE"):
         yield (op, "not constant"), one_op(op, "float32", 1, *INDEXED[op], known=False)
     for op in ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED"):
         for dtype in ("float32", "int8", "uint8", "int16"):
@@ -106,7 +107,11 @@ def built_models():
 def invoke(data):
     from tflite_micro import runtime
 
-    interpreter = runtime.Interpreter.from_bytes(data, arena_size=1 << 20)
+    interpreter = runtime.Interpreter.from_bytes(data, arena_size=1 << 22)
+    # The arena starts as garbage, and a loop must run for its body to fail.
+    for end in tfa.load(data).summary()["signatures"][0]["inputs"]:
+        if end["type"] in ("FLOAT32", "INT32"):
+            interpreter.set_input(np.full(end["shape"], 3, end["type"].lower()), end["position"])
     interpreter.invoke()
 
 
@@ -134,6 +139,26 @@ def test_corpus_against_recorded_answers():
             if bool(errors) == (row["loads"] == "yes"):
                 wrong.append(name)
     assert len(wrong) <= 0.05 * compared, wrong
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["coral_movenet_single_pose_lightning_ptq", "litert_add_quantized", "made_while_nested_if"],
+)
+def test_models_that_we_refuse_though_they_allocate_fail_when_invoked(name):
+    [log] = live([model(name).read_bytes()])
+    assert {f["code"] for f in findings(model(name))} == {"micro-type"}
+    assert "failed to invoke" in log
+
+
+def test_a_vector_with_a_wrong_quantized_dimension_stops_only_litert():
+    g = GraphBuilder()
+    x = g.input("x", [2], "INT8", quantization=quantized([0.5, 0.5], axis=3))
+    g.output(g.op("ZEROS_LIKE", [x]))
+    assert findings(g.build()) == []
+    both = tfa.load(g.build()).check(["micro", "litert"])
+    assert [t["verdict"] for t in both["targets"]] == ["no known blocker", "invalid model"]
+    assert [f["severity"] for f in both["findings"]] == ["error"]
 
 
 def test_weights_by_offset_are_an_error():

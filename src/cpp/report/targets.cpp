@@ -16,9 +16,20 @@ bool has_error(const std::vector<Finding>& findings) {
       findings, [](const Finding& finding) { return finding.rule.severity == Severity::kError; });
 }
 
-std::string_view verdict_of(const TargetCheck& check, bool is_invalid) {
+bool is_micro(const Target& target) { return target.runtime == Target::Runtime::kMicro; }
+
+std::vector<Finding> as_micro_sees(std::vector<Finding> verified) {
+  for (Finding& finding : verified) {
+    if (is_harmless_on_micro(finding)) finding.rule.severity = Severity::kWarning;
+  }
+  std::ranges::stable_sort(verified, {}, [](const Finding& f) { return f.rule.severity; });
+  return verified;
+}
+
+std::string_view verdict_of(const TargetCheck& check, const std::vector<Finding>& verified) {
   if (has_error(check.findings)) return "blocked";
-  if (is_invalid) return "invalid model";
+  if (has_error(is_micro(check.target) ? as_micro_sees(verified) : verified))
+    return "invalid model";
   const bool falls_back = check.target.delegate_rules() != nullptr && !check.findings.empty();
   return falls_back ? "falls back to the CPU" : "no known blocker";
 }
@@ -45,7 +56,8 @@ void write_delegation(JsonWriter& json, const Model& model, const TargetCheck& c
 }
 
 // People grep for TensorFlow's "GPU COMPATIBILITY WARNING" and its list of nodes.
-void add_remarks(const TargetCheck& check, bool is_invalid, TxtRemarks& remarks) {
+void add_remarks(const TargetCheck& check, const std::vector<Finding>& verified,
+                 TxtRemarks& remarks) {
   constexpr std::string_view kNames[] = {"LITERT", "MICRO", "XNNPACK", "GPU"};
   const std::string_view name = kNames[static_cast<size_t>(check.target.runtime)];
   for (const Finding& finding : check.findings) {
@@ -68,7 +80,7 @@ void add_remarks(const TargetCheck& check, bool is_invalid, TxtRemarks& remarks)
       out << " on " << check.target.revision() << '\n';
     });
   }
-  remarks.closing += concat("Target ", check.target.name, ": ", verdict_of(check, is_invalid),
+  remarks.closing += concat("Target ", check.target.name, ": ", verdict_of(check, verified),
                             " (rules: ", check.target.revision(), ").\n\n");
 }
 
@@ -77,12 +89,13 @@ void add_remarks(const TargetCheck& check, bool is_invalid, TxtRemarks& remarks)
 void write_check(JsonWriter& json, const Model& model, std::span<const Target> targets) {
   const std::vector<Finding> findings = verify(model);
   json.object([&] {
-    write_findings(json.key("findings"), findings);
+    const bool only_micro = !targets.empty() && std::ranges::all_of(targets, is_micro);
+    write_findings(json.key("findings"), only_micro ? as_micro_sees(findings) : findings);
     json.key("targets").objects(targets, [&](const Target& target) {
       const TargetCheck check(model, target);
       json.field("target", target.name);
       json.field("rules", target.revision());
-      json.field("verdict", verdict_of(check, has_error(findings)));
+      json.field("verdict", verdict_of(check, findings));
       if (target.delegate_rules() != nullptr) write_delegation(json, model, check);
       if (target.runtime == Target::Runtime::kLitert) write_litert_facts(json, model);
       write_findings(json.key("findings"), check.findings);
@@ -91,9 +104,9 @@ void write_check(JsonWriter& json, const Model& model, std::span<const Target> t
 }
 
 void write_txt_for_targets(const Model& model, std::span<const Target> targets, Sink& sink) {
-  const bool is_invalid = has_error(verify(model));
+  const std::vector<Finding> verified = verify(model);
   TxtRemarks remarks;
-  for (const Target& target : targets) add_remarks(TargetCheck(model, target), is_invalid, remarks);
+  for (const Target& target : targets) add_remarks(TargetCheck(model, target), verified, remarks);
   write_remarked_txt(model, remarks, sink);
 }
 

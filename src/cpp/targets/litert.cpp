@@ -6,6 +6,7 @@
 
 #include "model/places.h"
 #include "targets/litert_kernels.h"
+#include "targets/rules.h"
 
 namespace tfa {
 namespace {
@@ -15,6 +16,12 @@ constexpr Rule kMissingOp{"litert-missing-op", Severity::kError,
 constexpr Rule kOpVersion{
     "litert-op-version", Severity::kError,
     "Use a newer runtime, or convert with a converter as old as the runtime."};
+constexpr Rule kRecentOpVersion{
+    "litert-op-version", Severity::kError,
+    "Use LiteRT's own package, which runs ahead of its number: ai-edge-litert 2.4.1 calls itself "
+    "runtime 2.21.0 and has this op version."};
+constexpr Rule kXnnpackOnly{"litert-custom-op", Severity::kWarning,
+                            "Keep the default XNNPACK delegate on, or register a kernel."};
 constexpr Rule kFeature{"litert-feature", Severity::kError,
                         "Use a newer runtime, or write the model with its data in the FlatBuffer."};
 constexpr Rule kExternal{"litert-external-weights", Severity::kWarning,
@@ -29,6 +36,8 @@ constexpr Rule kCustomOp{"litert-custom-op", Severity::kError,
                          "when it allocates tensors, or at the latest when invoked."};
 
 constexpr RuntimeVersion kFirstRuntime{{1, 5, 0}};
+constexpr RuntimeVersion kPackageRuntime{{2, 21, 0}};
+constexpr RuntimeVersion kLastRuntime{{2, 23, 0}};
 constexpr RuntimeVersion kOffsetsSince{{2, 14, 0}};
 constexpr std::string_view kOffsets = "data stored by offset";
 constexpr std::string_view kItself = "LiteRT itself";
@@ -117,12 +126,39 @@ std::optional<Finding> check_code(const OpCode& code, std::optional<RuntimeVersi
   if (!has_cpu_kernel(code.builtin)) {
     return Finding{kMissingOp, {}, concat("LiteRT has no CPU kernel for ", code.printable_name)};
   }
+  if (is_undated(code.builtin, code.version)) {
+    if (!runtime || *runtime >= kLastRuntime) return std::nullopt;
+    return Finding{kRecentOpVersion,
+                   {},
+                   concat(versioned_name(code), " is newer than runtime ", runtime->text())};
+  }
   const auto first = first_runtime(code.builtin, code.version);
   if (!first) {
     return Finding{kOpVersion, {}, concat("no known runtime has ", versioned_name(code))};
   }
   if (!runtime || *first <= *runtime) return std::nullopt;
-  return Finding{kOpVersion, {}, needs(versioned_name(code), *first, *runtime)};
+  return Finding{*first > kPackageRuntime ? kRecentOpVersion : kOpVersion,
+                 {},
+                 needs(versioned_name(code), *first, *runtime)};
+}
+
+void blame_ops(const Subgraph& graph, const std::vector<std::optional<Finding>>& by_code,
+               std::vector<Finding>& findings) {
+  std::vector<Obstacle> xnnpack;
+  for (size_t i = 0; i < graph.op_count(); ++i) {
+    const size_t code = graph.op(i).raw().opcode_index();
+    if (code >= by_code.size()) continue;
+    const auto& finding = by_code[code];
+    if (!finding) continue;
+    findings.push_back({finding->rule, op_place(graph, i), finding->message});
+    if (!graph.op(i).code().is_custom()) continue;
+    // XNNPACK is applied by default, and runs a few custom ops that have no kernel.
+    if (xnnpack.empty()) xnnpack = xnnpack_rules().obstacles(graph);
+    if (xnnpack[i].reason.empty()) {
+      findings.back().rule = kXnnpackOnly;
+      findings.back().message += ", but XNNPACK runs it";
+    }
+  }
 }
 
 }  // namespace
@@ -159,13 +195,7 @@ std::vector<Finding> check_litert(const Model& model, std::optional<RuntimeVersi
     }
   }
   for (const Subgraph& graph : model.subgraphs()) {
-    for (size_t i = 0; i < graph.op_count(); ++i) {
-      const size_t code = graph.op(i).raw().opcode_index();
-      if (code >= by_code.size()) continue;
-      if (const auto& finding = by_code[code]) {
-        findings.push_back({finding->rule, op_place(graph, i), finding->message});
-      }
-    }
+    blame_ops(graph, by_code, findings);
   }
   if (runtime && *runtime < kOffsetsSince && stores_by_offset(model)) {
     findings.push_back({kFeature, {}, needs(kOffsets, kOffsetsSince, *runtime)});

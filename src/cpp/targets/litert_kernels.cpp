@@ -190,6 +190,12 @@ constexpr Kernel kKernels[] = {
     {Op::ZEROS_LIKE, {1'12'0}},
 };
 
+// The newest versions in ai-edge-litert 2.4.1, where they go beyond the table above.
+constexpr std::pair<Op, int32_t> kUndated[] = {
+    {Op::BATCH_MATMUL, 5},     {Op::BROADCAST_TO, 5},     {Op::CAST, 10},   {Op::DEQUANTIZE, 10},
+    {Op::EMBEDDING_LOOKUP, 6}, {Op::FULLY_CONNECTED, 17}, {Op::GREATER, 3},
+};
+
 const Kernel* find_kernel(Op op) {
   const auto* found = std::ranges::find(kKernels, op, &Kernel::op);
   return found == std::end(kKernels) ? nullptr : found;
@@ -198,6 +204,12 @@ const Kernel* find_kernel(Op op) {
 }  // namespace
 
 bool has_cpu_kernel(Op op) { return find_kernel(op) != nullptr; }
+
+bool is_undated(Op op, int32_t version) {
+  return version > 1 && !first_runtime(op, version) && std::ranges::any_of(kUndated, [&](auto row) {
+           return row.first == op && version <= row.second;
+         });
+}
 
 std::optional<RuntimeVersion> first_runtime(Op op, int32_t version) {
   const Kernel* kernel = find_kernel(op);

@@ -3,6 +3,7 @@
 
 #include "model/places.h"
 #include "verify/checks.h"
+#include "verify/verify.h"
 
 namespace tfa {
 namespace {
@@ -137,6 +138,10 @@ class QuantizationCheck {
 void check_quantization(const Subgraph& graph, size_t index, Channels channels,
                         Findings& findings) {
   QuantizationCheck(graph, index, findings).check(channels);
+}
+
+bool is_harmless_on_micro(const Finding& finding) {
+  return finding.rule.remedy == kVectorAxis.remedy;
 }
 
 }  // namespace tfa
