@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20...4.0)
 project(tflite_analyzer LANGUAGES CXX)
 
 option(TFA_WERROR "Treat warnings as errors (CI only, so that a new compiler breaks no install)" OFF)
+option(TFA_UNITY "Compile each folder as one unit, which halves a build from scratch" ${SKBUILD})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -50,6 +51,18 @@ find_package(pybind11 CONFIG REQUIRED)
 file(GLOB binding_sources CONFIGURE_DEPENDS src/cpp/bindings/*.cpp)
 pybind11_add_module(_core NO_EXTRAS ${binding_sources})
 target_link_libraries(_core PRIVATE tfa_core)
+
+if(TFA_UNITY)
+  set_target_properties(tfa_core _core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS core_sources binding_sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    if(NOT folder STREQUAL "targets") # the runtimes' rule sets use the same names
+      set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${folder}")
+    endif()
+  endforeach()
+endif()
+
 install(TARGETS _core LIBRARY DESTINATION tflite_analyzer)
 install(FILES src/cpp/schema/model.fbs DESTINATION tflite_analyzer)
 
