@@ -51,9 +51,7 @@ def resolve_each(models):
 
 def test_corpus_against_recorded_answers(corpus_model):
     row = expected("litert")[corpus_model.name]
-    if corpus_model.name == FAILS_WHEN_INVOKED:
-        assert [e["code"] for e in errors(corpus_model)] == ["litert-flex-op"]
-    elif row["loads"] == "yes":
+    if row["loads"] == "yes":
         assert errors(corpus_model) == []
     elif any(refusal in row["error"] for refusal in REFUSALS):
         assert errors(corpus_model)
@@ -64,6 +62,8 @@ def test_a_flex_op_after_a_dynamic_output_allocates_but_never_runs():
     (allocating, _), (invoking, _) = call_each(allocate, [(data,), (data, True)])
     assert allocating is None
     assert "Select TensorFlow op" in invoking
+    for strict, verdict in (False, "fails when invoked"), (True, "blocked"):
+        assert tfa.load(data).check(["litert"], strict=strict)["targets"][0]["verdict"] == verdict
 
 
 def test_every_op_version_against_the_live_runtime():

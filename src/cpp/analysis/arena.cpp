@@ -11,13 +11,13 @@ constexpr uint64_t kBaseSteps = 50'000'000;
 constexpr uint64_t kStepsPerBlock = 200;
 constexpr uint64_t kMovesPerStep = 32;
 
-struct OpRange {
+struct AddressRange {
   uint64_t begin;
   uint64_t end;
 };
 
 // Sorted, with a gap between any two.
-using Ranges = std::vector<OpRange>;
+using Ranges = std::vector<AddressRange>;
 
 // A segment tree over time, which knows the addresses that are taken in any span of it.
 class Occupancy {
@@ -50,7 +50,7 @@ class Occupancy {
     uint64_t offset = 0;
     for (size_t i = 0, agreed = 0; agreed < rivals_.size(); ++agreed, ++steps_) {
       const Ranges& ranges = *rivals_[i];
-      auto next = std::ranges::upper_bound(ranges, offset, {}, &OpRange::end);
+      auto next = std::ranges::upper_bound(ranges, offset, {}, &AddressRange::end);
       for (; next != ranges.end() && next->begin < offset + block.bytes; ++next, ++steps_) {
         offset = next->end;
         agreed = 0;
@@ -60,7 +60,7 @@ class Occupancy {
     return offset;
   }
 
-  void take(const ArenaBlock& block, OpRange range) {
+  void take(const ArenaBlock& block, AddressRange range) {
     const auto touch = [&](size_t level, size_t node) {
       add(levels_[level].sometime[node], range);
     };
@@ -98,9 +98,10 @@ class Occupancy {
     }
   }
 
-  void add(Ranges& ranges, OpRange range) {
-    const auto from = std::ranges::lower_bound(ranges, range.begin, {}, &OpRange::end);
-    const auto to = std::ranges::upper_bound(from, ranges.end(), range.end, {}, &OpRange::begin);
+  void add(Ranges& ranges, AddressRange range) {
+    const auto from = std::ranges::lower_bound(ranges, range.begin, {}, &AddressRange::end);
+    const auto to =
+        std::ranges::upper_bound(from, ranges.end(), range.end, {}, &AddressRange::begin);
     if (to - from != 1) steps_ += static_cast<uint64_t>(ranges.end() - to) / kMovesPerStep;
     if (from == to) {
       ranges.insert(from, range);

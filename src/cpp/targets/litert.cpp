@@ -26,14 +26,12 @@ constexpr Rule kFeature{"litert-feature", Severity::kError,
                         "Use a newer runtime, or write the model with its data in the FlatBuffer."};
 constexpr Rule kExternal{"litert-external-weights", Severity::kWarning,
                          "Use a recent LiteRT, and give it the file that holds the weights."};
-// The runtime prepares ops only up to the first with an output of unknown size, such as UNIQUE.
-// A model whose unresolved op comes later allocates, and then fails on every invoke.
 constexpr Rule kFlexOp{"litert-flex-op", Severity::kError,
-                       "Link the Flex delegate, or convert without SELECT_TF_OPS. Otherwise the "
-                       "model fails when it allocates tensors, or at the latest when invoked."};
+                       "Link the Flex delegate, or convert without SELECT_TF_OPS."};
 constexpr Rule kCustomOp{"litert-custom-op", Severity::kError,
-                         "Register its kernel or apply its delegate. Otherwise the model fails "
-                         "when it allocates tensors, or at the latest when invoked."};
+                         "Register its kernel or apply its delegate."};
+constexpr Rule kFailsLate{"litert-fails-on-invoke", Severity::kWarning,
+                          "Supply the op, through its kernel or delegate, before invoking."};
 
 constexpr RuntimeVersion kFirstRuntime{{1, 5, 0}};
 constexpr RuntimeVersion kPackageRuntime{{2, 21, 0}};
@@ -145,7 +143,13 @@ std::optional<Finding> check_code(const OpCode& code, std::optional<RuntimeVersi
 void blame_ops(const Subgraph& graph, const std::vector<std::optional<Finding>>& by_code,
                std::vector<Finding>& findings) {
   std::vector<Obstacle> xnnpack;
+  // The runtime prepares ops only up to the first whose output has a size that depends on data.
+  bool is_prepared = true;
   for (size_t i = 0; i < graph.op_count(); ++i) {
+    const Op builtin = graph.op(i).builtin();
+    if (builtin == Op::UNIQUE ||
+        (builtin == Op::WHERE && !graph.input(graph.op(i), 0).is_constant()))
+      is_prepared = false;
     const size_t code = graph.op(i).raw().opcode_index();
     if (code >= by_code.size()) continue;
     const auto& finding = by_code[code];
@@ -157,6 +161,9 @@ void blame_ops(const Subgraph& graph, const std::vector<std::optional<Finding>>&
     if (xnnpack[i].reason.empty()) {
       findings.back().rule = kXnnpackOnly;
       findings.back().message += ", but XNNPACK runs it";
+    } else if (!is_prepared) {
+      findings.back().rule = kFailsLate;
+      findings.back().message += ". The model loads without it, but then every invoke fails";
     }
   }
 }

@@ -56,6 +56,10 @@ TargetCheck::TargetCheck(const Model& model, Target checked) : target(std::move(
     findings = check_micro(model, target.arena_bytes);
   } else {
     findings = check_litert(model, target.version);
+    for (Finding& finding : findings) {
+      if (target.is_strict && finding.rule.code == "litert-fails-on-invoke")
+        finding.rule.severity = Severity::kError;
+    }
   }
 }
 
