@@ -205,7 +205,9 @@ def test_command(cli, save):
     result = cli("diff", old, new, "--weights")
     assert result.returncode == 1
     assert "100%" in result.stdout
-    assert json.loads(cli("diff", old, new, "--weights", "--json").stdout) == diff(old, new, True)
+    assert json.loads(cli("diff", old, new, "--weights", "--json").stdout) == diff(
+        old, new, weights=True
+    )
     assert cli("diff", old, save(b"not a model")).returncode == 2
 
 

@@ -21,7 +21,7 @@ export interface Member {
 }
 
 /** An index into `Model.texts`, where each distinct text stands once. 0 is the empty text. */
-export type TextId = number;
+type TextId = number;
 
 export interface Model {
   version: number;
@@ -38,7 +38,7 @@ export interface Model {
   memory: Memory;
 }
 
-export type Category =
+type Category =
   | "layer"
   | "activation"
   | "math"
@@ -105,7 +105,7 @@ export interface Ops {
 }
 
 /** A tree of the ops. Group 0 is the subgraph itself, and a parent comes before its children. */
-export interface Groups {
+interface Groups {
   /** -1 for group 0. */
   parent: number[];
   name: string[];

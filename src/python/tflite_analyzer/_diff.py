@@ -7,7 +7,7 @@ from ._model import Model, load
 from ._source import Source
 
 
-def diff(old: Source | Model, new: Source | Model, weights: bool = False) -> dict[str, Any]:
+def diff(old: Source | Model, new: Source | Model, *, weights: bool = False) -> dict[str, Any]:
     """What changed from one model to another, as the data of `tflite-analyzer diff --json`.
 
     The values of the weights are only read and compared if `weights` is set.

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._containers import choose_model, members
+from ._data import for_json
 from ._errors import ModelError, printable
 from ._folder import FileNames, filling
 from ._member import Member
@@ -153,8 +154,7 @@ def _describe_quantization(tensor: Tensor) -> Entry | None:
         key: value.index if isinstance(value, Tensor) else value
         for key, value in vars(quantization).items()
     }
-    # JSON has no NaN or infinity, so they become strings, as in the reports.
-    return dict(json.loads(json.dumps(fields), parse_constant=str))
+    return dict(for_json(fields))
 
 
 def _without_objects(array: NDArray[Any]) -> NDArray[Any]:

@@ -142,7 +142,7 @@ class Model:
             return [Finding(**fields) for fields in self._core.verify()]
 
     def check(
-        self, targets: str | Iterable[str] = (), strict: bool = False, arena: int | None = None
+        self, targets: str | Iterable[str] = (), *, strict: bool = False, arena: int | None = None
     ) -> dict[str, Any]:
         """The findings of `verify` and of each target, and each target's verdict.
 

@@ -6,6 +6,7 @@ import json
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from ._data import for_json
 from ._errors import ModelError, about, printable
 from ._model import Model, load
 from ._source import Source
@@ -80,9 +81,7 @@ class ModelInfo:
             task = self._model._core.task_metadata()
         if task is None:
             raise ValueError(f"{self._name} has no task metadata (no TFLITE_METADATA entry).")
-        # JSON has no NaN or infinity, so they become strings.
-        strict = json.loads(json.dumps(task), parse_constant=str)
-        return json.dumps(strict, indent=2) + "\n"
+        return json.dumps(for_json(task), indent=2) + "\n"
 
     def get_packed_associated_file_list(self) -> list[str]:
         return list(self._files)

@@ -5,7 +5,7 @@ import { VARIABLE } from "../payload.ts";
 import { isWeight, type Outline } from "./outline.ts";
 import { isFan, type SceneEdge, type SceneNode } from "./scene.ts";
 
-export interface Row {
+interface Row {
   label: string;
   value: string;
   /** What a click on it leads to. */

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from .. import __version__
-from .._errors import ModelError, ProfileError
+from .._errors import ModelError, ProfileError, printable
 from .common import UsageError, report_failure
 
 COMMANDS = {
@@ -27,29 +27,48 @@ COMMANDS = {
 }
 
 
-def _names_a_model(argv: list[str]) -> bool:
-    """A bare word before further arguments is more likely a mistyped command."""
-    return not argv[0].isalpha() or len(argv) == 1 or os.path.exists(argv[0])
+def _with_command(argv: list[str]) -> list[str]:
+    """`argv` with its command first, if it has one or begins with a model."""
+    if not argv:
+        return ["--help"]
+    first = argv[0]
+    if first in (*COMMANDS, "-h", "--help", "--version"):
+        return argv
+    if first.isalpha() and not os.path.exists(first):  # a bare word is meant as a command
+        return [*argv[1:2], "--help"] if first == "help" else argv
+    return ["summary", *argv]
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:
-    if argv and argv[0] not in (*COMMANDS, "-h", "--help", "--version") and _names_a_model(argv):
-        argv = ["summary", *argv]
+    given, argv = argv, _with_command(argv)
     parser = argparse.ArgumentParser(
         prog="tflite-analyzer",
         description="What is in a .tflite model, what it costs and whether it will run. "
         "`tflite-analyzer MODEL` is short for `tflite-analyzer summary MODEL`.",
-        epilog="Exit status: 0 fine, 1 errors or differences found, 2 bad input or usage.",
+        epilog="`tflite-analyzer COMMAND --help` shows a command's options. "
+        "Exit status: 0 fine, 1 errors or differences found, 2 bad input or usage.",
+        allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, purpose in COMMANDS.items():
-        command = commands.add_parser(name, help=purpose, description=f"{name}: {purpose}.")
+        command = commands.add_parser(
+            name, help=purpose, description=f"{name}: {purpose}.", allow_abbrev=False
+        )
         if argv[:1] == [name]:  # start-up time counts, so the others are not even imported
             module = __import__(name, globals(), level=1)
             module.add_arguments(command)
             command.set_defaults(run=module.run)
-    return parser.parse_args(argv or ["--help"])
+    if argv[0].isalpha() and argv[0] not in COMMANDS:
+        parser.error(f"{argv[0]!r} is neither a file nor a command: {', '.join(COMMANDS)}")
+    args, extra = parser.parse_known_args(argv)
+    if extra:
+        problem = f"unrecognized arguments: {printable(' '.join(extra))}"
+        late = [word for word in given if word in COMMANDS and given[0] not in COMMANDS]
+        if late:
+            problem = f"the command comes first: tflite-analyzer {late[0]} MODEL"
+        commands.choices[argv[0]].error(problem)
+    return args
 
 
 def main(argv: Sequence[str] | None = None) -> int:

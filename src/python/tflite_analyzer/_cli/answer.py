@@ -2,12 +2,10 @@
 
 import argparse
 from collections.abc import Callable
-from typing import Any
 
+from .._data import Data
 from .._model import Model
 from .common import add_json_argument, add_model_argument, open_model, print_json
-
-Data = dict[str, Any]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,36 +1,37 @@
 import argparse
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .._containers import model_openers
+from .._data import Data
 from .._errors import ModelError, printable
 from .._model import Model
 from .._screens.check import format_check
 from .._source import Window
-from .._targets import check, parse_targets
+from .._targets import check
 from .common import (
-    UsageError,
     add_json_argument,
     add_member_argument,
     add_target_argument,
     describe_failure,
     open_input,
     print_json,
+    read_targets,
     report_failure,
 )
 
 _SUFFIXES = (".tflite", ".lite", ".tfl", ".task", ".litertlm")
 _FAILURES = (ModelError, OSError, MemoryError)
-_Data = dict[str, Any]
 
 
 class _Outcome(NamedTuple):
     path: str
     member: str | None
-    answer: _Data | BaseException
+    answer: Data | BaseException
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_member_argument(parser)
     add_target_argument(parser)
     parser.add_argument(
-        "--strict", action="store_true", help="an op that stays on the CPU is an error"
+        "--strict",
+        action="store_true",
+        help="for xnnpack and gpu: an op left on the CPU is an error",
     )
     parser.add_argument(
         "--arena", metavar="BYTES", type=int, help="for micro: fail if the plan cannot fit"
@@ -53,18 +56,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     implied = ["micro"] if args.resolver or args.arena is not None else []
-    try:
-        targets = parse_targets([*args.target, *implied], args.strict, args.arena)
-    except ValueError as error:
-        raise UsageError(str(error)) from None
+    targets = read_targets([*args.target, *implied], args.strict, args.arena)
+    if args.strict and not any(target.name in ("xnnpack", "gpu") for target in targets):
+        print("tflite-analyzer: --strict only affects --target xnnpack and gpu.", file=sys.stderr)
 
-    def examine(window: Window) -> _Data:
+    def examine(window: Window) -> Data:
         model = Model(window)
         answer = check(model, targets)
         return {**answer, "resolver": model.micro_resolver()} if args.resolver else answer
 
     status = 0
-    whole: dict[str, list[_Data]] = {"files": [], "findings": [], "targets": []}
+    whole: dict[str, list[Data]] = {"files": [], "findings": [], "targets": []}
     for path, member, answer in _in_order(list(_jobs(args.model, args.member, examine))):
         place = {"file": path} if member is None else {"file": path, "member": member}
         if isinstance(answer, BaseException):
@@ -91,7 +93,7 @@ _Job = Callable[[], list[_Outcome]]
 
 
 def _jobs(
-    paths: list[str], member: str | None, examine: Callable[[Window], _Data]
+    paths: list[str], member: str | None, examine: Callable[[Window], Data]
 ) -> Iterator[_Job]:
     for path in paths:
         if path == "-" or not os.path.isdir(path):
@@ -115,9 +117,7 @@ def _failed(path: str, error: BaseException) -> list[_Outcome]:
     return [_Outcome(path, None, error)]
 
 
-def _check_file(
-    path: str, member: str | None, examine: Callable[[Window], _Data]
-) -> list[_Outcome]:
+def _check_file(path: str, member: str | None, examine: Callable[[Window], Data]) -> list[_Outcome]:
     try:
         openers = model_openers(open_input(path), member)
     except _FAILURES as error:

@@ -5,22 +5,24 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
+from .._data import for_json
 from .._errors import printable
 from .._files import replacing
 from .._model import Model, load_window
-from .._source import Window, open_window
+from .._source import Window, has_model_identifier, open_window
+
+if TYPE_CHECKING:
+    from .._targets import Target
 
 
 class UsageError(Exception):
     """The command cannot be carried out as given."""
 
 
-def add_model_argument(parser: argparse.ArgumentParser, nargs: str | None = None) -> None:
-    parser.add_argument(
-        "model", metavar="MODEL", nargs=nargs, help="a file, or - for standard input"
-    )
+def add_model_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a file, or - for standard input")
     add_member_argument(parser)
 
 
@@ -43,12 +45,30 @@ def add_target_argument(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def read_targets(
+    names: list[str], strict: bool = False, arena: int | None = None
+) -> "list[Target]":
+    from .._targets import parse_targets
+
+    try:
+        return parse_targets(names, strict, arena)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+
+
 def open_input(path: str) -> Window:
     return open_window(sys.stdin.buffer if path == "-" else path)
 
 
 def open_model(path: str, member: str | None = None) -> Model:
     return load_window(open_input(path), member)
+
+
+def _is_model(path: str) -> bool:
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return False
+    with open(path, "rb") as file:
+        return has_model_identifier(file.read(8))
 
 
 @contextmanager
@@ -58,6 +78,8 @@ def open_output(path: str | None, *inputs: str) -> Iterator[BinaryIO]:
         return
     if os.path.exists(path) and any(p != "-" and os.path.samefile(p, path) for p in inputs):
         raise UsageError(f"{printable(path)} is the input. Choose another name for the output.")
+    if _is_model(path):  # as after `html *.tflite`
+        raise UsageError(f"{printable(path)} is a model. Choose another name for the output.")
     with replacing(path) as file:
         yield file
 
@@ -65,8 +87,7 @@ def open_output(path: str | None, *inputs: str) -> Iterator[BinaryIO]:
 def print_json(data: object) -> None:
     import json
 
-    # JSON has no NaN or infinity: read them back as the strings that the core writes too.
-    print(json.dumps(json.loads(json.dumps(data), parse_constant=str), indent=2))
+    print(json.dumps(for_json(data), indent=2))
 
 
 def describe_failure(error: BaseException) -> str:

@@ -1,8 +1,10 @@
 import argparse
 
 from .._diff import diff
+from .._model import load_window
 from .._screens.diff import format_diff
-from .common import UsageError, add_json_argument, open_model, print_json
+from .._source import has_model_identifier
+from .common import UsageError, add_json_argument, open_input, print_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,8 +26,12 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("Give --member once for both files, or twice: for OLD and then NEW.")
     if args.old == args.new == "-":
         raise UsageError("Only one of OLD and NEW can come from standard input.")
-    old, new = open_model(args.old, members[0] or None), open_model(args.new, members[-1] or None)
-    data = diff(old, new, args.weights)
+    windows = [open_input(args.old), open_input(args.new)]
+    if len(members) == 1:
+        plain = [has_model_identifier(window.data) for window in windows]
+        members = [None if is_plain and not all(plain) else members[0] for is_plain in plain]
+    old, new = (load_window(w, member or None) for w, member in zip(windows, members, strict=True))
+    data = diff(old, new, weights=args.weights)
     if args.json:
         print_json(data)
     else:

@@ -2,13 +2,12 @@ import argparse
 import re
 from collections.abc import Iterator
 from itertools import zip_longest
-from typing import Any
 
+from .._data import Data
 from .._errors import printable
 from .._finding import Finding
 from .common import add_json_argument, add_model_argument, open_model, print_json
 
-Data = dict[str, Any]
 _LONGEST_LIST = 16
 
 

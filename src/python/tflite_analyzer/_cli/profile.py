@@ -2,12 +2,13 @@ import argparse
 from contextlib import nullcontext
 from functools import partial
 
+from .._data import Data
 from .._model import Model
 from .._profile.events import write_events
 from .._profile.take import from_run
 from .._screens.profile import format_profile
-from .answer import Data, answer
 from .answer import add_arguments as add_answer_arguments
+from .answer import answer
 from .common import UsageError, open_input, open_output
 from .progress import count_progress
 
@@ -27,8 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("running the model here").add_argument
     add("--runs", type=int, metavar="N", help="timed runs (default: 20)")
     add("--warmup", type=int, metavar="N", help="runs before those (default: 3)")
-    add("--threads", type=int, metavar="N", help="(default: 1)")
-    add("--signature", metavar="KEY", help="(default: the first)")
+    add("--threads", type=int, metavar="N", help="the runtime's threads (default: 1)")
+    add("--signature", metavar="KEY", help="what to run (default: the first)")
     add(
         "--no-xnnpack",
         dest="xnnpack",

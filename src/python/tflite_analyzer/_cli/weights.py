@@ -1,10 +1,11 @@
 import argparse
 from functools import partial
 
+from .._data import Data
 from .._model import Model
 from .._screens.weights import format_weights
-from .answer import Data, answer
 from .answer import add_arguments as add_answer_arguments
+from .answer import answer
 from .progress import count_progress
 
 

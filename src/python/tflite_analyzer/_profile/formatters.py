@@ -10,23 +10,19 @@ from .._errors import printable
 from .stats import Detail, Stat, StatsCalculator
 
 _TOP = 10
+_Subgraphs = Mapping[int, StatsCalculator]
+_Names = Mapping[int, str]
 
 
 class ProfileSummaryFormatter(Protocol):
     """What `ProfileSummarizer` asks of a formatter. Both mappings are by subgraph index."""
 
     def get_output_string(
-        self,
-        subgraphs: Mapping[int, StatsCalculator],
-        delegate: StatsCalculator,
-        names: Mapping[int, str],
+        self, subgraphs: _Subgraphs, delegate: StatsCalculator, names: _Names
     ) -> str: ...
 
     def get_short_summary(
-        self,
-        subgraphs: Mapping[int, StatsCalculator],
-        delegate: StatsCalculator,
-        names: Mapping[int, str],
+        self, subgraphs: _Subgraphs, delegate: StatsCalculator, names: _Names
     ) -> str: ...
 
 
@@ -36,18 +32,12 @@ class ProfileSummaryDefaultFormatter:
     __module__ = "tflite_analyzer"
 
     def get_output_string(
-        self,
-        subgraphs: Mapping[int, StatsCalculator],
-        delegate: StatsCalculator,
-        names: Mapping[int, str],
+        self, subgraphs: _Subgraphs, delegate: StatsCalculator, names: _Names
     ) -> str:
         return "".join(_text_report(subgraphs, delegate, names, tables=True))
 
     def get_short_summary(
-        self,
-        subgraphs: Mapping[int, StatsCalculator],
-        delegate: StatsCalculator,
-        names: Mapping[int, str],
+        self, subgraphs: _Subgraphs, delegate: StatsCalculator, names: _Names
     ) -> str:
         return "".join(_text_report(subgraphs, delegate, names, tables=False))
 
@@ -58,18 +48,12 @@ class ProfileSummaryCSVFormatter:
     __module__ = "tflite_analyzer"
 
     def get_output_string(
-        self,
-        subgraphs: Mapping[int, StatsCalculator],
-        delegate: StatsCalculator,
-        names: Mapping[int, str],
+        self, subgraphs: _Subgraphs, delegate: StatsCalculator, names: _Names
     ) -> str:
         return _csv_report(subgraphs, delegate, names, tables=True)
 
     def get_short_summary(
-        self,
-        subgraphs: Mapping[int, StatsCalculator],
-        delegate: StatsCalculator,
-        names: Mapping[int, str],
+        self, subgraphs: _Subgraphs, delegate: StatsCalculator, names: _Names
     ) -> str:
         return _csv_report(subgraphs, delegate, names, tables=False)
 
@@ -142,9 +126,9 @@ def _tables(stats: StatsCalculator) -> tuple[list[_Line], list[_Line], list[_Lin
 
 
 def _text_report(
-    subgraphs: Mapping[int, StatsCalculator],
+    subgraphs: _Subgraphs,
     delegate: StatsCalculator,
-    names: Mapping[int, str],
+    names: _Names,
     tables: bool,
 ) -> Iterator[str]:
     for index, stats in subgraphs.items():
@@ -215,9 +199,9 @@ _CSV_COLUMNS = (
 
 
 def _csv_report(
-    subgraphs: Mapping[int, StatsCalculator],
+    subgraphs: _Subgraphs,
     delegate: StatsCalculator,
-    names: Mapping[int, str],
+    names: _Names,
     tables: bool,
 ) -> str:
     text = io.StringIO()

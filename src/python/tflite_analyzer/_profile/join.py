@@ -2,16 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
 
+from .._data import Data
 from .._errors import about
 from .._layout import short
 from .._model import Model
 from .delegates import Part, check_convolutions, place_delegate, share
 from .match import Graphs, Op, match_rows, mismatch
 from .timings import ProfileError, Timings
-
-Data = dict[str, Any]
 
 
 def join(model: Model, timings: Timings) -> Data:

@@ -72,14 +72,14 @@ class StatsCalculator:
         """By name, in the order in which they first ran."""
         return dict(self._details)
 
-    def add_node_stats(self, name: str, type: str, elapsed_time: int, mem_used: int = 0) -> None:
+    def _add_node_stats(self, name: str, type: str, elapsed_time: int, mem_used: int = 0) -> None:
         detail = self._details.get(name)
         if detail is None:
             detail = self._details[name] = Detail(name, type)
         detail.elapsed_time.update(elapsed_time)
         detail.mem_used = mem_used
 
-    def update_run_total_us(self, total: int) -> None:
+    def _update_run_total_us(self, total: int) -> None:
         self._run_total_us.update(total)
 
     def __repr__(self) -> str:

@@ -48,20 +48,20 @@ class ProfileSummarizer:
         for event, name in named:
             kind, elapsed = event.event_type, event.elapsed_time
             if kind == INTERNAL:
-                self._delegate.add_node_stats(name, "DelegateOpInvoke", elapsed)
+                self._delegate._add_node_stats(name, "DelegateOpInvoke", elapsed)
                 internal_total += elapsed
                 continue
             subgraph = event.extra_event_metadata
             memory = 0 if kind in (OPERATOR, DELEGATED) else footprint_growth_kb(event) * 1000
-            self._subgraphs[subgraph].add_node_stats(name, event.tag, elapsed, memory)
+            self._subgraphs[subgraph]._add_node_stats(name, event.tag, elapsed, memory)
             totals[subgraph] += elapsed
         for subgraph, total in totals.items():
-            self._subgraphs[subgraph].update_run_total_us(total)
+            self._subgraphs[subgraph]._update_run_total_us(total)
             if subgraph not in self._subgraph_names:
                 known = 0 <= subgraph < len(loaded.subgraphs)
                 self._subgraph_names[subgraph] = loaded.subgraphs[subgraph].name if known else ""
         if internal_total:
-            self._delegate.update_run_total_us(internal_total)
+            self._delegate._update_run_total_us(internal_total)
 
     def has_profiles(self) -> bool:
         return any(stats.num_runs() for stats in self._subgraphs.values())

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .._data import Data
 from .._errors import ProfileError, printable
 from .._model import Model
 from .events import timings_from_events
-from .join import Data, join
+from .join import join
 from .read import read_profile
 
 if TYPE_CHECKING:

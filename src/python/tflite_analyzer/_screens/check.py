@@ -2,18 +2,17 @@
 
 import re
 from collections import Counter
-from typing import Any
 
+from .._data import Data
 from .._finding import Finding
 from .._layout import counted, percent
 
 _MOST_RANGES = 24
 _OP_PLACE = re.compile(r"(?:Subgraph#\d+ )?Op#\d+ ")
 _GRAVEST_FIRST = ("error", "warning", "note")
-_Data = dict[str, Any]
 
 
-def format_check(title: str, answer: _Data) -> str:
+def format_check(title: str, answer: Data) -> str:
     findings = answer["findings"]
     counts = Counter(finding["severity"] for finding in findings)
     tally = ", ".join(counted(counts[each], each) for each in _GRAVEST_FIRST if counts[each])
@@ -26,7 +25,7 @@ def format_check(title: str, answer: _Data) -> str:
     return "\n".join(lines)
 
 
-def _facts(target: _Data) -> list[str]:
+def _facts(target: Data) -> list[str]:
     facts = []
     if "partitions" in target:
         graphs = target["subgraphs"]
@@ -49,8 +48,8 @@ def _facts(target: _Data) -> list[str]:
     return facts
 
 
-def _entries(findings: list[_Data], indent: str) -> list[str]:
-    by_remedy: dict[tuple[str, str], dict[tuple[str, str, str], list[_Data]]] = {}
+def _entries(findings: list[Data], indent: str) -> list[str]:
+    by_remedy: dict[tuple[str, str], dict[tuple[str, str, str], list[Data]]] = {}
     for finding in sorted(findings, key=lambda each: _GRAVEST_FIRST.index(each["severity"])):
         cause = (finding["severity"], _op_name(finding), finding["message"])
         causes = by_remedy.setdefault((finding["code"], finding["remedy"]), {})
@@ -65,7 +64,7 @@ def _entries(findings: list[_Data], indent: str) -> list[str]:
     return lines
 
 
-def _op_name(finding: _Data) -> str:
+def _op_name(finding: Data) -> str:
     """Empty for a finding that is not at an op."""
     match = _OP_PLACE.match(finding["place"])
     if match is None or finding["op"] is None:
@@ -74,11 +73,11 @@ def _op_name(finding: _Data) -> str:
     return "op" if finding["code"] == "gpu-partition" else str(finding["place"][match.end() :])
 
 
-def _line(finding: _Data) -> str:
+def _line(finding: Data) -> str:
     return str(Finding(**{key: value for key, value in finding.items() if key != "target"}))
 
 
-def _op_numbers(findings: list[_Data]) -> str:
+def _op_numbers(findings: list[Data]) -> str:
     """As "Op#1-3, 7, Subgraph#2 Op#0"."""
     ranges: list[list[int]] = []
     for subgraph, op in sorted({(each["subgraph"], each["op"]) for each in findings}):

@@ -1,9 +1,7 @@
 from heapq import nlargest
-from typing import Any
 
+from .._data import Data
 from .._layout import amount, percent, sections, short, table
-
-Data = dict[str, Any]
 
 _MOST_ROWS = 12
 _CONVENTION = [

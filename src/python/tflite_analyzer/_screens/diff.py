@@ -2,10 +2,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import Any
 
+from .._data import Data
 from .._errors import printable
 from .._layout import amount, counted, sections, short, size, table
-
-Data = dict[str, Any]
 
 _MOST_ROWS = 12
 _MOST_UNFOLDED = 8

@@ -1,9 +1,7 @@
 from collections.abc import Iterable
-from typing import Any
 
+from .._data import Data
 from .._layout import counted, percent, sections, short, size, table
-
-Data = dict[str, Any]
 
 _MOST_ROWS = 10
 _SAVINGS = {

@@ -1,12 +1,10 @@
 import re
 import textwrap
 from itertools import groupby
-from typing import Any
 
+from .._data import Data
 from .._layout import amount, counted, sections, short, size, table
 from .cost import caveats, named_counts
-
-Data = dict[str, Any]
 
 _MOST_SIGNATURES = 4
 _MOST_ENDS = 12

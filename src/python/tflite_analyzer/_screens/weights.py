@@ -1,11 +1,9 @@
 from collections import defaultdict
-from typing import Any
 
+from .._data import Data
 from .._errors import printable
 from .._finding import Finding
 from .._layout import amount, counted, percent, sections, short, table
-
-Data = dict[str, Any]
 
 _MOST_ROWS = 12
 _MOST_EXAMPLES = 3

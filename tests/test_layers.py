@@ -1,0 +1,52 @@
+"""Dependencies point one way: a layer of the core includes only itself and those before it."""
+
+import re
+
+from corpus import ROOT
+
+CORE = ROOT / "src/cpp"
+LAYERS = ["base", "schema", "model", "verify", "analysis", "targets", "report", "bindings"]
+INCLUDES = [
+    (path.relative_to(CORE).as_posix(), header)
+    for path in sorted(CORE.rglob("*"))
+    if path.suffix in (".cpp", ".h")
+    for header in re.findall(r'^\s*#\s*include [<"](.+?)[>"]', path.read_text("utf-8"), re.M)
+]
+# The comparison words its differences with the reports' formatters. This set may only shrink.
+EXCEPTIONS = {
+    ("analysis/diff.cpp", "report/json_values.h"),
+    ("analysis/diff.cpp", "report/tensor_text.h"),
+}
+
+
+def layer(path):
+    return path.partition("/")[0]
+
+
+def test_every_folder_is_a_layer():
+    assert {layer(file) for file, _ in INCLUDES} == set(LAYERS)
+    assert [header for _, header in INCLUDES if ".." in header] == []
+
+
+def test_includes_point_one_way():
+    upward = {
+        (file, header)
+        for file, header in INCLUDES
+        if layer(header) in LAYERS[LAYERS.index(layer(file)) + 1 :]
+    }
+    assert upward <= EXCEPTIONS
+
+
+def test_only_the_bindings_see_python():
+    users = {layer(file) for file, header in INCLUDES if re.match(r"pybind11/|Python\.h", header)}
+    assert users == {"bindings"}
+
+
+def test_the_library_does_not_import_the_command_line():
+    package = ROOT / "src/python/tflite_analyzer"
+    users = {
+        path.relative_to(package).as_posix()
+        for path in package.rglob("*.py")
+        if re.search(r"^\s*(from|import) .*\b_cli\b", path.read_text("utf-8"), re.M)
+    }
+    assert users == {"__main__.py"}

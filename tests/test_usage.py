@@ -1,0 +1,52 @@
+"""What a first-time user types by mistake gets a useful answer."""
+
+import zipfile
+
+import pytest
+
+from corpus import EXAMPLE
+
+
+@pytest.mark.parametrize(
+    ("args", "status", "said"),
+    [
+        ([], 0, "COMMAND --help"),
+        (["help"], 0, "COMMAND --help"),
+        (["help", "dump"], 0, "--full-constants"),
+        (["sumary"], 2, "'sumary' is neither a file nor a command: summary, cost"),
+        (["sumary", EXAMPLE], 2, "neither a file nor a command"),
+        ([EXAMPLE, "cost"], 2, "the command comes first: tflite-analyzer cost MODEL"),
+        (["--json", "cost", EXAMPLE], 2, "the command comes first"),
+        (["dump", EXAMPLE, "--json"], 2, "--format {txt,listing,json,mlir}"),
+        (["dump", EXAMPLE, "--form", "json"], 2, "unrecognized arguments: --form"),
+        (["check", EXAMPLE, "--strict"], 0, "--strict only affects"),
+    ],
+)
+def test_the_answer_points_the_way(cli, args, status, said):
+    result = cli(*args)
+    assert result.returncode == status
+    assert said in result.stdout + result.stderr
+
+
+def test_a_model_may_be_named_by_a_bare_word(cli, save, monkeypatch):
+    monkeypatch.chdir(save(EXAMPLE.read_bytes(), "help").parent)
+    assert "full int8" in cli("help").stdout
+
+
+@pytest.mark.parametrize("command", [["html", EXAMPLE], ["dump", EXAMPLE, "-o"]])
+def test_no_report_replaces_a_model(cli, save, command):
+    other = save(EXAMPLE.read_bytes())
+    result = cli(*command, other)
+    assert result.returncode == 2
+    assert "is a model" in result.stderr
+    assert other.read_bytes() == EXAMPLE.read_bytes()
+
+
+def test_one_member_serves_to_compare_a_container_with_a_model(cli, tmp_path):
+    pair = tmp_path / "pair.task"
+    with zipfile.ZipFile(pair, "w") as bundle:
+        bundle.write(EXAMPLE, "a.tflite")
+        bundle.write(EXAMPLE, "b.tflite")
+    assert cli("diff", pair, EXAMPLE, "--member", "b").returncode == 0
+    assert cli("diff", EXAMPLE, pair, "--member", "b").returncode == 0
+    assert "not a container" in cli("diff", EXAMPLE, EXAMPLE, "--member", "b").stderr
