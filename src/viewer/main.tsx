@@ -10,4 +10,7 @@ function embedded<T>(id: string): T {
 
 const root = document.body.appendChild(document.createElement("div"));
 root.id = "app";
-render(<App page={embedded<Page>("page")} load={(i) => embedded<Model | null>(`model-${i}`)} />, root);
+render(
+  <App page={embedded<Page>("page")} load={(i) => embedded<Model | null>(`model-${i}`)} />,
+  root,
+);

@@ -39,14 +39,7 @@ export interface Model {
 }
 
 type Category =
-  | "layer"
-  | "activation"
-  | "math"
-  | "reduction"
-  | "movement"
-  | "conversion"
-  | "control"
-  | "opaque";
+  "layer" | "activation" | "math" | "reduction" | "movement" | "conversion" | "control" | "opaque";
 
 export interface OpCode {
   /** "CONV_2D", or a custom op's own name. */

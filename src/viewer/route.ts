@@ -28,7 +28,8 @@ export interface ViewProps {
 
 function current(): Route {
   const query = new URLSearchParams(location.hash.slice(1));
-  const index = (key: string): number => Math.max(0, Number.parseInt(query.get(key) ?? "", 10) || 0);
+  const index = (key: string): number =>
+    Math.max(0, Number.parseInt(query.get(key) ?? "", 10) || 0);
   const kind = ITEMS.find((item) => query.has(item));
   return {
     member: index("member"),
