@@ -3,6 +3,7 @@ project(tflite_analyzer LANGUAGES CXX)
 
 option(TFA_WERROR "Treat warnings as errors (CI only, so that a new compiler breaks no install)" OFF)
 option(TFA_UNITY "Compile each folder as one unit, which halves a build from scratch" ${SKBUILD})
+option(TFA_SANITIZE "Build with AddressSanitizer and UBSan, and add the fuzzers (Clang only)" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -43,6 +44,14 @@ else()
                                          $<$<BOOL:${TFA_WERROR}>:-Werror>)
   # GCC 12 warns of its own std::string (GCC bug 105651).
   target_compile_options(tfa_core PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+endif()
+
+if(TFA_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow,fuzzer-no-link)
+  target_compile_options(tfa_core PUBLIC ${sanitizers} -fno-sanitize-recover=all -gline-tables-only -O1)
+  target_compile_definitions(tfa_core PUBLIC _GLIBCXX_ASSERTIONS TFA_SANITIZE)
+  target_link_options(tfa_core PUBLIC ${sanitizers})
+  add_subdirectory(tests/fuzz)
 endif()
 
 set(PYBIND11_FINDPYTHON ON)

@@ -1,0 +1,15 @@
+add_library(fuzz_driver STATIC drive.cpp)
+target_link_libraries(fuzz_driver PUBLIC tfa_core)
+
+function(add_fuzzer name)
+  add_executable(fuzz_${name} ${ARGN})
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_driver)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endfunction()
+
+add_fuzzer(model model.cpp)
+add_fuzzer(meaning model.cpp meaning.cpp)
+add_fuzzer(metadata nested.cpp)
+add_fuzzer(options nested.cpp)
+add_fuzzer(litertlm litertlm.cpp)
+target_compile_definitions(fuzz_options PRIVATE FUZZ_OPTIONS)

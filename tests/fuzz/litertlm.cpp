@@ -1,0 +1,21 @@
+// Any bytes as a .litertlm container.
+#include "model/litertlm.h"
+
+#include <cstdlib>
+
+#include "base/limits.h"
+#include "drive.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  try {
+    const tfa::LitertlmHeader header({data, size});
+    size_t driven = 0;
+    for (const tfa::LitertlmSection& section : header.sections()) {
+      if (section.begin > section.end || section.end > size) std::abort();
+      const std::string type(section.model_type);
+      if (++driven <= 4) tfa::drive(std::vector<uint8_t>(data + section.begin, data + section.end));
+    }
+  } catch (const tfa::ModelError&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer
+  }
+  return 0;
+}
