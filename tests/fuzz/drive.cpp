@@ -12,7 +12,9 @@
 #include "report/payload.h"
 #include "report/reports.h"
 #include "report/size.h"
+#include "report/targets.h"
 #include "report/weights.h"
+#include "targets/rules.h"
 
 namespace tfa {
 namespace {
@@ -80,6 +82,12 @@ void run_all(const Model& model) {
     const WeightKernels& chosen = kernels[model.item_count() % kernels.size()];
     write_weights(json, analyze_weights(model, chosen, [](uint64_t, uint64_t) {}));
   });
+  using enum Target::Runtime;
+  const Target targets[] = {{kLitert, "litert:2.3", RuntimeVersion::parse("2.3")},
+                            {kMicro, "micro", std::nullopt, 1024}, {kGpu, "gpu"}};
+  attempt_json(model, [&](JsonWriter& json) { write_check(json, model, targets); });
+  attempt(model, [&](Sink& sink) { write_txt_for_targets(model, targets, sink); });
+  attempt(model, [&](Sink& sink) { sink.write(micro_resolver_code(model)); });
   locate_ops(model);
   compare(model);
 }

@@ -1,4 +1,4 @@
-"""Seeds the fuzzers in a build folder and runs them side by side. docs/hardening.md has the steps."""
+"""Seeds the fuzzers of a build folder and runs them side by side. See docs/hardening.md."""
 
 import argparse
 import re
