@@ -1,5 +1,6 @@
 """The linters. `nox` runs them all, and `nox -s NAME` one."""
 
+import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,7 +11,8 @@ BUILD = Path("build/ci")
 
 
 def cpp_files(*patterns: str) -> list[str]:
-    return sorted(str(path) for pattern in patterns for path in Path("src/cpp").rglob(pattern))
+    folders = [Path("src/cpp"), Path("tests/fuzz")]
+    return sorted(str(path) for f in folders for pattern in patterns for path in f.rglob(pattern))
 
 
 @nox.session
@@ -59,7 +61,12 @@ def clang_tidy(session: nox.Session) -> None:
         options = ["--quiet", f"-p={BUILD}", f"--extra-arg=-isystem{headers}"]
         session.run("clang-tidy", *options, path, silent=True, log=False)
 
+    # The build's own units, each a folder, so that the headers are parsed far fewer times.
+    units = [entry["file"] for entry in json.loads((BUILD / "compile_commands.json").read_text())]
+    units += [
+        str(path) for path in [*Path("tests/fuzz").glob("*.cpp"), *Path("tools").glob("*.cpp")]
+    ]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        runs = {path: pool.submit(check, path) for path in session.posargs or cpp_files("*.cpp")}
+        runs = {path: pool.submit(check, path) for path in session.posargs or units}
     if failed := [path for path, run in runs.items() if run.exception()]:
         session.error(f"clang-tidy failed on {', '.join(failed)}")

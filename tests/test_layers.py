@@ -5,18 +5,23 @@ import re
 from corpus import ROOT
 
 CORE = ROOT / "src/cpp"
-LAYERS = ["base", "schema", "model", "verify", "analysis", "targets", "report", "bindings"]
+LAYERS = [
+    "base",
+    "schema",
+    "model",
+    "verify",
+    "describe",
+    "analysis",
+    "targets",
+    "report",
+    "bindings",
+]
 INCLUDES = [
     (path.relative_to(CORE).as_posix(), header)
     for path in sorted(CORE.rglob("*"))
     if path.suffix in (".cpp", ".h")
     for header in re.findall(r'^\s*#\s*include [<"](.+?)[>"]', path.read_text("utf-8"), re.M)
 ]
-# The comparison words its differences with the reports' formatters. This set may only shrink.
-EXCEPTIONS = {
-    ("analysis/diff.cpp", "report/json_values.h"),
-    ("analysis/diff.cpp", "report/tensor_text.h"),
-}
 
 
 def layer(path):
@@ -34,7 +39,7 @@ def test_includes_point_one_way():
         for file, header in INCLUDES
         if layer(header) in LAYERS[LAYERS.index(layer(file)) + 1 :]
     }
-    assert upward <= EXCEPTIONS
+    assert upward == set()
 
 
 def test_only_the_bindings_see_python():

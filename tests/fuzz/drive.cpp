@@ -84,7 +84,8 @@ void run_all(const Model& model) {
   });
   using enum Target::Runtime;
   const Target targets[] = {{kLitert, "litert:2.3", RuntimeVersion::parse("2.3")},
-                            {kMicro, "micro", std::nullopt, 1024}, {kGpu, "gpu"}};
+                            {kMicro, "micro", std::nullopt, 1024},
+                            {kGpu, "gpu"}};
   attempt_json(model, [&](JsonWriter& json) { write_check(json, model, targets); });
   attempt(model, [&](Sink& sink) { write_txt_for_targets(model, targets, sink); });
   attempt(model, [&](Sink& sink) { sink.write(micro_resolver_code(model)); });

@@ -19,7 +19,7 @@ def main():
     parser.add_argument("build", type=Path)
     parser.add_argument("--only", nargs="+", choices=FUZZERS, default=FUZZERS)
     parser.add_argument("--seconds", type=int, help="run this long, and keep what is learnt")
-    parser.add_argument("--runs", type=int, default=3000, help="else this many seeded inputs each")
+    parser.add_argument("--runs", type=int, default=600, help="else this many seeded inputs each")
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as temporary:

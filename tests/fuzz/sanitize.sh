@@ -7,7 +7,8 @@ compiler=${CXX:-clang++-19}
 build=build/asan
 
 "$python" -m pip install -q pybind11 ninja cmake
-export PATH="$(dirname "$python"):$PATH"
+PATH=$(cd "$(dirname "$python")" && pwd):$PATH
+python=$(command -v "$(basename "$python")")
 cmake -S . -B $build -G Ninja -DCMAKE_CXX_COMPILER="$compiler" -DTFA_SANITIZE=ON -DTFA_UNITY=ON \
   -DPython_EXECUTABLE="$python" -Dpybind11_DIR="$("$python" -m pybind11 --cmakedir)" >/dev/null
 cmake --build $build -j "$(nproc)" >$build/log || { cat $build/log; exit 1; }

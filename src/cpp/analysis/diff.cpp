@@ -6,9 +6,9 @@
 #include <tuple>
 
 #include "analysis/diff_match.h"
+#include "describe/json_values.h"
+#include "describe/tensor_text.h"
 #include "model/places.h"
-#include "report/json_values.h"
-#include "report/tensor_text.h"
 #include "schema/flexbuffer.h"
 
 namespace tfa {

@@ -1,6 +1,6 @@
 // The model's parts, by index. Python wraps them in lazy objects.
 #include "bindings/bindings.h"
-#include "report/json_values.h"
+#include "describe/json_values.h"
 
 namespace tfa {
 

@@ -1,7 +1,7 @@
 #include "report/reports.h"
 
 #include "bindings/bindings.h"
-#include "report/json_values.h"
+#include "describe/json_values.h"
 #include "report/payload.h"
 #include "verify/verify.h"
 

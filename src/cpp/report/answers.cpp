@@ -7,7 +7,7 @@
 #include "analysis/precision.h"
 #include "analysis/scopes.h"
 #include "base/parallel.h"
-#include "report/json_values.h"
+#include "describe/json_values.h"
 #include "targets/litert.h"
 #include "verify/verify.h"
 

@@ -1,5 +1,5 @@
 // The whole structure without the weights. docs/json.md describes the layout.
-#include "report/json_values.h"
+#include "describe/json_values.h"
 #include "report/reports.h"
 #include "verify/verify.h"
 

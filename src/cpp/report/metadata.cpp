@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "describe/json_values.h"
 #include "model/metadata.h"
-#include "report/json_values.h"
 #include "verify/metadata.h"
 
 namespace tfa {

@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "base/parallel.h"
+#include "describe/tensor_text.h"
 #include "report/payload_parts.h"
-#include "report/tensor_text.h"
 
 namespace tfa {
 namespace {

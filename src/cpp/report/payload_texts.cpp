@@ -1,7 +1,7 @@
 #include <unordered_map>
 
+#include "describe/json_values.h"
 #include "model/places.h"
-#include "report/json_values.h"
 #include "report/payload_parts.h"
 
 namespace tfa {

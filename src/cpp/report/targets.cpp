@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "report/json_values.h"
+#include "describe/json_values.h"
 #include "report/txt.h"
 #include "verify/verify.h"
 

@@ -6,11 +6,11 @@
 
 #include "base/inlining.h"
 #include "base/parallel.h"
+#include "describe/tensor_text.h"
 #include "model/places.h"
 #include "model/slices.h"
 #include "model/sparsity.h"
 #include "report/reports.h"
-#include "report/tensor_text.h"
 #include "verify/verify.h"
 
 namespace tfa {

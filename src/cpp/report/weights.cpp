@@ -1,6 +1,6 @@
 #include "report/weights.h"
 
-#include "report/json_values.h"
+#include "describe/json_values.h"
 
 namespace tfa {
 namespace {

@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "base/limits.h"
+#include "describe/tensor_text.h"
 #include "model/elements.h"
 #include "report/mlir/context.h"
-#include "report/tensor_text.h"
 
 namespace tfa::mlir {
 namespace {

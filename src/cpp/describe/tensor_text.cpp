@@ -1,4 +1,4 @@
-#include "report/tensor_text.h"
+#include "describe/tensor_text.h"
 
 #include <cmath>
 

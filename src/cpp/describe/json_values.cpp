@@ -1,4 +1,4 @@
-#include "report/json_values.h"
+#include "describe/json_values.h"
 
 namespace tfa {
 namespace {
