@@ -2,7 +2,10 @@ cmake_minimum_required(VERSION 3.20...4.0)
 project(tflite_analyzer LANGUAGES CXX)
 
 option(TFA_WERROR "Treat warnings as errors (CI only, so that a new compiler breaks no install)" OFF)
-option(TFA_UNITY "Compile each folder as one unit, which halves a build from scratch" ${SKBUILD})
+if(SKBUILD)
+  set(is_package_build ON)
+endif()
+option(TFA_UNITY "Compile each folder as one unit: quicker from scratch" ${is_package_build})
 option(TFA_SANITIZE "Build with AddressSanitizer and UBSan, and add the fuzzers (Clang only)" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
