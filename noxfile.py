@@ -1,4 +1,4 @@
-"""The linters. `nox` runs them all, and `nox -s NAME` one."""
+"""`nox` runs the linters. `nox -s NAME` runs one of them, or a step of docs/releasing.md."""
 
 import json
 import os
@@ -8,6 +8,7 @@ from pathlib import Path
 import nox
 
 BUILD = Path("build/ci")
+ZIG = "ziglang==0.17.1"
 
 
 def cpp_files(*patterns: str) -> list[str]:
@@ -43,7 +44,8 @@ def viewer(session: nox.Session) -> None:
 def clang_format(session: nox.Session) -> None:
     """Check the format of the C++ code."""
     session.install("clang-format==23.1.5")
-    session.run("clang-format", "--dry-run", "--Werror", *cpp_files("*.cpp", "*.h"), log=False)
+    files = [*cpp_files("*.cpp", "*.h"), "tools/neon.cpp"]
+    session.run("clang-format", "--dry-run", "--Werror", *files, log=False)
 
 
 @nox.session(name="clang-tidy")
@@ -70,3 +72,41 @@ def clang_tidy(session: nox.Session) -> None:
         runs = {path: pool.submit(check, path) for path in session.posargs or units}
     if failed := [path for path, run in runs.items() if run.exception()]:
         session.error(f"clang-tidy failed on {', '.join(failed)}")
+
+
+@nox.session(default=False)
+def wheels(session: nox.Session) -> None:
+    """Build the sdist and the manylinux2014 wheels in dist. `-- --python 3.12` builds one."""
+    tools = ["auditwheel==6.8.2", "build", "cmake", "ninja", "patchelf", "pip>=23.1", "tomli"]
+    session.install(ZIG, *tools)
+    session.run("python", "tools/wheels.py", *session.posargs)
+
+
+@nox.session(default=False)
+def installs(session: nox.Session) -> None:
+    """Install and run each file in dist, and the last commit by its git URL."""
+    session.install("pip>=23.1")
+    session.run("python", "tools/installs.py", *session.posargs)
+
+
+@nox.session(default=False)
+def cross(session: nox.Session) -> None:
+    """Compile for Linux on Arm, macOS and Windows. `-- --target windows-arm64` does one."""
+    session.install(ZIG, "cmake", "ninja", "pybind11==3.1.0")
+    session.run("python", "tools/cross.py", *session.posargs)
+
+
+@nox.session(default=False)
+def neon(session: nox.Session) -> None:
+    """Compare the NEON kernels with the portable ones. Needs qemu-aarch64."""
+    session.install(ZIG)
+    zig, folder = ["python", "-m", "ziglang"], Path(session.create_tmp())
+    options = ["-target", "aarch64-linux-musl", "-O2", "-g0"]
+    objects = []
+    for source in ["tools/neon.cpp", "src/cpp/analysis/weights_neon.cpp"]:
+        objects.append(folder / f"{Path(source).stem}.o")
+        language = ["-std=c++20", "-fno-exceptions", "-Isrc/cpp"]
+        session.run(*zig, "c++", *options, *language, "-c", source, "-o", objects[-1])
+    # Linking as C spares Zig a build of libc++, whose headers are all that the kernels use.
+    session.run(*zig, "cc", *options, *objects, "-o", folder / "neon")
+    session.run("qemu-aarch64", folder / "neon", external=True)
