@@ -204,12 +204,13 @@ def tensors_field(data):
 
 def test_more_than_a_million_tables(g):
     count = 1_000_100
+    steps = np.arange(count, dtype="<u4")
     data = bytearray(g.build())
     _, field = tensors_field(data)
-    # Appended by hand for speed: a vector, one empty vtable, and tables that use it.
+    # Appended by hand for speed: a vector, one empty vtable, and 12-byte tables that use it.
     struct.pack_into("<I", data, field, len(data) - field)
-    data += struct.pack("<I", count) + np.full(count, 4 * count + 4, "<u4").tobytes()
-    data += struct.pack("<HH", 4, 4) + (4 * np.arange(1, count + 1)).astype("<i4").tobytes()
+    data += struct.pack("<I", count) + (4 * count + 4 + 8 * steps).tobytes()
+    data += struct.pack("<HH", 4, 12) + np.repeat(4 + 12 * steps, 3).tobytes()
     model = tfa.load(data)
     assert (len(model.subgraphs[0].tensors), list(model.verify())) == (count, [])
     assert f"T#{count - 1}() shape:[], type:FLOAT32" in tfa.ModelAnalyzer.analyze(data, "txt")

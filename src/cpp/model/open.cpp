@@ -18,8 +18,10 @@ namespace {
 using flatbuffers::Verifier;
 using flatbuffers::voffset_t;
 
-// What one reference to a table counts against the limit: about the least that a real one takes.
+// What one reference counts against the limit. It takes 4 bytes of the file, which earn it 32, so
+// whatever gets its own row in a report counts for more, though less than a real one earns.
 constexpr uint64_t kTableBytes = 32;
+constexpr uint64_t kRowBytes = 128;
 constexpr uint64_t kSubgraphBytes = 256;
 
 // NOLINTNEXTLINE(misc-no-recursion): no table in the schema contains itself
@@ -79,9 +81,11 @@ class Opener {
     });
     model_.custom_options_bytes_ = custom_options_bytes_;
     find_shared_buffers();
+    charge_references_by_index();
   }
 
  private:
+  static constexpr size_t kLongName = 1024;  // shorter ones are not worth a second pass
   static constexpr size_t kLargestFlatBuffer = (size_t{1} << 31) - 2;
 
   // Our own limit takes the place of the verifier's million tables.
@@ -121,7 +125,7 @@ class Opener {
     const TableInfo& info = model_schema().table(name);
     for (const Table& table : list) {
       if (!table.Verify(v)) damaged("one of its ", name, " tables");
-      charge(referenced_bytes(Record(&info, &table)));
+      charge(kRowBytes + referenced_bytes(Record(&info, &table)));
     }
   }
 
@@ -177,8 +181,37 @@ class Opener {
       const Subgraph& graph = model_.subgraphs_.emplace_back(model_, graphs[i], i);
       const size_t items = graph.tensor_count() + graph.op_count();
       model_.item_count_ += items;
-      charge((items * kTableBytes) + graph.name().size() + graph.inputs().bytes().size() +
-             graph.outputs().bytes().size());
+      charge((items * kRowBytes) + graph.name().size());
+    }
+  }
+
+  // Reports repeat a tensor wherever it is an input or output of a subgraph or signature, and its
+  // name for each op that writes it.
+  void charge_references_by_index() {
+    for (const fb::Metadata& entry : model_.metadata()) {
+      charge(model_.buffer(entry.buffer()).data.size());
+    }
+    for (const fb::SignatureDef& signature : model_.signatures()) {
+      if (model_.has_subgraph(signature.subgraph_index())) {
+        charge_ends(model_.subgraphs_[signature.subgraph_index()]);
+      }
+    }
+    for (const Subgraph& graph : model_.subgraphs_) {
+      charge_ends(graph);
+      if (!has_long_name_) continue;
+      for (size_t i = 0; i < graph.op_count(); ++i) {
+        for (const int32_t index : graph.op(i).outputs()) charge(graph.tensor(index).name().size());
+      }
+    }
+  }
+
+  void charge_ends(const Subgraph& graph) {
+    const Tables<fb::Tensor> tensors(graph.raw().tensors());
+    for (const Ints side : {graph.inputs(), graph.outputs()}) {
+      for (const int32_t index : side) {
+        const bool exists = graph.has_tensor(index);
+        charge(kRowBytes + (exists ? weigh(tensors[static_cast<size_t>(index)]) : 0));
+      }
     }
   }
 
@@ -195,6 +228,7 @@ class Opener {
       } else {
         if (!tensors[i].Verify(v)) damaged("tensor ", i, " of subgraph ", graph.index());
         bytes += weigh(tensors[i]);
+        if (view(tensors[i].name()).size() > kLongName) has_long_name_ = true;
       }
     }
     charge(bytes);
@@ -288,6 +322,7 @@ class Opener {
   Bytes head_;  // a file over 2 GiB keeps its FlatBuffer at the start and its weights after it
   uint64_t limit_;
   std::atomic<uint64_t> referenced_ = 0;
+  std::atomic<bool> has_long_name_ = false;
   std::atomic<uint64_t> custom_options_bytes_ = 0;
 };
 

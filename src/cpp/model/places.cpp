@@ -8,7 +8,11 @@ Place subgraph_place(const Subgraph& graph) {
 
 Place op_place(const Subgraph& graph, size_t op) {
   const std::string prefix = graph.index() == 0 ? "" : concat("Subgraph#", graph.index(), ' ');
-  return {concat(prefix, "Op#", op, ' ', graph.op(op).code().printable_name), graph.index(), op};
+  constexpr size_t kLongestInFull = 256;  // each finding holds a copy
+  const OpCode& code = graph.op(op).code();
+  const std::string name =
+      code.name.size() > kLongestInFull ? concat(Quoted{code.name}) : code.printable_name;
+  return {concat(prefix, "Op#", op, ' ', name), graph.index(), op};
 }
 
 Place tensor_place(const Subgraph& graph, size_t tensor) {
