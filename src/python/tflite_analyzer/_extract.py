@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -23,6 +26,9 @@ from ._zip import zip_members
 
 INDEX = "index.json"
 _MAX_STRING_PADDING = 64 << 20
+_FREE_VALUES = 1 << 26
+_VALUES_PER_BYTE = 64
+_DENSE_VALUES_PER_BYTE = 4  # of INT2
 
 Entry = dict[str, Any]
 Track = Callable[[Sequence[Any], str], Iterable[Any]]  # yields the items, and may show progress
@@ -58,6 +64,7 @@ class _Writer:
         self.models: list[Entry] = []
         self.problems: list[str] = []
         self.files = 0
+        self._values_left = _FREE_VALUES
 
     def write_members(self, found: list[Member]) -> None:
         for member in self._track(found, "Members"):
@@ -74,10 +81,11 @@ class _Writer:
 
     def write_model(self, model: Model, window: Window, member: str | None, subfolder: str) -> None:
         constants = [t for graph in model.subgraphs for t in graph.tensors if t.is_constant]
+        keys = [self._identity(tensor) for tensor in constants]
+        self._reserve(window, dict(zip(keys, constants, strict=True)).values())
         written: dict[Hashable, Entry] = {}
         tensors = []
-        for tensor in self._track(constants, "Weights"):
-            key = self._identity(tensor)
+        for tensor, key in zip(self._track(constants, "Weights"), keys, strict=True):
             outcome = written.get(key) or self._save(tensor, "weights" + subfolder)
             if outcome["file"]:
                 written[key] = outcome
@@ -90,6 +98,23 @@ class _Writer:
         else:
             entry["files"] = [self._copy(file, "files" + subfolder)[0] for file in packed]
         self.models.append(entry)
+
+    def _reserve(self, window: Window, tensors: Iterable[Tensor]) -> None:
+        """One buffer can be read in any number of ways, and each would fill a file."""
+        size = len(window.data)
+        self._values_left += _VALUES_PER_BYTE * size
+        most_sparse = _FREE_VALUES + _VALUES_PER_BYTE * size
+        for tensor in tensors:
+            count = math.prod(tensor.shape)
+            # A larger one cannot be read, and is listed as such.
+            if 0 < count <= (most_sparse if tensor.is_sparse else _DENSE_VALUES_PER_BYTE * size):
+                self._values_left -= count
+        if self._values_left < 0:
+            raise ModelError(
+                f"{printable(window.name)} has constants that expand past the limit of "
+                f"{_FREE_VALUES:,} values and {_VALUES_PER_BYTE} for each byte. "
+                "Read those that you need with Tensor.numpy()."
+            )
 
     def _identity(self, tensor: Tensor) -> Hashable:
         """Equal for tensors that read the same bytes in the same way."""
@@ -108,7 +133,7 @@ class _Writer:
             self._note(f"{printable(tensor._model._name)}: {where}{printable(reason)}")
             return {"file": None, "dtype": None, "error": reason}
         name = f"{label.replace('#', '')}-{tensor.name}".rstrip("-") + ".npy"
-        path = self._create(folder, name, lambda file: np.save(file, array, allow_pickle=False))
+        path = self._create(folder, name, partial(_write_npy, array))
         return {"file": path, "dtype": str(array.dtype), "error": None}
 
     def _copy(self, member: Member, folder: str) -> tuple[Entry, Window | None]:
@@ -134,6 +159,11 @@ class _Writer:
     def _note(self, problem: str) -> str:
         self.problems.append(problem)
         return problem
+
+
+def _write_npy(array: NDArray[Any], file: BinaryIO) -> None:
+    # Given a real file, numpy writes past Python and loses the cause of a failure.
+    np.save(SimpleNamespace(write=file.write), array, allow_pickle=False)
 
 
 def _describe(tensor: Tensor) -> Entry:
