@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -13,6 +14,20 @@ def corpus_model(request):
     if request.param is None:
         pytest.skip(corpus.ABSENT)
     return request.param
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_runtime_under_sanitizer():
+    """Under AddressSanitizer, a test is skipped as it starts LiteRT in this process."""
+    with pytest.MonkeyPatch.context() as patch:
+        if "ASAN_OPTIONS" in os.environ:
+
+            def skip(*_, **__):
+                pytest.skip("LiteRT is not built for AddressSanitizer")
+
+            patch.setattr("ai_edge_litert.interpreter.Interpreter.__init__", skip)
+            patch.setattr("tflite_analyzer._profile.live.run_model", skip)
+        yield
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ import pytest
 import corpus
 import tflite_analyzer as tfa
 from builder import GraphBuilder
+from capped import needs_caps
 from tflite_analyzer._cli import COMMANDS
 from tflite_analyzer._containers import members
 from tflite_analyzer._source import open_window
@@ -220,7 +221,7 @@ class SparseFile(io.FileIO):
         return len(data)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs sparse files and RLIMIT_DATA")
+@needs_caps
 @pytest.mark.parametrize("kind", ["task", "litertlm"])
 def test_nothing_is_copied_from_a_5_gb_container(kind, tmp_path, monkeypatch):
     path, size = tmp_path / kind, 5 << 30

@@ -1,7 +1,6 @@
 """The MLIR report of built models, judged by the TFLite dialect's own parser."""
 
 import re
-import sys
 
 import numpy as np
 import pytest
@@ -10,6 +9,7 @@ from ai_edge_litert import schema_py_generated as fb
 import fbs
 import tflite_analyzer as tfa
 from builder import GraphBuilder, options_of, pack_bits, pack_strings, quantized, table
+from capped import needs_caps
 from corpus import ROOT
 from isolated import call_each
 from mlir_judge import CONVERTER, judge
@@ -338,7 +338,7 @@ def test_the_analyzer_and_the_command_print_the_same_module(capfd, cli, save):
     assert "--format mlir" in refused.stderr
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limit on private memory")
+@needs_caps
 def test_full_constants_stream_in_bounded_memory(tmp_path, run_cli):
     import resource
 

@@ -1,0 +1,140 @@
+"""Small files that describe vast models, by referring to one thing `n` times."""
+
+import functools
+
+import numpy as np
+
+from builder import GraphBuilder, fb, quantized, sparse_rows
+
+LONG = "layer/" * 10_000
+
+
+def once(table):
+    """Makes the builder write a table one time, however many lists hold it."""
+    table.Pack = functools.cache(table.Pack)
+    return table
+
+
+def relu():
+    g = GraphBuilder()
+    g.output(g.op("RELU", [g.input("x", [1, 4])]))
+    return g
+
+
+def tensors(g, n):
+    g.tensors += [once(fb.TensorT())] * n
+
+
+def constants(g, n):
+    g.tensors += [once(g.tensors[g.constant("", np.zeros(1, np.float32))])] * n
+
+
+def large_constants(g, n):
+    g.tensors += [once(g.tensors[g.constant("", np.ones(250_000, np.float32))])] * n
+
+
+def readings(g, n):
+    """One buffer, with another scale for each tensor."""
+    buffer = g.buffer(np.ones(1_000_000, np.int8))
+    for i in range(n):
+        g.tensor("", [1_000_000], "INT8", buffer=buffer, quantization=quantized(1 + i))
+
+
+def sparse_constants(g, n):
+    sparsity = sparse_rows([1, 1 << 24], [0, 1], [0])
+    index = g.constant("", np.ones(1, np.float32), [1, 1 << 24], sparsity=sparsity)
+    g.tensors += [once(g.tensors[index])] * n
+
+
+def names(g, n):
+    g.tensors += [once(fb.TensorT(name=LONG))] * n
+
+
+def scales(g, n):
+    weights = g.constant("", np.ones(10_000, np.int8), quantization=quantized(np.ones(10_000)))
+    g.tensors += [once(g.tensors[weights])] * n
+
+
+def ops(g, n):
+    g.operators += [once(g.operators[0])] * n
+
+
+def op_names(g, n):
+    g.custom(LONG, [0])
+    g.operators += [once(g.operators[-1])] * n
+
+
+def op_options(g, n):
+    g.custom("c", [0], options={"text": LONG})
+    g.operators += [once(g.operators[-1])] * n
+
+
+def op_codes(g, n):
+    g.model.operatorCodes += [once(g.model.operatorCodes[0])] * n
+
+
+def named_results(g, n):
+    g.tensors[1].name = LONG
+    ops(g, n)
+
+
+def operands(g, n):
+    g.tensors[0].name = LONG
+    g.operators[0].inputs = np.zeros(n, np.int32)
+
+
+def inputs(g, n):
+    g.graph.inputs = np.zeros(n, np.int32)
+
+
+def named_inputs(g, n):
+    g.tensors[0].name = LONG
+    inputs(g, n)
+
+
+def scaled_inputs(g, n):
+    g.tensors[0].quantization = quantized(np.ones(10_000))
+    inputs(g, n)
+
+
+def subgraphs(g, n):
+    g.model.subgraphs += [once(g.graph)] * n
+
+
+def calls(g, n):
+    callee = g.subgraph(LONG)
+    callee.operators += [once(g.operators[0])] * n
+    g.op("CALL_ONCE", [], outputs=[], init_subgraph_index=1)
+    g.operators += [once(g.operators[-1])] * n
+
+
+def signatures(g, n):
+    g.model.signatureDefs = [once(g.signature())] * n
+
+
+def signed_ops(g, n):
+    ops(g, n)
+    signatures(g, n)
+
+
+def signed_names(g, n):
+    g.model.signatureDefs = [once(g.signature(inputs={"x": 0}))] * n
+    g.tensors[0].name = LONG
+
+
+def buffers(g, n):
+    g.model.buffers += [once(g.model.buffers[g.buffer(LONG.encode())])] * n
+
+
+def metadata(g, n):
+    g.model.metadata = [once(g.metadata("min_runtime_version", b"1" * 1_000_000))] * n
+
+
+def other_metadata(g, n):
+    g.model.metadata = [once(g.metadata("note", b"1" * 1_000_000))] * n
+
+
+def build(share, n):
+    g = relu()
+    share(g, n)
+    return g.build()
