@@ -248,7 +248,7 @@ void write_txt(const Model& model, Sink& sink) { write_remarked_txt(model, {}, s
 
 void write_remarked_txt(const Model& model, const TxtRemarks& remarks, Sink& sink) {
   const std::vector<Slice> slices = slices_of(model);
-  Verification verification(model, slices, Channels::kFirst);
+  Verification verification(model, slices, ScaleCheck::kFirst);
   Text out(sink, size_t{1} << 14);
   write_introduction(out, model);
   out.flush();

@@ -23,7 +23,8 @@ void check_model_tables(const Model& model, Findings& findings);
 void check_calls(const Model& model, Findings& findings);
 void check_dataflow(const Subgraph& graph, Findings& findings);
 void check_op(const Subgraph& graph, size_t index, Findings& findings);
-void check_tensor(const Subgraph& graph, size_t index, Channels channels, Findings& findings);
-void check_quantization(const Subgraph& graph, size_t index, Channels channels, Findings& findings);
+void check_tensor(const Subgraph& graph, size_t index, ScaleCheck channels, Findings& findings);
+void check_quantization(const Subgraph& graph, size_t index, ScaleCheck channels,
+                        Findings& findings);
 
 }  // namespace tfa

@@ -29,14 +29,14 @@ class QuantizationCheck {
         tensor_(graph.tensor(index)),
         quantization_(tensor_.quantization()) {}
 
-  void check(Channels channels) {
+  void check(ScaleCheck channels) {
     if (quantization_.has_blocks()) return check_blocks();
     if (quantization_.kind() == Quantization::Kind::kUnknown) {
       report(kUnknownKind, "its kind of quantization is newer than our schema");
     }
     if (quantization_.scales().empty()) return;
     check_counts();
-    const size_t count = channels == Channels::kAll ? SIZE_MAX : 16;
+    const size_t count = channels == ScaleCheck::kAll ? SIZE_MAX : 16;
     check_scales(quantization_.scales().first(count));
     check_zero_points(quantization_.zero_points().first(count));
   }
@@ -135,7 +135,7 @@ class QuantizationCheck {
 
 }  // namespace
 
-void check_quantization(const Subgraph& graph, size_t index, Channels channels,
+void check_quantization(const Subgraph& graph, size_t index, ScaleCheck channels,
                         Findings& findings) {
   QuantizationCheck(graph, index, findings).check(channels);
 }

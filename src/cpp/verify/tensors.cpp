@@ -78,7 +78,7 @@ void check_data(const Subgraph& graph, size_t index, const Tensor& tensor, Findi
 
 }  // namespace
 
-TFA_INLINE_CALLEES void check_tensor(const Subgraph& graph, size_t index, Channels channels,
+TFA_INLINE_CALLEES void check_tensor(const Subgraph& graph, size_t index, ScaleCheck channels,
                                      Findings& findings) {
   const Model& model = graph.model();
   const Tensor tensor = graph.tensor(index);

@@ -35,7 +35,7 @@ std::vector<Finding> Verification::finish() const {
 
 std::vector<Finding> verify(const Model& model) {
   const std::vector<Slice> slices = slices_of(model);
-  Verification verification(model, slices, Channels::kAll);
+  Verification verification(model, slices, ScaleCheck::kAll);
   if (const size_t threads = threads_for(model.item_count()); threads > 1) {
     parallel_for(slices.size(), threads, [&](size_t i) { verification.probe(i); });
   }

@@ -16,7 +16,7 @@ std::vector<Finding> verify(const Model& model);
 bool is_harmless_on_micro(const Finding& finding);
 
 // Per-channel parameters are data: an LLM has megabytes of them, more than all its structure.
-enum class Channels : uint8_t { kAll, kFirst };
+enum class ScaleCheck : uint8_t { kAll, kFirst };
 
 // verify() in steps, for a caller that walks the slices anyway and has each in its cache.
 //
@@ -24,7 +24,7 @@ enum class Channels : uint8_t { kAll, kFirst };
 // that the list and its cap do not depend on the timing of threads.
 class Verification {
  public:
-  Verification(const Model& model, const std::vector<Slice>& slices, Channels channels)
+  Verification(const Model& model, const std::vector<Slice>& slices, ScaleCheck channels)
       : model_(model), slices_(slices), channels_(channels), is_clean_(slices.size()) {}
 
   // Optional, and safe to call for different slices at once.
@@ -36,7 +36,7 @@ class Verification {
 
   const Model& model_;
   const std::vector<Slice>& slices_;
-  Channels channels_;
+  ScaleCheck channels_;
   std::vector<uint8_t> is_clean_;
 };
 
