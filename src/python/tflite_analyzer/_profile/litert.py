@@ -179,7 +179,7 @@ def _decode(text: bytes) -> str:
 
 def _delegate_nodes(path: str) -> list[DelegateNode]:
     """The C API does not show the delegated graph. The Interpreter shows that of subgraph 0."""
-    from ai_edge_litert.interpreter import Interpreter  # type: ignore[import-untyped]
+    from ai_edge_litert.interpreter import Interpreter
 
     interpreter = Interpreter(model_path=path)
     interpreter.allocate_tensors()
