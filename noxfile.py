@@ -61,11 +61,13 @@ def clang_tidy(session: nox.Session) -> None:
 
     def check(path: str) -> None:
         options = ["--quiet", f"-p={BUILD}", f"--extra-arg=-isystem{headers}"]
-        session.run("clang-tidy", *options, path, silent=True, log=False)
+        flags = ["--", "-std=c++20", "-Isrc/cpp", f"-isystem{BUILD}/generated"]
+        unlisted = [] if path in listed else flags
+        session.run("clang-tidy", *options, path, *unlisted, silent=True, log=False)
 
     # The build's own units, each a folder, so that the headers are parsed far fewer times.
-    units = [entry["file"] for entry in json.loads((BUILD / "compile_commands.json").read_text())]
-    units += [
+    listed = [entry["file"] for entry in json.loads((BUILD / "compile_commands.json").read_text())]
+    units = listed + [
         str(path) for path in [*Path("tests/fuzz").glob("*.cpp"), *Path("tools").glob("*.cpp")]
     ]
     with ThreadPoolExecutor(os.cpu_count()) as pool:

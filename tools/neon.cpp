@@ -9,11 +9,12 @@
 
 namespace {
 
-using namespace tfa;
+using namespace tfa;  // NOLINT(google-build-using-namespace)
 
 constexpr size_t kAlignments = 16;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 std::array<uint8_t, (kMaxRun * sizeof(float)) + kAlignments> storage;
+// NOLINTNEXTLINE(bugprone-*): the cases are meant to be the same on every run
 std::mt19937 next(1);
 
 // `fill` is every byte's value, or negative for random bytes.

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 
+#include "base/escape.h"
 #include "base/limits.h"
 #include "drive.h"
 
@@ -12,7 +13,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     size_t driven = 0;
     for (const tfa::LitertlmSection& section : header.sections()) {
       if (section.begin > section.end || section.end > size) std::abort();
-      const std::string type(section.model_type);
+      static_cast<void>(tfa::is_utf8(section.model_type));  // reads all of it
       if (++driven <= 4) tfa::drive(std::vector<uint8_t>(data + section.begin, data + section.end));
     }
   } catch (const tfa::ModelError&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer

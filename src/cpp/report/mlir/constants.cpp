@@ -50,7 +50,8 @@ void write_nested(Text& out, Ints shape, uint64_t count, Write write) {
     if (i != 0) out << ", ";
     for (; lists > 0; --lists) out << '[';
     write(i);
-    for (size_t axis = shape.size(); axis-- > 0 && ++index[axis] >= shape[axis]; ++lists) {
+    for (size_t axis = shape.size(); axis-- > 0; ++lists) {
+      if (++index[axis] < shape[axis]) break;
       index[axis] = 0;
       out << ']';
     }
