@@ -11,6 +11,7 @@ import itertools
 import json
 import os
 import re
+import sys
 import tarfile
 import time
 import traceback
@@ -115,7 +116,7 @@ def fuzz(seeds, attempt, folder):
     end = time.monotonic() + SECONDS
     for number in itertools.count():
         check = given(st.sampled_from(range(len(seeds))), EDITS)(run)
-        faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
+        faulthandler.dump_traceback_later(HANG_SECONDS, exit=True, file=sys.__stderr__)
         try:
             seed(number)(options(check))()
         finally:
