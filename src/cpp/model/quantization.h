@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "model_generated.h"
 #include "schema/flat.h"
+#include "schema/generated.h"
 
 namespace tfa {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "model_generated.h"
+#include "schema/generated.h"
 
 namespace tfa {
 

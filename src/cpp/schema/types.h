@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "base/checked.h"
-#include "model_generated.h"
+#include "schema/generated.h"
 
 namespace tfa {
 
