@@ -54,7 +54,11 @@ def main() -> None:
 
     def compiles(target: str, arguments: list[str]) -> bool:
         command = [ZIG, "c++", "-target", TARGETS[target], *arguments, "-O0", "-g0"]
-        command += ["-fno-sanitize=all", "-Wno-unknown-warning-option", "-Wno-unused-command-line-argument"]
+        command += [
+            "-fno-sanitize=all",
+            "-Wno-unknown-warning-option",
+            "-Wno-unused-command-line-argument",
+        ]
         return subprocess.run(command, cwd=WORK / "cmake", check=False).returncode == 0
 
     failed = []
