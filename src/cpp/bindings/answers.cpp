@@ -1,6 +1,8 @@
 #include "report/answers.h"
 
 #include "bindings/bindings.h"
+#include "report/memory.h"
+#include "report/size.h"
 
 namespace tfa {
 
@@ -13,6 +15,8 @@ void bind_answers(ModelClass& model) {
   };
   bind("summary", write_summary);
   bind("cost", write_cost);
+  bind("memory", write_memory);
+  bind("size", write_size);
 }
 
 }  // namespace tfa

@@ -5,10 +5,8 @@ namespace tfa {
 void bind_answers(ModelClass& model);
 void bind_values(ModelClass& model);
 void bind_targets(ModelClass& model);
-void bind_size(ModelClass& model);
 void bind_profile(ModelClass& model);
 void bind_diff(ModelClass& model);
-void bind_memory(ModelClass& model);
 void bind_metadata(py::module_& module, ModelClass& model);
 void bind_containers(py::module_& module);
 void bind_weights(py::module_& module, ModelClass& model);
@@ -23,10 +21,8 @@ PYBIND11_MODULE(_core, module) {
   tfa::bind_answers(model);
   tfa::bind_values(model);
   tfa::bind_targets(model);
-  tfa::bind_size(model);
   tfa::bind_profile(model);
   tfa::bind_weights(module, model);
   tfa::bind_diff(model);
-  tfa::bind_memory(model);
   tfa::bind_metadata(module, model);
 }
