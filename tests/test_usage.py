@@ -5,6 +5,7 @@ import zipfile
 import pytest
 
 from corpus import EXAMPLE
+from test_containers import MODEL_SECTION, litertlm_header, zipped
 
 
 @pytest.mark.parametrize(
@@ -33,13 +34,37 @@ def test_a_model_may_be_named_by_a_bare_word(cli, save, monkeypatch):
     assert "full int8" in cli("help").stdout
 
 
-@pytest.mark.parametrize("command", [["html", EXAMPLE], ["dump", EXAMPLE, "-o"]])
-def test_no_report_replaces_a_model(cli, save, command):
-    other = save(EXAMPLE.read_bytes())
-    result = cli(*command, other)
+def c_source(data):
+    return b"const char model[] = {%s};" % ",".join(map(str, data)).encode()
+
+
+HOLDERS = {
+    "model": lambda model: model,
+    "zip": lambda model: zipped({"a.tflite": model}),
+    "padded zip": lambda model: bytes(2) + zipped({"a.tflite": model}),
+    "cut zip": lambda model: zipped({"a.tflite": model})[:100],
+    "litertlm": lambda model: litertlm_header([(MODEL_SECTION, "a", 1 << 16, 1 << 17)]),
+    "C array": c_source,
+    "long C array": lambda model: c_source(model + bytes(1 << 17)),
+}
+
+
+@pytest.mark.parametrize("holder", HOLDERS)
+@pytest.mark.parametrize("command", [["html"], ["dump", "-o"], ["profile", "--save"]])
+def test_no_output_replaces_a_model(cli, save, command, holder):
+    data = HOLDERS[holder](EXAMPLE.read_bytes())
+    other = save(data, "other")
+    result = cli(command[0], EXAMPLE, *command[1:], other)
     assert result.returncode == 2
-    assert "is a model" in result.stderr
-    assert other.read_bytes() == EXAMPLE.read_bytes()
+    assert "is a model or a container" in result.stderr
+    assert other.read_bytes() == data
+
+
+def test_earlier_output_is_replaced(cli, save):
+    out = save(b"", "out")
+    for form in ["txt", "listing", "json", "mlir"]:
+        assert cli("dump", EXAMPLE, "--format", form, "-o", out).returncode == 0
+        assert cli("html", EXAMPLE, out).returncode == 0
 
 
 def test_one_member_serves_to_compare_a_container_with_a_model(cli, tmp_path):

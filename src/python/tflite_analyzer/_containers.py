@@ -13,6 +13,7 @@ from ._source import Window, has_model_identifier
 _MAX_DEPTH = 8
 _MAX_NAME_LENGTH = 4096
 _MAX_LISTED = 50
+_HEAD_SIZE = 1 << 17
 # MediaPipe aligns a bundle's members by putting zeros before the first.
 _ZIP_START = re.compile(rb"(\0{0,65536})PK(?:\x03\x04|\x05\x06)")
 
@@ -24,6 +25,15 @@ def members(window: Window) -> list[Member]:
     if _is_archive(window.data):
         return _Flattener(window).flatten(window, "", 1)
     return _c_arrays(window)
+
+
+def may_hold_model(window: Window) -> bool:
+    """Whether it starts as a model or a container does, even if it is damaged further on."""
+    head = window._replace(data=window.data[:_HEAD_SIZE])
+    try:
+        return has_model_identifier(head.data) or _is_archive(head.data) or bool(_c_arrays(head))
+    except ModelError:  # a model's array that goes on past the head
+        return True
 
 
 def choose_model(window: Window, member: str | int | None) -> Window:

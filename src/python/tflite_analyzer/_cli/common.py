@@ -11,7 +11,7 @@ from .._data import for_json
 from .._errors import printable
 from .._files import replacing
 from .._model import Model, load_window
-from .._source import Window, has_model_identifier, open_window
+from .._source import Window, open_window
 
 if TYPE_CHECKING:
     from .._targets import Target
@@ -64,11 +64,12 @@ def open_model(path: str, member: str | None = None) -> Model:
     return load_window(open_input(path), member)
 
 
-def _is_model(path: str) -> bool:
+def _may_hold_model(path: str) -> bool:
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return False
-    with open(path, "rb") as file:
-        return has_model_identifier(file.read(8))
+    from .._containers import may_hold_model
+
+    return may_hold_model(open_window(path))
 
 
 @contextmanager
@@ -78,8 +79,10 @@ def open_output(path: str | None, *inputs: str) -> Iterator[BinaryIO]:
         return
     if os.path.exists(path) and any(p != "-" and os.path.samefile(p, path) for p in inputs):
         raise UsageError(f"{printable(path)} is the input. Choose another name for the output.")
-    if _is_model(path):  # as after `html *.tflite`
-        raise UsageError(f"{printable(path)} is a model. Choose another name for the output.")
+    if _may_hold_model(path):  # as after `html *.tflite`
+        raise UsageError(
+            f"{printable(path)} is a model or a container. Choose another name for the output."
+        )
     with replacing(path) as file:
         yield file
 
