@@ -1,11 +1,16 @@
+import csv
+import io
 import random
+import re
 import textwrap
 from collections import Counter
 from contextlib import suppress
 
 import pytest
 
+from builder import GraphBuilder
 from corpus import shared
+from tflite_analyzer import load
 from tflite_analyzer._profile.events import ProfileEvent, write_events
 from tflite_analyzer._profile.read import MAX_PROFILE_BYTES, read_profile
 from tflite_analyzer._profile.timings import Partition, ProfileError
@@ -97,6 +102,52 @@ def test_saved_forms_read_the_same(text):
     assert read(text.replace(" ", "\N{NO-BREAK SPACE}")) == clean
 
 
+def resaved(text, opened=",", saved=";", point=",", percent="{:g}%", quoting=csv.QUOTE_MINIMAL):
+    """As a spreadsheet writes it, having split it at `opened`."""
+
+    def cell(text):
+        if not re.fullmatch(r" ?-?\d[\d.e+-]*%?", text):
+            return text
+        number = percent.format(float(text[:-1])) if "%" in text else text.strip()
+        return number.replace(".", point)
+
+    rows = [[*map(cell, re.split(f"[{opened}]", line))] for line in text.splitlines()]
+    width, out = max(map(len, rows)), io.StringIO()
+    writer = csv.writer(out, delimiter=saved, quoting=quoting)
+    writer.writerows(row + [""] * (width - len(row)) for row in rows)
+    return out.getvalue()
+
+
+SPREADSHEETS = [
+    {},
+    {"point": "."},
+    {"saved": "\t"},
+    {"saved": "\t", "point": "."},
+    {"saved": ","},
+    {"saved": ",", "point": "."},
+    {"opened": ";"},
+    {"opened": ",;\t"},
+    {"percent": "{:g}\N{NO-BREAK SPACE}%"},
+    {"quoting": csv.QUOTE_ALL},
+]
+
+
+@pytest.mark.parametrize("form", SPREADSHEETS)
+def test_a_csv_from_a_spreadsheet_reads_the_same(form):
+    text = report(csv=True)
+    assert read(resaved(text, **form)) == read(text)
+    g = GraphBuilder()
+    g.output(g.op("ABS", [g.input("x", [1])]))
+    g.tensors[1].name = name = "a/Relu;a/BiasAdd"
+    model, text = load(g.build()), table([("ABS", f"[{name}]:0", 1727, 1)], csv=True)
+    assert model.profile(resaved(text, **form).encode()) == model.profile(text.encode())
+
+
+def test_rounded_shares_do_not_replace_exact_times():
+    text = table([("ADD", "[a]:0", 1000, 1), ("MUL", "[b]:1", 2000, 1)], csv=True)
+    assert read(resaved(text, percent="{:.2f}%")) == read(text)
+
+
 def test_pasted_wrapped_and_interleaved_logs_read_the_same():
     clean, lines = read(report()), report().expandtabs().splitlines()
     assert read("\n".join(" ".join(line.split()) for line in lines)) == clean
@@ -146,11 +197,14 @@ def test_micro_capture_may_start_and_end_within_a_run():
         (report().partition("INFO: Operator")[0], "ends before"),
         (report().partition("   IF")[0], "incomplete"),
         (report().replace("executed: 2", "executed: 3"), "2 of 3 rows"),
-        (report(csv=True).replace(",", ";"), "spreadsheet"),
+        (report(csv=True).replace("%", ""), "readable row.*spreadsheet"),
+        (report(csv=True).replace("80%", "800000%"), "over 100%.*spreadsheet"),
+        (report(csv=True).replace("0.8,", "01.08.2025,"), "1 of 2 rows.*spreadsheet"),
+        (re.sub("(?m)^=.*", "Err:520", report(csv=True)), "titles.*spreadsheet"),
         (TOOK.replace("30", "-30"), "overflowed"),
         (EVENTS.replace("30", '"3,000"'), "whole ticks"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_refusals_name_the_cause(text, message):
     with pytest.raises(ProfileError, match=message):
@@ -163,6 +217,7 @@ def test_events_keep_their_partitions():
     text = write_events(runs, [partition])
     timings = read_profile(text.replace("\n", "\r\n").encode("utf-16"))
     assert ([row.per_run for row in timings.rows], timings.partitions) == ([5], [partition])
+    assert read(resaved(text, "\t", "\t")) == timings
     with pytest.raises(ProfileError, match="cannot be used: line 6"):
         read(text + "junk")
 
@@ -245,6 +300,15 @@ def test_all_forms_of_a_sample_agree(samples):
         for form in ["log", "csv", "pb"]:
             other = path.with_name(path.name.replace("events.tsv", f"profile.{form}"))
             assert totals(other) == pytest.approx(totals(path), rel=1e-4, abs=0.3), other.name
+
+
+def test_samples_from_a_spreadsheet(samples, save):
+    for path in samples.glob("*.profile.csv"):
+        clean = totals(path)
+        for form in SPREADSHEETS:
+            assert totals(save(resaved(path.read_text(), **form).encode())) == clean, (path, form)
+        rounded = save(resaved(path.read_text(), percent="{:.2f}%").encode())
+        assert totals(rounded) == pytest.approx(clean, abs=sum(clean.values()) * 1e-4)
 
 
 def test_public_samples(samples):

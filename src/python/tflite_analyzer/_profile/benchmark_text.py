@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from .benchmark_rows import counted_once, named_row
 from .log_lines import log_lines
+from .spreadsheet import REMEDY, as_written
 from .timings import ProfileError, Row, Timings
 
 _FLOAT = r"\d{1,15}(?:\.\d{1,15})?(?:[eE][-+]\d\d)?"
@@ -26,6 +27,10 @@ _MARK = re.compile(
     r"|Number of nodes executed: ?(?P<nodes>\d{1,9})"
     r"|Timings \(microseconds\): ?count=(?P<runs>\d{1,12})"
     rf"(?: ?first=\d+)? ?curr=(?P<last>{_FLOAT})(?: ?min=\d+ ?max=\d+ ?avg=(?P<avg>{_FLOAT}))?"
+)
+_LOG_REMEDY = (
+    "logcat cuts long messages short: save the profile with --op_profiling_output_mode=csv "
+    "--op_profiling_output_file=FILE."
 )
 _NAME_END = re.compile(r"(?:\](?::\d+)?|[:/]\d+)$")
 _NODE_NUMBER = re.compile(r":?\d+")
@@ -151,18 +156,16 @@ def _benchmarks(text: _Text) -> list[dict[int | None, _Table]]:
 
 def _require_whole(table: _Table) -> None:
     if not table.rows:
-        raise ProfileError(
-            "has a Run Order table without a readable row. Use the file as benchmark_model wrote "
-            "it: a spreadsheet may change its separators and numbers."
-        )
+        raise ProfileError(f"has a Run Order table without a readable row. {REMEDY}")
+    if table.csv and sum(row.share for row in table.rows) > 2:  # decimal points were dropped
+        raise ProfileError(f"has a Run Order table whose shares add up to over 100%. {REMEDY}")
     if table.nodes is None and (table.closed or table.shares_add_up()):
         return
     if table.nodes != len(table.rows):
         of = f" of {table.nodes}" if table.nodes is not None else ""
         raise ProfileError(
-            f"has an incomplete Run Order table, with {len(table.rows)}{of} rows. logcat cuts "
-            "long messages short: save the profile with --op_profiling_output_mode=csv "
-            "--op_profiling_output_file=FILE."
+            f"has an incomplete Run Order table, with {len(table.rows)}{of} rows. "
+            + (REMEDY if table.csv else _LOG_REMEDY)
         )
 
 
@@ -172,12 +175,15 @@ def _rows(table: _Table, runs: int | None) -> list[Row]:
     reached = table.runs / runs if table.runs and runs else 1
     # The oldest logs list one run's times, with shares of all runs' total and 0 calls.
     total = table.us_per_run if table.shares_add_up() else None
+    # A spreadsheet keeps two decimals of a percentage.
+    is_coarse = table.csv and all(round(r.share, 4) == round(r.share, 9) for r in table.rows)
+    doubt = 6e-5 if is_coarse else 1e-5
     rows = []
     for printed in table.rows:
         calls: float = printed.calls or 1
         per_run = printed.us_per_call * calls
         # Both factors are rounded, so the share is closer wherever it can tell them apart.
-        if total is not None and abs(printed.share * total - per_run) > total * 1e-5:
+        if total is not None and abs(printed.share * total - per_run) > total * doubt:
             per_run = printed.share * total
             if not printed.calls and printed.us_per_call:
                 calls = per_run / printed.us_per_call
@@ -195,7 +201,7 @@ def read_benchmark_text(text: str) -> Timings:
             "is a summary from LiteRT's GetProfileSummary, which does not count runs or tell "
             "subgraphs apart. Take the profile with benchmark_model --enable_op_profiling=true."
         )
-    lines = log_lines(text, "Run Order")
+    lines = as_written(log_lines(text, "Run Order"))
     benchmarks = _benchmarks(_Text("".join(lines), [0, *accumulate(map(len, lines))]))
     if not benchmarks:
         raise ProfileError("ends before the Run Order table of the regular runs. Save all of it.")

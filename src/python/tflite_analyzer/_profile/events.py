@@ -167,7 +167,9 @@ def read_events(text: str) -> EventLog:
     reader = csv.reader(io.StringIO(text.removeprefix("\ufeff"), newline=""), "excel-tab")
     try:
         for cells in reader:
-            if not any(map(str.strip, cells)) or cells == heading:
+            while cells and not cells[-1].strip():  # a spreadsheet pads short rows
+                cells.pop()
+            if not cells or cells == heading:
                 continue
             if cells[0] == _VERSION_KEY and cells[1:] != [_VERSION]:
                 raise ProfileError("the events are in a newer format. Upgrade tflite-analyzer.")

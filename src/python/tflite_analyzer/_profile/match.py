@@ -67,8 +67,8 @@ def _has_type(op: Op, row: Row) -> bool:
 
 
 def _name_key(name: str) -> str:
-    """Commas and spaces do not survive the CSV or a paste."""
-    return re.sub(r"[\s,]+", "", name)
+    """Separators and spaces do not survive the CSV, a spreadsheet or a paste."""
+    return re.sub(r"[\s,;]+", "", name)
 
 
 def _add(op: Op, time: float, calls: float) -> None:

@@ -9,6 +9,7 @@ from .benchmark_proto import read_benchmark_proto, read_partitions
 from .benchmark_text import read_benchmark_text
 from .events import read_events, timings_from_events
 from .micro_log import read_micro_log
+from .spreadsheet import REMEDY
 from .timings import ProfileError, Timings
 from .wire import WireError
 
@@ -66,6 +67,8 @@ def _why_not(data: bytes, text: str) -> str:
         return "is runtime info, which goes with a profile. Give the profile itself too."
     if "= Top by Computation Time =" in text or "= Summary by node type =" in text:
         return "lacks the Run Order table. Save all of benchmark_model's output."
+    if "avg_ms" in text:  # a spreadsheet may take a row of equals signs for a formula
+        return f"has lost the titles of its tables. {REMEDY}"
     if "Inference timings in us" in text or "Average inference timings" in text:
         return "has no op timings. Run benchmark_model with --enable_op_profiling=true."
     return (
