@@ -141,6 +141,16 @@ def test_a_refusal_gives_the_runtimes_reason():
         run_model(load(g.build()))
 
 
+def test_an_output_sized_during_the_run_is_named_as_the_cause():
+    g = GraphBuilder()
+    g.output(g.op("RESHAPE", [g.input("x", [4]), g.input("shape", [1], "INT32")]))
+    model, given = load(g.build()), {"shape": [4]}
+
+    with pytest.raises(ProfileError, match=r"sized during the run.*--warmup 0 --runs 1"):
+        run_model(model, inputs=given)
+    assert ops(run_model(model, warmup=0, runs=1, inputs=given).runs[0]) == [(0, 0, "RESHAPE")]
+
+
 def test_an_abort_ends_only_the_child():
     g = GraphBuilder()
     x = g.input("x", [4], "INT8", quantization=quantized(1.0))

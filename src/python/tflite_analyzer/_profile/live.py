@@ -135,10 +135,17 @@ def _replies(job: Job, folder: Path, name: str) -> Generator[Any, None, None]:
         finally:
             child.kill()
     if count < job.runs:
-        raise _failure(name, child.returncode, log.read_text("utf-8", "replace"))
+        raise _failure(name, child.returncode, log.read_text("utf-8", "replace"), count)
 
 
-def _failure(name: str, status: int, log: str) -> ProfileError:
+def _failure(name: str, status: int, log: str, runs_done: int) -> ProfileError:
+    if "Failed to set custom allocation for output" in log:
+        once = "--warmup 0 --runs 1 times one cold run. " * bool(runs_done)
+        return ProfileError(
+            f"{name} has an output that is sized during the run, and LiteRT {TESTED_VERSION}'s "
+            f"profiling interface needs outputs of a fixed size. {once}"
+            "Take a profile with benchmark_model and read it with --from."
+        )
     what = f"refused {name}"
     if status < 0:
         what = f"crashed on {name} ({signal.strsignal(-status)})"
@@ -146,8 +153,8 @@ def _failure(name: str, status: int, log: str) -> ProfileError:
     said = [f"  {printable(line[:300])}" for line in list(dict.fromkeys(lines))[-6:]]
     advice = (
         "Run `tflite-analyzer check` on the model to look for the cause. If it needs certain input "
-        "values or sizes, give inputs. A sound model with variable tensors, or with outputs sized "
-        "during the run, may need benchmark_model, whose log --from reads."
+        "values or sizes, give inputs. A sound model with variable tensors may need "
+        "benchmark_model, whose log --from reads."
     )
     return ProfileError("\n".join([f"LiteRT {TESTED_VERSION} {what}.", *said, advice]))
 
