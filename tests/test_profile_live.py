@@ -53,6 +53,14 @@ def test_without_xnnpack_every_op_is_timed():
     assert seen == [(0, 3), (1, 3), (2, 3), (3, 3)]
 
 
+def test_the_help_gives_the_defaults_that_are_used(cli):
+    totals = set()
+    runs = split_model().profile(progress=lambda _, total: totals.add(total))["runs"]
+    said = " ".join(cli("profile", "--help").stdout.split())
+    assert f"timed runs (default: {runs})" in said
+    assert f"before those (default: {totals.pop() - runs})" in said
+
+
 def test_with_xnnpack_the_partitions_are_known():
     result = run_model(split_model(), runs=1, threads=2)
 

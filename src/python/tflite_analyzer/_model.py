@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._errors import ModelError, about, printable
+from ._run_defaults import RUNS, SEED, THREADS, WARMUP, XNNPACK
 from ._source import Source, Window, has_model_identifier, open_window
 
 if TYPE_CHECKING:
@@ -95,12 +96,12 @@ class Model:
         file: File | None = None,
         *,
         runtime_info: File | None = None,
-        runs: int = 20,
-        warmup: int = 3,
-        threads: int = 1,
+        runs: int = RUNS,
+        warmup: int = WARMUP,
+        threads: int = THREADS,
         signature: str | None = None,
-        xnnpack: bool = True,
-        seed: int = 0,
+        xnnpack: bool = XNNPACK,
+        seed: int = SEED,
         inputs: Inputs | None = None,
         progress: Callable[[int, int], object] | None = None,
     ) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from .._data import Data
 from .._model import Model
 from .._profile.events import write_events
 from .._profile.take import from_run
+from .._run_defaults import RUNS, SEED, THREADS, WARMUP
 from .._screens.profile import format_profile
 from .answer import add_arguments as add_answer_arguments
 from .answer import answer
@@ -26,9 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--runtime-info", metavar="FILE", help="benchmark_model's list of each delegate's ops")
     add = parser.add_argument_group("running the model here").add_argument
-    add("--runs", type=int, metavar="N", help="timed runs (default: 20)")
-    add("--warmup", type=int, metavar="N", help="runs before those (default: 3)")
-    add("--threads", type=int, metavar="N", help="the runtime's threads (default: 1)")
+    add("--runs", type=int, metavar="N", help=f"timed runs (default: {RUNS})")
+    add("--warmup", type=int, metavar="N", help=f"runs before those (default: {WARMUP})")
+    add("--threads", type=int, metavar="N", help=f"the runtime's threads (default: {THREADS})")
     add("--signature", metavar="KEY", help="what to run (default: the first)")
     add(
         "--no-xnnpack",
@@ -37,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=None,
         help="use the builtin kernels, whose time is exact per op",
     )
-    add("--seed", type=int, metavar="N", help="for random inputs (default: 0)")
+    add("--seed", type=int, metavar="N", help=f"for random inputs (default: {SEED})")
     add("--inputs", metavar="FILE", help="a .npz of inputs by name, or a .npy for the only one")
     add("--save", metavar="FILE", help="keep the run, for --from and for html --profile")
 

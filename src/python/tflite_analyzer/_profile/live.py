@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .._errors import printable
+from .._run_defaults import RUNS, SEED, THREADS, WARMUP, XNNPACK
 from .events import ProfileEvent
 from .litert import EVENT_CAPACITY, Job
 from .live_inputs import Inputs, make_inputs
@@ -42,12 +43,12 @@ class LiveRun:
 def run_model(
     model: Model,
     *,
-    runs: int = 20,
-    warmup: int = 3,
-    threads: int = 1,
+    runs: int = RUNS,
+    warmup: int = WARMUP,
+    threads: int = THREADS,
     signature: str | None = None,
-    xnnpack: bool = True,
-    seed: int = 0,
+    xnnpack: bool = XNNPACK,
+    seed: int = SEED,
     inputs: Inputs | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> LiveRun:
