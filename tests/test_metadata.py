@@ -289,3 +289,13 @@ def test_corpus_against_the_interpreter(corpus_model):
                 assert dtype == detail["dtype"].__name__
             if len(detail["quantization_parameters"]["scales"]) <= 1:
                 assert info.get_quantization_params(tensor) == pytest.approx(detail["quantization"])
+
+
+def test_an_input_that_is_listed_twice_or_missing():
+    g = GraphBuilder()
+    g.input("x", [1, 4])
+    g.graph.inputs = [0, 7, 0, -1]
+    first, missing, again, absent = tfa.load(g.build()).metadata()["inputs"]
+    assert first == again == {"name": "x", "type": "FLOAT32", "shape": [1, 4]}
+    assert first["shape"] is not again["shape"]
+    assert missing is absent is None

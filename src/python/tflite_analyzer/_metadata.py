@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from ._errors import ModelError, about
 from ._source import Window
+from ._tensor import TensorType
 from ._zip import zip_members
 
 if TYPE_CHECKING:
     from ._member import Member
     from ._model import Model
-    from ._tensor import Tensor
 
 _LABEL_TYPES = ("TENSOR_AXIS_LABELS", "TENSOR_VALUE_LABELS")
 _MAX_LABEL_BYTES = 4 << 20  # of all label files together
@@ -29,14 +29,22 @@ def read_metadata(model: Model) -> dict[str, Any]:
     with about(model._name):
         data: dict[str, Any] = model._core.metadata()
     for side in ("inputs", "outputs"):
-        tensors = getattr(model.subgraphs[0], side) if model.subgraphs else []
-        data[side] = [None if tensor is None else _describe(tensor) for tensor in tensors]
+        data[side] = _describe_ends(model, side) if model.subgraphs else []
     data["packed_files"] = _describe_files(model, data["task"], data["findings"])
     return data
 
 
-def _describe(tensor: Tensor) -> dict[str, Any]:
-    return {"name": tensor.name, "type": tensor.dtype.name, "shape": list(tensor.shape_signature)}
+def _describe_ends(model: Model, side: str) -> list[dict[str, Any] | None]:
+    graph = model._core.subgraph(0)
+    known = {}
+    for index in set(graph[side]):
+        if 0 <= index < graph["tensors"]:
+            facts = model._core.tensor(0, index)
+            known[index] = facts["name"], TensorType(facts["type"]).name, facts["shape_signature"]
+    return [
+        end and {"name": end[0], "type": end[1], "shape": list(end[2])}
+        for end in map(known.get, graph[side])
+    ]
 
 
 def _describe_files(

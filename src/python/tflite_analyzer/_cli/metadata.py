@@ -6,27 +6,21 @@ from itertools import zip_longest
 from .._data import Data
 from .._errors import printable
 from .._finding import Finding
-from .common import add_json_argument, add_model_argument, open_model, print_json
+from .._layout import sections
+from .._model import Model
+from .answer import add_arguments as add_arguments
+from .answer import answer
 
 _LONGEST_LIST = 16
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model_argument(parser)
-    add_json_argument(parser)
-
-
 def run(args: argparse.Namespace) -> int:
-    data = open_model(args.model, args.member).metadata()
-    if args.json:
-        print_json(data)
-        return 0
-    blocks = []
-    for title, section in _sections(data):
-        if lines := [f"  {printable(line)}" for line in section]:
-            blocks.append("\n".join([title, *lines]))
-    print("\n\n".join(blocks))
-    return 0
+    return answer(args, Model.metadata, _format)
+
+
+def _format(data: Data) -> str:
+    blocks = ((title, lines) for title, lines in _sections(data) if lines)
+    return sections(*([title, *(f"  {printable(x)}" for x in lines)] for title, lines in blocks))
 
 
 def _sections(data: Data) -> Iterator[tuple[str, list[str]]]:
@@ -66,7 +60,8 @@ def _tensors(tensors: list[Data | None], notes: list[Data], files: Data) -> Iter
             yield f"{index}: no such tensor in the model"
         else:
             yield f"{index}: {tensor['name']} {tensor['type']}{tensor['shape']}"
-        yield from (f"   {line}" for line in _fields(note or {}, files))
+        if note:
+            yield from (f"   {line}" for line in _fields(note, files))
 
 
 def _fields(table: Data, files: Data) -> Iterator[str]:

@@ -1,6 +1,9 @@
 import re
 import textwrap
-from itertools import groupby
+from collections import defaultdict
+from functools import cache, partial
+from itertools import groupby, islice
+from typing import Any
 
 from .._data import Data
 from .._layout import amount, counted, sections, short, size, table
@@ -70,10 +73,10 @@ def _signature(signature: Data) -> list[str]:
 
 def _ends(side: str, ends: list[Data]) -> list[list[str]]:
     """One row each, or one for all that differ only in the numbers in their names."""
-    alike: dict[tuple[str, ...], list[Data]] = {}
+    pattern, traits = cache(partial(_NUMBER.sub, "#")), cache(_traits)
+    alike = defaultdict(list)
     for end in ends:
-        key = (_NUMBER.sub("#", end["name"] or end["tensor_name"]), *_traits(end))
-        alike.setdefault(key, []).append(end)
+        alike[pattern(end["name"] or end["tensor_name"]), traits(*_facts(end))].append(end)
     groups = [
         part
         for group in alike.values()
@@ -86,17 +89,23 @@ def _ends(side: str, ends: list[Data]) -> list[list[str]]:
     return rows
 
 
-def _traits(end: Data) -> tuple[str, str]:
-    shape = ", ".join("?" if extent < 0 else str(extent) for extent in end["shape"])
-    scale = "" if end["quantization"] in ("none", "min-max") else end["quantization"]
-    if end["scale"] is not None:
-        scale = f"scale {end['scale']}, zero point {end['zero_point']}"
-    return f"{end['type']}[{shape}]", scale
+def _facts(end: Data) -> tuple[Any, ...]:
+    return end["type"], tuple(end["shape"]), end["quantization"], end["scale"], end["zero_point"]
+
+
+def _traits(
+    kind: str, shape: tuple[int, ...], quantization: str, scale: object, zero_point: object
+) -> tuple[str, str]:
+    extents = ", ".join("?" if extent < 0 else str(extent) for extent in shape)
+    scaling = "" if quantization in ("none", "min-max") else quantization
+    if scale is not None:
+        scaling = f"scale {scale}, zero point {zero_point}"
+    return f"{kind}[{extents}]", scaling
 
 
 def _row(group: list[Data]) -> list[str]:
     first = group[0]
-    kind, scale = _traits(first)
+    kind, scale = _traits(*_facts(first))
     each = size(first["bytes"]) + "+" * (first["bytes"] is not None and -1 in first["shape"])
     name, tensor_name = (
         _common([end[key] or "" for end in group]) for key in ("name", "tensor_name")
@@ -116,13 +125,14 @@ def _row(group: list[Data]) -> list[str]:
 
 def _common(names: list[str]) -> str:
     """The first name, with * for each number that varies."""
-    columns = zip(*(_NUMBER.findall(name) for name in names), strict=False)
+    columns = zip(*map(_NUMBER.findall, set(names)), strict=False)
     varies = (len(set(column)) > 1 for column in columns)
     return _NUMBER.sub(lambda number: "*" if next(varies, True) else number[0], names[0])
 
 
 def _ranges(positions: list[int]) -> str:
-    runs = [[p for _, p in run] for _, run in groupby(enumerate(positions), lambda p: p[1] - p[0])]
+    groups = groupby(enumerate(positions), lambda p: p[1] - p[0])
+    runs = [[p for _, p in run] for _, run in islice(groups, 3)]
     if len(runs) > 2:
         return f"{positions[0]},{positions[1]},..{positions[-1]}"
     return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
