@@ -18,10 +18,11 @@ from ._containers import choose_model, members
 from ._data import for_json
 from ._errors import ModelError, printable
 from ._folder import FileNames, filling
+from ._layout import tensor_label
 from ._member import Member
 from ._model import Model
 from ._source import Window
-from ._tensor import Tensor, tensor_label
+from ._tensor import Tensor
 from ._zip import zip_members
 
 INDEX = "index.json"

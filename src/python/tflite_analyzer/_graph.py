@@ -8,9 +8,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ._errors import about, printable
+from ._layout import tensor_label
 from ._lazy import LazySequence, Part
 from ._location import Location
-from ._tensor import Tensor, tensor_label
+from ._tensor import Tensor
 
 if TYPE_CHECKING:
     from ._model import Model

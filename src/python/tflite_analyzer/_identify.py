@@ -6,6 +6,8 @@ Each answer is the predicate of a sentence that begins with the file's name.
 import os
 import re
 
+from ._layout import counted
+
 _WINDOW = 1 << 16  # bytes examined at each end of a file
 _HEADER_SIZE = 8  # a FlatBuffer's root offset and identifier
 _IDENTIFIER = b"TFL3"
@@ -71,7 +73,7 @@ def describe_non_model(data: memoryview) -> str | None:
         return None
     if not head:
         return f"is empty. {_DOWNLOAD}"
-    size = f"{len(data):,} byte{'s' * (len(data) != 1)}"
+    size = counted(len(data), "byte")
     if len(data) < _HEADER_SIZE:
         return f"is too short to be a model ({size}). {_DOWNLOAD}"
     text = head.decode("utf-8-sig", "replace").lstrip()

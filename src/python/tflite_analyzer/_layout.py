@@ -37,6 +37,15 @@ def short(name: str, width: int = 60) -> str:
     return name if len(name) <= width else "..." + name[3 - width :]
 
 
+def in_subgraph(index: int) -> str:
+    """What goes before "Op#3". The first subgraph goes without saying."""
+    return f"Subgraph#{index} " if index else ""
+
+
+def tensor_label(subgraph: int, index: int) -> str:
+    return f"T#{subgraph}_{index}" if subgraph and index != -1 else f"T#{index}"
+
+
 def table(rows: Iterable[Sequence[str]], align: str, most: int | None = None) -> list[str]:
     """Indented, aligned lines. `align` has a `<` or `>` for each column.
 
@@ -51,6 +60,11 @@ def table(rows: Iterable[Sequence[str]], align: str, most: int | None = None) ->
         for row in cells
     ]
     return lines + [f"  ... and {hidden:,} more"] * bool(hidden)
+
+
+def labelled(rows: Iterable[tuple[str, str]]) -> list[str]:
+    """Labels and their values, aligned and not indented."""
+    return [line[2:] for line in table(rows, "<<")]
 
 
 def sections(*blocks: Sequence[str]) -> str:

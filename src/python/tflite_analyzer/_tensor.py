@@ -5,6 +5,7 @@ from enum import IntEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from ._layout import tensor_label
 from ._lazy import Part
 
 if TYPE_CHECKING:
@@ -78,10 +79,6 @@ class Quantization:
         elif self.block_size or self.block_shape:
             details = f": blocks of {self.block_size or list(self.block_shape)}"
         return f"<Quantization {self.kind}{details}>"
-
-
-def tensor_label(subgraph: int, index: int) -> str:
-    return f"T#{subgraph}_{index}" if subgraph and index != -1 else f"T#{index}"
 
 
 class Tensor(Part):

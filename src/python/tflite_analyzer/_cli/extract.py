@@ -4,6 +4,7 @@ import sys
 
 from .._errors import printable
 from .._extract import INDEX, extract
+from .._layout import counted
 from .common import UsageError, add_model_argument, open_input
 from .progress import progress
 
@@ -30,5 +31,5 @@ def run(args: argparse.Namespace) -> int:
         print(f"tflite-analyzer: {problem}", file=sys.stderr)
     index = printable(os.path.join(args.directory, INDEX))
     failed = f"; {len(problems):,} could not be read" if problems else ""
-    print(f"Wrote {files:,} file{'s' * (files != 1)}{failed}. See {index}")
+    print(f"Wrote {counted(files, 'file')}{failed}. See {index}")
     return 1 if problems else 0

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .._layout import short
+from .._layout import in_subgraph, short
 from .timings import ProfileError, Row, Timings
 
 
@@ -37,9 +37,7 @@ class Op:
         return max(0.0, (self.time or 0) - self.nested)
 
     def __str__(self) -> str:
-        return f"Subgraph#{self.subgraph} " * bool(self.subgraph) + (
-            f"Op#{self.index} {short(self.type)}"
-        )
+        return f"{in_subgraph(self.subgraph)}Op#{self.index} {short(self.type)}"
 
 
 Graphs = list[list[Op]]

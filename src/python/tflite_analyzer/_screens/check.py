@@ -5,7 +5,7 @@ from collections import Counter
 
 from .._data import Data
 from .._finding import Finding
-from .._layout import counted, percent
+from .._layout import counted, in_subgraph, percent
 
 _MOST_RANGES = 24
 _OP_PLACE = re.compile(r"(?:Subgraph#\d+ )?Op#\d+ ")
@@ -87,7 +87,7 @@ def _op_numbers(findings: list[Data]) -> str:
             ranges.append([subgraph, op, op])
     parts, current = [], None
     for subgraph, first, last in ranges[:_MOST_RANGES]:
-        prefix = "" if subgraph == current else f"Subgraph#{subgraph} " * (subgraph != 0) + "Op#"
+        prefix = "" if subgraph == current else in_subgraph(subgraph) + "Op#"
         parts.append(f"{prefix}{first}" + f"-{last}" * (last != first))
         current = subgraph
     if hidden := sum(last - first + 1 for _, first, last in ranges[_MOST_RANGES:]):

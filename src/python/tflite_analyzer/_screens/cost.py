@@ -1,7 +1,7 @@
 from heapq import nlargest
 
 from .._data import Data
-from .._layout import amount, percent, sections, short, table
+from .._layout import amount, in_subgraph, labelled, percent, sections, short, table
 
 _MOST_ROWS = 12
 _CONVENTION = [
@@ -50,7 +50,7 @@ def format_cost(data: Data) -> str:
         return table([header, *cells], "<>>", _MOST_ROWS + 1) if len(cells) > 1 else []
 
     def label(op: Data) -> str:
-        graph = f"Subgraph#{op['subgraph']} " * bool(op["subgraph"])
+        graph = in_subgraph(op["subgraph"])
         return f"{graph}Op#{op['op']} {short(op['type'], 30)} {short(op['scope'], 36)}"
 
     signatures = [(short(s["key"] or "Subgraph#0"), s) for s in data["signatures"]]
@@ -58,7 +58,7 @@ def format_cost(data: Data) -> str:
     costliest = nlargest(10, (op for op in data["ops"] if op["macs"]), lambda op: op["macs"])
     totals = [("MACs", _exact(data["macs"])), ("Parameters", _exact(data["parameters"]))]
     return sections(
-        [line[2:] for line in table(totals + [("Note", c) for c in caveats(data)], "<<")],
+        labelled(totals + [("Note", c) for c in caveats(data)]),
         ranking("By signature", signatures) if len(signatures) > 1 else [],
         ranking("By op type", types),
         scopes("macs", "MACs"),

@@ -4,7 +4,7 @@ from typing import Any
 
 from .._data import Data
 from .._errors import printable
-from .._layout import amount, counted, sections, short, size, table
+from .._layout import amount, counted, in_subgraph, sections, short, size, table
 
 _MOST_ROWS = 12
 _MOST_UNFOLDED = 8
@@ -48,7 +48,7 @@ def _detail(detail: Data) -> str:
 
 
 def _place(site: Data, label: str) -> str:
-    return f"Subgraph#{site['subgraph']} " * bool(site["subgraph"]) + f"{label}{site['index']}"
+    return f"{in_subgraph(site['subgraph'])}{label}{site['index']}"
 
 
 def _title(change: Data) -> str:

@@ -2,7 +2,17 @@ from collections.abc import Callable
 from typing import Any
 
 from .._data import Data
-from .._layout import counted, percent, sections, short, size, table
+from .._layout import (
+    counted,
+    in_subgraph,
+    labelled,
+    percent,
+    sections,
+    short,
+    size,
+    table,
+    tensor_label,
+)
 
 _MOST_ROWS = 10
 _LEFT_OUT = [
@@ -32,9 +42,8 @@ def _notes(data: Data) -> list[str]:
 
 def _peak(peak: Data, total: int) -> list[str]:
     def cells(tensor: Data) -> tuple[str, ...]:
-        graph = f"{tensor['subgraph']}_" * bool(tensor["subgraph"])
         return (
-            f"T#{graph}{tensor['tensor']}",
+            tensor_label(tensor["subgraph"], tensor["tensor"]),
             short(tensor["name"], 40),
             f"{tensor['type']} {tensor['shape']}",
             size(tensor["bytes"]),
@@ -43,8 +52,7 @@ def _peak(peak: Data, total: int) -> list[str]:
 
     place = f"the start of Subgraph#{peak['subgraph']}"
     if peak["op"] is not None:
-        graph = f"Subgraph#{peak['subgraph']} " * bool(peak["subgraph"])
-        place = f"{graph}Op#{peak['op']} {short(peak['type'], 40)}"
+        place = f"{in_subgraph(peak['subgraph'])}Op#{peak['op']} {short(peak['type'], 40)}"
     title = f"The peak is at {place}, with {counted(len(peak['tensors']), 'tensor')} alive:"
     return [title, *table(map(cells, peak["tensors"]), "<<<>>", _MOST_ROWS)]
 
@@ -58,7 +66,7 @@ def format_memory(data: Data) -> str:
         totals.append(("Variables", f"{_exact(data['variable_bytes'])} more, in the tail"))
     totals += [("Note", note) for note in _notes(data)]
     return sections(
-        [line[2:] for line in table(totals, "<<")],
+        labelled(totals),
         _peak(data["peak"], bound) if data["peak"] else [],
         _LEFT_OUT,
     )

@@ -1,7 +1,7 @@
 from heapq import nlargest
 
 from .._data import Data
-from .._layout import amount, counted, percent, sections, short, size, table
+from .._layout import amount, counted, in_subgraph, labelled, percent, sections, short, size, table
 
 _MOST_ROWS = 12
 
@@ -36,15 +36,14 @@ def format_profile(data: Data) -> str:
         header = (title, heading, "share", "MACs", "weights", per)
         return table([header, *cells], "<>>>>>", _MOST_ROWS + 1) if cells else []
 
-    def graph(row: Data) -> str:
-        return f"Subgraph#{row['subgraph']} " * bool(row["subgraph"])
-
     def label(op: Data) -> str:
-        return f"{graph(op)}Op#{op['op']} {short(op['type'], 24)} {short(op['scope'], 24)}"
+        graph = in_subgraph(op["subgraph"])
+        return f"{graph}Op#{op['op']} {short(op['type'], 24)} {short(op['scope'], 24)}"
 
     partitions = [
         (
-            graph(p) + ("all" if p["partition"] is None else f"#{p['partition']}"),
+            in_subgraph(p["subgraph"])
+            + ("all" if p["partition"] is None else f"#{p['partition']}"),
             _duration(p[key], unit),
             percent(p[key], total),
             counted(len(p["ops"]), "op") + f" from Op#{p['ops'][0]}" if p["ops"] else "unknown",
@@ -60,7 +59,7 @@ def format_profile(data: Data) -> str:
     scopes = [(short(s["scope"], 50) or "(no scope)", s) for s in data["by_scope"]]
     header = ("Delegate partition", heading, "share", "holds")
     return sections(
-        [line[2:] for line in table(totals, "<<")],
+        labelled(totals),
         ranking("Slowest ops", [(label(op), op) for op in slowest]),
         ranking("By op type", [(f"{short(t['type'])} x{t['ops']}", t) for t in data["by_type"]]),
         ranking("By scope", scopes) if len(scopes) > 1 else [],

@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 
 from .._data import Data
-from .._layout import counted, percent, sections, short, size, table
+from .._layout import counted, in_subgraph, percent, sections, short, size, table
 
 _MOST_ROWS = 10
 _SAVINGS = {
@@ -14,8 +14,7 @@ _SAVINGS = {
 
 
 def _tensor_label(tensor: Data) -> str:
-    graph = f"Subgraph#{tensor['subgraph']} " * bool(tensor["subgraph"])
-    return f"{graph}T#{tensor['tensor']} {short(tensor['name'], 40)}"
+    return f"{in_subgraph(tensor['subgraph'])}T#{tensor['tensor']} {short(tensor['name'], 40)}"
 
 
 def format_size(data: Data) -> str:

@@ -6,7 +6,7 @@ from itertools import groupby, islice
 from typing import Any
 
 from .._data import Data
-from .._layout import amount, counted, sections, short, size, table
+from .._layout import amount, counted, labelled, sections, short, size, table
 from .cost import caveats, named_counts
 
 _MOST_SIGNATURES = 4
@@ -50,7 +50,7 @@ def _overview(data: Data) -> list[str]:
         ("Activations", size(arena) + ", estimated by TFLite Micro's rules" * (arena is not None)),
         ("Runtime", _runtime(data)),
     ]
-    return [line[2:] for line in table(rows, "<<")]
+    return labelled(rows)
 
 
 def _runtime(data: Data) -> str:

@@ -3,7 +3,7 @@ from collections import defaultdict
 from .._data import Data
 from .._errors import printable
 from .._finding import Finding
-from .._layout import amount, counted, percent, sections, short, table
+from .._layout import amount, counted, percent, sections, short, table, tensor_label
 
 _MOST_ROWS = 12
 _MOST_EXAMPLES = 3
@@ -16,8 +16,7 @@ _LEGEND = [
 
 
 def _label(constant: Data) -> str:
-    graph = f"{constant['subgraph']}_" * bool(constant["subgraph"])
-    return f"T#{graph}{constant['tensor']} {short(constant['name'], 32)}"
+    return f"{tensor_label(constant['subgraph'], constant['tensor'])} {short(constant['name'], 32)}"
 
 
 def _row(c: Data) -> tuple[str, ...]:
