@@ -29,10 +29,11 @@ class EventType(IntEnum):
     TELEMETRY_DELEGATE_REPORT_SETTINGS = 256
 
 
+DEFAULT = EventType.DEFAULT.value
 OPERATOR = EventType.OPERATOR_INVOKE_EVENT.value
 INTERNAL = EventType.DELEGATE_OPERATOR_INVOKE_EVENT.value
 DELEGATED = EventType.DELEGATE_PROFILED_OPERATOR_INVOKE_EVENT.value
-_TELEMETRY = EventType.GENERAL_RUNTIME_INSTRUMENTATION_EVENT.value
+TELEMETRY = EventType.GENERAL_RUNTIME_INSTRUMENTATION_EVENT.value
 
 
 class MemoryUsage(NamedTuple):
@@ -83,7 +84,7 @@ def with_partitions(run: Iterable[ProfileEvent]) -> Iterator[tuple[ProfileEvent,
             yield event, partition
         elif kind not in (OPERATOR, INTERNAL) and event.tag == "Invoke":
             latest.pop(event.extra_event_metadata, None)
-        elif kind < _TELEMETRY:
+        elif kind < TELEMETRY:
             yield event, None
 
 

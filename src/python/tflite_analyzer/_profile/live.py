@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._errors import printable
 from .._run_defaults import RUNS, SEED, THREADS, WARMUP, XNNPACK
-from .events import ProfileEvent
+from .events import DEFAULT, DELEGATED, INTERNAL, TELEMETRY, ProfileEvent
 from .litert import EVENT_CAPACITY, Job
 from .live_inputs import Inputs, make_inputs
 from .live_partitions import find_partitions
@@ -31,7 +31,6 @@ TESTED_VERSION = "2.4.1"
 _INSTALL = 'In the tflite-analyzer source folder, run: pip install ".[profile]"'
 # The child imports what we do, and nothing from the working directory that we would not.
 _CHILD = f"import sys; sys.path[:] = sys.argv[1:]; from {Job.__module__} import main; main()"
-_DELEGATE_EVENTS = (4, 8)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -169,10 +168,10 @@ def _read_events(
             "missing. Give inputs that make the model's loops shorter."
         )
     # The runtime ignores an option that it does not know.
-    if not xnnpack and any(row[1] in _DELEGATE_EVENTS for row in rows):
+    if not xnnpack and any(row[1] in (INTERNAL, DELEGATED) for row in rows):
         raise ProfileError("The runtime used XNNPACK although it was told not to.")
     # Before Invoke and under its own name, the C API times its handling of our buffers.
-    start = next((i for i, row in enumerate(rows) if row[:2] == ("Invoke", 1)), 0)
+    start = next((i for i, row in enumerate(rows) if row[:2] == ("Invoke", DEFAULT)), 0)
     return [
         ProfileEvent(
             tag=sys.intern(tag),
@@ -183,5 +182,5 @@ def _read_events(
             elapsed_time=elapsed,
         )
         for tag, kind, meta1, meta2, begin, elapsed in rows[start:]
-        if kind < 16 and not (kind == 1 and tag.startswith("LiteRT::"))
+        if kind < TELEMETRY and not (kind == DEFAULT and tag.startswith("LiteRT::"))
     ]

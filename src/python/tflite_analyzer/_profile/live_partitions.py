@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from .events import DELEGATED, OPERATOR, ProfileEvent
 from .timings import Partition
 
 if TYPE_CHECKING:
     from .._model import Model
-    from .events import ProfileEvent
     from .litert import DelegateNode
 
 
@@ -20,10 +20,10 @@ def find_partitions(
     `nodes` come from the Interpreter, which applies the delegate anew and so might differ.
     """
     events = [event for event in events if event.extra_event_metadata == 0]
-    if not nodes or not any(event.event_type == 8 for event in events):
+    if not nodes or not any(event.event_type == DELEGATED for event in events):
         return []
     graph = model.subgraphs[0]
-    on_cpu = {event.event_metadata for event in events if event.event_type == 2}
+    on_cpu = {event.event_metadata for event in events if event.event_type == OPERATOR}
     delegated = set(range(len(graph.operators))) - on_cpu
     if len(nodes) == 1:
         members = [delegated]
