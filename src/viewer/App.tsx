@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { Details } from "./details/Details.tsx";
 import { GraphView } from "./graph/GraphView.tsx";
+import { SubgraphPicker } from "./items.tsx";
 import { amountText } from "./model.ts";
 import { Overview } from "./overview/Overview.tsx";
 import type { Model, Page } from "./payload.ts";
@@ -25,21 +26,6 @@ function toggleTheme(): void {
     ? dataset.theme === "dark"
     : matchMedia("(prefers-color-scheme: dark)").matches;
   dataset.theme = isDark ? "light" : "dark";
-}
-
-function SubgraphPicker({ model, route }: ViewProps): JSX.Element | null {
-  if (model.subgraphs.length < 2 || !["graph", "ops", "tensors"].includes(route.tab)) return null;
-  return (
-    <select
-      aria-label="Subgraph"
-      value={route.subgraph}
-      onChange={(event) => go({ subgraph: Number(event.currentTarget.value), selection: null })}
-    >
-      {model.subgraphs.map((graph, i) => (
-        <option value={i}>{`Subgraph#${i} ${graph.name.slice(0, 80)}`}</option>
-      ))}
-    </select>
-  );
 }
 
 function View({ title, ...props }: ViewProps & { title: string }): JSX.Element {
@@ -103,7 +89,13 @@ export function App({
             </a>
           ))}
         </nav>
-        {props && <SubgraphPicker {...props} />}
+        {model && ["graph", "ops", "tensors"].includes(route.tab) && (
+          <SubgraphPicker
+            model={model}
+            among={[...model.subgraphs.keys()]}
+            chosen={route.subgraph}
+          />
+        )}
         {props && <Search key={index} {...props} />}
         <button
           type="button"

@@ -1,10 +1,10 @@
 // The model on one screen: what it is, what it costs and what is wrong with it.
 import "./overview.css";
 import type { ComponentChildren, JSX } from "preact";
-import { countText, Findings, ItemLink, Some, SubgraphLink } from "../items.tsx";
+import { countText, Findings, ItemLink, Some, SubgraphLink, SubgraphPicker } from "../items.tsx";
 import { amountText } from "../model.ts";
 import type { End, Model, Summary } from "../payload.ts";
-import { go, href, type ViewProps } from "../route.ts";
+import { href, type ViewProps } from "../route.ts";
 import { MemoryPlot } from "./MemoryPlot.tsx";
 import { Treemap } from "./Treemap.tsx";
 
@@ -145,17 +145,7 @@ function Memory(view: ViewProps): JSX.Element {
   const subgraph = planned.includes(route.subgraph) ? route.subgraph : planned[0];
   return (
     <>
-      {planned.length > 1 && (
-        <select
-          aria-label="Subgraph"
-          value={subgraph}
-          onChange={(event) => go({ subgraph: Number(event.currentTarget.value), selection: null })}
-        >
-          {planned.map((i) => (
-            <option value={i}>{`Subgraph#${i} ${model.subgraphs[i].name.slice(0, 80)}`}</option>
-          ))}
-        </select>
-      )}
+      <SubgraphPicker model={model} among={planned} chosen={subgraph} />
       <MemoryPlot key={subgraph} view={view} subgraph={subgraph} />
     </>
   );
