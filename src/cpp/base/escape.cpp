@@ -106,6 +106,8 @@ Text& operator<<(Text& out, Quoted quoted) {
 }
 
 Text& operator<<(Text& out, JsonString string) {
+  // Group names have it, and a page that is all ASCII becomes a str without being decoded.
+  constexpr uint32_t kEllipsis = 0x2026;
   out << '"';
   if (is_plain<'"', '\\', '<'>(string.text)) return out << string.text << '"';
   write_escaped(out, string.text, [&](Character c) {
@@ -113,7 +115,8 @@ Text& operator<<(Text& out, JsonString string) {
       write_hex(out, "\\\\x", c.code, 2);
     } else if (c.code == '"' || c.code == '\\') {
       out << '\\' << static_cast<char>(c.code);
-    } else if (c.code == '<' || is_control(c.code) || disturbs_line(c.code)) {
+    } else if (c.code == '<' || c.code == kEllipsis || is_control(c.code) ||
+               disturbs_line(c.code)) {
       write_hex(out, "\\u", c.code, 4);
     } else {
       return false;

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
+#include <condition_variable>
 #include <exception>
+#include <map>
 #include <mutex>
 #include <system_error>
 #include <thread>
@@ -38,7 +39,7 @@ class Tasks {
 
   template <typename Task>
   void work(const Task& task) {
-    while (!failed()) {
+    while (!failed_) {
       const size_t index = next_++;
       if (index >= count_) return;
       try {
@@ -77,8 +78,6 @@ class Tasks {
     if (error_) std::rethrow_exception(error_);
   }
 
-  [[nodiscard]] bool failed() const { return failed_.load(std::memory_order_relaxed); }
-
  private:
   void fail(size_t index) {
     const std::scoped_lock lock(mutex_);
@@ -97,43 +96,72 @@ class Tasks {
   size_t error_index_ = 0;
 };
 
-// Holds a task's text back until all earlier tasks have written theirs.
-class TurnSink final : public Sink {
+// Puts the tasks' texts in order. One that comes early is parked, so that its thread can go on,
+// and is written by the thread that writes the text before it.
+class Sequencer {
  public:
-  TurnSink(Sink& next, const Tasks& tasks, std::atomic<size_t>& turn)
-      : next_(next), tasks_(tasks), turn_(turn) {}
+  explicit Sequencer(Sink& sink) : sink_(sink) {}
 
-  void begin(size_t index) { index_ = index; }
-
-  void write(std::string_view text) override {
-    next_.expect(text.size());
-    if (wait()) next_.write(text);
+  // The first text of a task that has outgrown its buffer.
+  void write_part(size_t task, std::string_view text) {
+    sink_.expect(text.size());
+    std::unique_lock lock(mutex_);
+    if (!wait_for_turn(task, lock)) return;
+    lock.unlock();
+    sink_.write(text);
   }
 
-  void end() {
-    if (wait()) turn_.store(index_ + 1, std::memory_order_release);
+  void write_rest(size_t task, std::string_view text) {
+    sink_.expect(text.size());
+    std::unique_lock lock(mutex_);
+    if (task != turn_ && parked_bytes_ + text.size() <= kMostParkedBytes) {
+      parked_.emplace(task, text);
+      parked_bytes_ += text.size();
+      return;
+    }
+    if (!wait_for_turn(task, lock)) return;
+    for (Parked::node_type next;; text = next.mapped()) {
+      lock.unlock();
+      if (!text.empty()) sink_.write(text);
+      lock.lock();
+      next = parked_.extract(++turn_);
+      if (!next) break;
+      parked_bytes_ -= next.mapped().size();
+    }
+    turn_changed_.notify_all();
+  }
+
+  // After a failure, the turn of the later tasks never comes.
+  void stop() {
+    const std::scoped_lock lock(mutex_);
+    is_stopped_ = true;
+    turn_changed_.notify_all();
   }
 
  private:
-  // The usual wait is shorter than waking a thread takes; a long one means a slow reader.
-  [[nodiscard]] bool wait() const {
-    constexpr int kYieldsBeforeSleeping = 4000;
-    for (int yields = 0; turn_.load(std::memory_order_acquire) != index_;) {
-      if (tasks_.failed()) return false;
-      if (yields < kYieldsBeforeSleeping) {
-        ++yields;
-        std::this_thread::yield();
-      } else {
-        std::this_thread::sleep_for(std::chrono::microseconds(500));
-      }
-    }
-    return true;
+  using Parked = std::map<size_t, std::string>;
+  static constexpr size_t kMostParkedBytes = size_t{1} << 20;
+
+  bool wait_for_turn(size_t task, std::unique_lock<std::mutex>& lock) {
+    turn_changed_.wait(lock, [&] { return turn_ == task || is_stopped_; });
+    return !is_stopped_;
   }
 
-  Sink& next_;
-  const Tasks& tasks_;
-  std::atomic<size_t>& turn_;
-  size_t index_ = 0;
+  Sink& sink_;
+  std::mutex mutex_;
+  std::condition_variable turn_changed_;
+  size_t turn_ = 0;
+  bool is_stopped_ = false;
+  Parked parked_;
+  size_t parked_bytes_ = 0;
+};
+
+struct TaskSink final : Sink {
+  explicit TaskSink(Sequencer& target) : sequencer(target) {}
+  void write(std::string_view text) override { sequencer.write_part(task, text); }
+
+  Sequencer& sequencer;
+  size_t task = 0;
 };
 
 }  // namespace
@@ -161,17 +189,23 @@ void parallel_for(size_t count, size_t threads, const std::function<void(size_t)
 }
 
 void write_in_order(Sink& sink, size_t count, size_t threads,
-                    const std::function<void(size_t, Text&)>& task) {
+                    const std::function<void(size_t, Text&)>& task,
+                    const std::function<void(size_t)>& afterwards) {
   Tasks tasks(count);
-  std::atomic<size_t> turn = 0;
+  Sequencer sequencer(sink);
   tasks.run(threads, [&] {
-    TurnSink in_turn(sink, tasks, turn);
-    Text out(in_turn, size_t{1} << 20);
+    TaskSink part(sequencer);
+    Text out(part);
     tasks.work([&](size_t index) {
-      in_turn.begin(index);
-      task(index, out);
-      out.flush();
-      in_turn.end();
+      try {
+        part.task = index;
+        task(index, out);
+        sequencer.write_rest(index, out.take());
+      } catch (...) {
+        sequencer.stop();
+        throw;
+      }
+      afterwards(index);
     });
   });
 }

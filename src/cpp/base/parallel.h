@@ -18,9 +18,11 @@ size_t threads_for(size_t items);
 // others. If some throw, the rest are skipped and the earliest task's exception is rethrown.
 void parallel_for(size_t count, size_t threads, const std::function<void(size_t)>& task);
 
-// The same for tasks that write text, which reaches the sink in the order of the tasks. Each
-// thread has one buffer that stays in its cache, so memory does not grow with the output.
-void write_in_order(Sink& sink, size_t count, size_t threads,
-                    const std::function<void(size_t, Text&)>& task);
+// The same for tasks that write text, which reaches the sink in the order of the tasks. Memory
+// does not grow with the output. `afterwards` is more work for the thread that ran a task, while
+// that task's data is still in its cache; the text does not wait for it.
+void write_in_order(
+    Sink& sink, size_t count, size_t threads, const std::function<void(size_t, Text&)>& task,
+    const std::function<void(size_t)>& afterwards = [](size_t) {});
 
 }  // namespace tfa

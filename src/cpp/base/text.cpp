@@ -18,20 +18,27 @@ Text& write_real(Text& out, T value) {
 
 }  // namespace
 
+void check_report_size(uint64_t bytes, uint64_t input_size) {
+  if (bytes <= max_report_bytes(input_size)) return;
+  throw ModelError(concat("would give a report of over ", max_report_bytes(input_size),
+                          " bytes, the limit for ", input_size,
+                          " bytes of input. No converter writes such a file: get a fresh copy."));
+}
+
 void LimitedSink::write(std::string_view text) {
   written_ += text.size();
-  if (written_ > max_report_bytes(input_size_)) {
-    throw ModelError(concat("would give a report of over ", max_report_bytes(input_size_),
-                            " bytes, the limit for ", input_size_,
-                            " bytes of input. No converter writes such a file: get a fresh copy."));
-  }
+  check_report_size(written_, input_size_);
   next_.write(text);
 }
 
-void Text::flush() {
+std::string_view Text::take() {
   const std::string_view pending(buffer_.get(), static_cast<size_t>(at_ - buffer_.get()));
   at_ = buffer_.get();
-  if (!pending.empty()) sink_.write(pending);
+  return pending;
+}
+
+void Text::flush() {
+  if (const std::string_view pending = take(); !pending.empty()) sink_.write(pending);
 }
 
 void Text::write_long(std::string_view text) {

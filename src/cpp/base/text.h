@@ -32,7 +32,10 @@ class StringSink final : public Sink {
   std::string contents;
 };
 
-// Throws ModelError instead of passing on more than max_report_bytes(input_size).
+// Throws ModelError if `bytes` is more than max_report_bytes(input_size).
+void check_report_size(uint64_t bytes, uint64_t input_size);
+
+// Applies that check to all that it has passed on.
 class LimitedSink final : public Sink {
  public:
   LimitedSink(Sink& next, uint64_t input_size) : next_(next), input_size_(input_size) {}
@@ -54,6 +57,8 @@ class Text {
       : sink_(sink), buffer_(new char[capacity]), at_(buffer_.get()), end_(at_ + capacity) {}
 
   void flush();
+  // Empties the buffer without the sink. The text is valid until the next write.
+  std::string_view take();
 
   // Room to write in place; `commit` takes the end of what was written.
   char* reserve(size_t size) {

@@ -252,18 +252,22 @@ void write_remarked_txt(const Model& model, const TxtRemarks& remarks, Sink& sin
   Text out(sink, size_t{1} << 14);
   write_introduction(out, model);
   out.flush();
-  write_in_order(sink, slices.size(), threads_for(model.item_count()), [&](size_t i, Text& part) {
-    if (slices[i].of == Slice::Of::kOps && !remarks.at_ops.empty()) {
-      write_remarked_ops(part, slices[i], remarks);
-    } else {
-      write_slice(part, slices[i]);
-    }
+  const auto write_part = [&](size_t i, Text& part) {
+    const bool is_remarked = slices[i].of == Slice::Of::kOps && !remarks.at_ops.empty();
+    is_remarked ? write_remarked_ops(part, slices[i], remarks) : write_slice(part, slices[i]);
+  };
+  // The closing sums take a pass of their own, which one thread makes while the others print.
+  std::string sizes;
+  const auto sum_sizes = [&] { sizes = render([&](Text& text) { write_sizes(text, model); }); };
+  write_in_order(sink, slices.size(), threads_for(model.item_count()), write_part, [&](size_t i) {
     verification.probe(i);
+    if (i == slices.size() / 2) sum_sizes();
   });
+  if (slices.empty()) sum_sizes();
   out << remarks.closing;
   write_signatures(out, model);
   write_findings(out, verification.finish());
-  write_sizes(out, model);
+  out << sizes;
   out.flush();
 }
 

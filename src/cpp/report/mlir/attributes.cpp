@@ -206,12 +206,12 @@ void write_intermediates(AttributeList& list, const Context& context, const Subg
   const Ints tensors = op.intermediates();
   if (op.facts().macs == MacRule::kRecurrent && tensors.size() == std::size(kLstmIntermediates)) {
     for (size_t i = 0; i < tensors.size(); ++i) {
-      context.types.write(list.add(kLstmIntermediates[i]), graph.tensor(tensors[i]));
+      context.types.write(list.add(kLstmIntermediates[i]), graph, tensors[i]);
     }
     return;
   }
   Text& out = list.add("tfa.intermediates") << '[';
-  join(out, tensors, ", ", [&](int32_t i) { context.types.write(out, graph.tensor(i)); });
+  join(out, tensors, ", ", [&](int32_t i) { context.types.write(out, graph, i); });
   out << ']';
 }
 
@@ -221,7 +221,7 @@ void write_attributes(AttributeList& list, const Context& context, const Subgrap
                       const Operator& op) {
   if (op.facts().options != 0) OptionWriter(list, context, op).write_all();
   if (op.code().is_custom()) write_custom(list, context, op);
-  if (op.builtin() == Op::QUANTIZE) context.types.write(list.add("qtype"), graph.output(op));
+  if (op.builtin() == Op::QUANTIZE) context.types.write(list.add("qtype"), graph, op.output());
   if (!is_known(op.builtin())) list.add("code") << static_cast<int32_t>(op.builtin());
   if (!op.intermediates().empty()) write_intermediates(list, context, graph, op);
 

@@ -177,7 +177,7 @@ void write_constant(Text& out, const Context& context, const Subgraph& graph, si
   out << "\"tfl.pseudo_" << std::string_view(is_sparse ? "sparse_" : "")
       << std::string_view(is_quantized ? "qconst\"()" : "const\"()");
   AttributeList list(out);
-  if (is_quantized) context.types.write(list.add("qtype"), tensor);
+  if (is_quantized) context.types.write(list.add("qtype"), graph, static_cast<int64_t>(index));
   if (is_sparse) write_sparse(list, context, tensor);
   list.add("value");
   const bool has_no_values = !tensor.is_constant() && tensor.elements() != 0;
@@ -195,7 +195,7 @@ void write_constant(Text& out, const Context& context, const Subgraph& graph, si
     write_quantization_note(list.add("tfa.quantization"), graph, tensor);
   }
   list.close();
-  context.types.write(out << " : () -> ", tensor);
+  context.types.write(out << " : () -> ", graph, static_cast<int64_t>(index));
 }
 
 }  // namespace tfa::mlir

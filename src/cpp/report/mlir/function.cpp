@@ -92,7 +92,7 @@ void Function::write_value(Text& out, int32_t tensor) const {
 
 void Function::write_types(Text& out, const Subgraph& graph, Ints tensors) const {
   if (tensors.size() != 1) out << '(';
-  join(out, tensors, ", ", [&](int32_t i) { context_.types.write(out, graph.tensor(i)); });
+  join(out, tensors, ", ", [&](int32_t i) { context_.types.write(out, graph, i); });
   if (tensors.size() != 1) out << ')';
 }
 
@@ -114,7 +114,7 @@ void Function::write_ends(Text& out, Ints tensors, const fb::SignatureDef* signa
     if (are_inputs)
       (use == 0 && tensor.exists() ? out << "%t" << i : out << "%arg" << position) << ": ";
     ++position;
-    context_.types.write(out, tensor);
+    context_.types.write(out, graph_, i);
     AttributeList list(out);
     if (is_named) {
       const auto& aliases = names[i];
@@ -185,7 +185,7 @@ void Function::write_region(Text& out, const Operator& op, const Call& call) con
       for (size_t i = 0; i < count; ++i) write(i == 0 ? out : out << ", ", i);
     };
     const auto input_type = [&](Text& to, size_t i) {
-      context_.types.write(to, callee.tensor(inputs[i]));
+      context_.types.write(to, callee, inputs[i]);
     };
     if (!captures) {
       out << "    ^bb0(";
@@ -206,7 +206,7 @@ void Function::write_region(Text& out, const Operator& op, const Call& call) con
     each(results, [&](Text& to, size_t i) { to << "%r#" << i; });
     out << ") : (";
     each(results,
-         [&](Text& to, size_t i) { context_.types.write(to, callee.tensor(callee.outputs()[i])); });
+         [&](Text& to, size_t i) { context_.types.write(to, callee, callee.outputs()[i]); });
     out << ") -> ()\n";
   }
   out << "    }";
@@ -246,7 +246,7 @@ void Function::write_op(Text& out, size_t index) const {
   for (size_t i = 0; i < count; ++i) {
     if (i != 0) out << ", ";
     adds_shape&& i == 1 ? void(out << "tensor<" << new_shape.size() << "xi32>")
-                        : context_.types.write(out, graph_.input(op, i));
+                        : context_.types.write(out, graph_, op.input(i));
   }
   write_types(out << ") -> ", graph_, op.outputs());
   write_location(out, graph_, op.outputs());
@@ -258,7 +258,7 @@ void Function::write_closing(Text& out) const {
   if (!graph_.outputs().empty()) {
     join(out << ' ', graph_.outputs(), ", ", [&](int32_t i) { write_value(out, i); });
     join(out << " : ", graph_.outputs(), ", ",
-         [&](int32_t i) { context_.types.write(out, graph_.tensor(i)); });
+         [&](int32_t i) { context_.types.write(out, graph_, i); });
   }
   out << "\n  }\n";
 }

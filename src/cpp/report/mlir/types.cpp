@@ -1,6 +1,7 @@
 #include "report/mlir/types.h"
 
 #include <limits>
+#include <unordered_map>
 
 #include "report/mlir/syntax.h"
 
@@ -43,10 +44,27 @@ void write_dimensions(Text& out, Ints shape) {
   for (const int32_t size : shape) (size < 0 ? out << '?' : out << size) << 'x';
 }
 
+void write_element(Text& out, const Tensor& tensor) {
+  if (has_quantized_type(tensor)) return write_quantized(out, tensor);
+  write_plain_type(out, tensor.type());
+  if (tensor.type() != Type::VARIANT || tables(tensor.raw().variant_tensors()).empty()) return;
+  out << '<';
+  join(out, tables(tensor.raw().variant_tensors()), ", ", [&](const fb::VariantSubType& part) {
+    out << "tensor<";
+    if (!part.has_rank() && view(part.shape()).empty()) out << "*x";
+    write_dimensions(out, view(part.shape()));
+    write_plain_type(out, part.type()) << '>';
+  });
+  out << '>';
+}
+
 struct SameType {
   size_t operator()(const Tensor& tensor) const {
-    return std::hash<std::string_view>()(as_text(tensor.quantization().scales().bytes())) ^
-           std::hash<std::string_view>()(as_text(tensor.quantization().zero_points().bytes()));
+    const Quantization quantization = tensor.quantization();
+    const std::hash<std::string_view> hash;
+    return (hash(as_text(quantization.scales().bytes())) * 31) +
+           hash(as_text(quantization.zero_points().bytes())) +
+           std::hash<int32_t>()(quantization.axis());
   }
   bool operator()(const Tensor& a, const Tensor& b) const {
     const Quantization x = a.quantization();
@@ -72,13 +90,15 @@ Types::Types(const Model& model) {
   is_always_ranked_ = std::ranges::any_of(model.op_codes(), [](const OpCode& code) {
     return code.name.starts_with("STABLEHLO_") && code.builtin != Op::STABLEHLO_COMPOSITE;
   });
-  std::unordered_map<Tensor, size_t, SameType, SameType> known;
+  std::unordered_map<Tensor, uint32_t, SameType, SameType> known;
   for (const Subgraph& graph : model.subgraphs()) {
+    std::vector<uint32_t>& aliases = alias_of_.emplace_back(graph.tensor_count(), kNoAlias);
     for (size_t i = 0; i < graph.tensor_count(); ++i) {
       const Tensor tensor = graph.tensor(i);
       if (!is_long(tensor)) continue;
-      const auto [entry, is_new] = known.emplace(tensor, aliased_.size());
-      alias_of_.emplace(&tensor.raw(), entry->second);
+      const auto [entry, is_new] =
+          known.try_emplace(tensor, static_cast<uint32_t>(aliased_.size()));
+      aliases[i] = entry->second;
       if (!is_new) continue;
       aliased_.push_back(tensor);
       aliased_scales_ += tensor.quantization().scales().size();
@@ -92,25 +112,8 @@ void Types::write_alias(Text& out, size_t alias) const {
   out << '\n';
 }
 
-void Types::write_element(Text& out, const Tensor& tensor) const {
-  if (has_quantized_type(tensor)) {
-    if (!is_long(tensor)) return write_quantized(out, tensor);
-    out << "!q" << alias_of_.at(&tensor.raw());
-    return;
-  }
-  write_plain_type(out, tensor.type());
-  if (tensor.type() != Type::VARIANT || tables(tensor.raw().variant_tensors()).empty()) return;
-  out << '<';
-  join(out, tables(tensor.raw().variant_tensors()), ", ", [&](const fb::VariantSubType& part) {
-    out << "tensor<";
-    if (!part.has_rank() && view(part.shape()).empty()) out << "*x";
-    write_dimensions(out, view(part.shape()));
-    write_plain_type(out, part.type()) << '>';
-  });
-  out << '>';
-}
-
-TFA_INLINE_CALLEES void Types::write(Text& out, const Tensor& tensor) const {
+TFA_INLINE_CALLEES void Types::write(Text& out, const Subgraph& graph, int64_t index) const {
+  const Tensor tensor = graph.tensor(index);
   if (!tensor.exists()) {
     out << "none";
     return;
@@ -120,7 +123,8 @@ TFA_INLINE_CALLEES void Types::write(Text& out, const Tensor& tensor) const {
   out << "tensor<";
   if (shape.empty() && !is_static && !is_always_ranked_ && !tensor.raw().has_rank()) out << "*x";
   write_dimensions(out, shape);
-  write_element(out, tensor);
+  const uint32_t alias = alias_of_[graph.index()][index];
+  alias == kNoAlias ? write_element(out, tensor) : void(out << "!q" << alias);
   out << '>';
 }
 

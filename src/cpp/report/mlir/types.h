@@ -1,7 +1,7 @@
 // Tensor types, with the long quantized ones under aliases.
 #pragma once
 
-#include <unordered_map>
+#include <cstdint>
 #include <vector>
 
 #include "base/text.h"
@@ -21,15 +21,15 @@ class Types {
   void write_alias(Text& out, size_t alias) const;
 
   // `none` for an absent operand.
-  void write(Text& out, const Tensor& tensor) const;
+  void write(Text& out, const Subgraph& graph, int64_t index) const;
   // The type of a constant's stored values.
   static void write_storage(Text& out, const Tensor& tensor);
 
  private:
-  void write_element(Text& out, const Tensor& tensor) const;
+  static constexpr uint32_t kNoAlias = UINT32_MAX;
 
   std::vector<Tensor> aliased_;
-  std::unordered_map<const fb::Tensor*, size_t> alias_of_;
+  std::vector<std::vector<uint32_t>> alias_of_;  // by subgraph and tensor
   size_t aliased_scales_ = 0;
   bool is_always_ranked_ = false;
 };
