@@ -142,8 +142,6 @@ export interface SizeNode {
 }
 
 export interface Memory {
-  arenaBytes: number | null;
-  lowerBoundBytes: number | null;
   /** By subgraph, then op. Empty for a subgraph that the plan does not run. */
   liveBytes: number[][];
 }

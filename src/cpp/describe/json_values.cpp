@@ -84,6 +84,15 @@ void write_flexbuffer(JsonWriter& json, Bytes bytes) {
   root ? write_flex_value(json, *root) : write_opaque(json, bytes);
 }
 
+void write_tensor_fields(JsonWriter& json, const Model& model, size_t subgraph, size_t index) {
+  const Tensor tensor = model.subgraphs()[subgraph].tensor(index);
+  json.field("subgraph", subgraph);
+  json.field("tensor", index);
+  json.field("name", tensor.name());
+  json.field("type", type_name(tensor.type()));
+  json.field("shape", tensor.shape());
+}
+
 void write_findings(JsonWriter& json, std::span<const Finding> findings) {
   json.objects(findings, [&](const Finding& finding) {
     json.field("code", finding.rule.code);

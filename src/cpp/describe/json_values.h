@@ -5,6 +5,7 @@
 
 #include "base/finding.h"
 #include "base/json_writer.h"
+#include "model/model.h"
 #include "schema/flexbuffer.h"
 #include "schema/reflect.h"
 
@@ -18,6 +19,9 @@ void write_record(JsonWriter& json, const Record& record);
 
 // The decoded value if the bytes are a FlexBuffer, and otherwise {"opaque_bytes": size}.
 void write_flexbuffer(JsonWriter& json, Bytes bytes);
+
+// Where a tensor is and what it is, into an open object.
+void write_tensor_fields(JsonWriter& json, const Model& model, size_t subgraph, size_t index);
 
 void write_findings(JsonWriter& json, std::span<const Finding> findings);
 

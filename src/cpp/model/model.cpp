@@ -21,6 +21,16 @@ const Buffer* Model::metadata_buffer(std::string_view name) const {
   return nullptr;
 }
 
+std::vector<size_t> Model::op_code_uses() const {
+  std::vector<size_t> uses(op_codes_.size() + 1);
+  for (const Subgraph& graph : subgraphs_) {
+    for (size_t i = 0; i < graph.op_count(); ++i) {
+      ++uses[std::min<size_t>(graph.op(i).raw().opcode_index(), op_codes_.size())];
+    }
+  }
+  return uses;
+}
+
 Bytes Model::custom_options(const Operator& op) const {
   if (op.raw().custom_options() != nullptr) return view(op.raw().custom_options()).bytes();
   const Extent extent = large_custom_options(op.raw());

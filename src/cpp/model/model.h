@@ -114,6 +114,9 @@ class Model {
   // The buffer of the first metadata entry of this name, or null.
   [[nodiscard]] const Buffer* metadata_buffer(std::string_view name) const;
 
+  // How many ops use each op code. One more entry counts those whose index is out of range.
+  [[nodiscard]] std::vector<size_t> op_code_uses() const;
+
   // Inline or stored by offset; empty if out of range.
   [[nodiscard]] Bytes custom_options(const Operator& op) const;
 

@@ -1,6 +1,7 @@
 #include "report/memory.h"
 
 #include "analysis/memory.h"
+#include "describe/json_values.h"
 
 namespace tfa {
 
@@ -13,12 +14,7 @@ void write_peak(JsonWriter& json, const Model& model, const MemoryPlan& plan) {
   json.field("op", plan.peak_op);
   json.field("type", type);
   json.key("tensors").objects(plan.peak_tensors, [&](const LiveTensor& live) {
-    const Tensor tensor = model.subgraphs()[live.subgraph].tensor(live.tensor);
-    json.field("subgraph", live.subgraph);
-    json.field("tensor", live.tensor);
-    json.field("name", tensor.name());
-    json.field("type", type_name(tensor.type()));
-    json.field("shape", tensor.shape());
+    write_tensor_fields(json, model, live.subgraph, live.tensor);
     json.field("bytes", live.bytes);
   });
 }

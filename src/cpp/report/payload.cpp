@@ -69,8 +69,6 @@ class Payload {
     write_summary(json.key("summary"), model_, facts_);
     write_size_tree(json.key("size"), model_, *size_);
     json.key("memory").object([&] {
-      json.field("arenaBytes", facts_.memory.arena_bytes);
-      json.field("lowerBoundBytes", facts_.memory.lower_bound_bytes);
       write_column(json, "liveBytes", model_.subgraphs().size(), [&](size_t i) {
         const auto& live = facts_.memory.live_bytes;
         i < live.size() ? json.value(live[i]) : json.array([] {});

@@ -5,6 +5,7 @@
 
 #include "analysis/scopes.h"
 #include "analysis/size.h"
+#include "describe/json_values.h"
 
 namespace tfa {
 namespace {
@@ -48,12 +49,7 @@ void write_largest(JsonWriter& json, const Model& model, const Size& size) {
                                   std::tie(a.bytes, b.subgraph, b.tensor);
                          });
   json.key("largest_tensors").objects(largest, [&](const Size::Constant& constant) {
-    const Tensor tensor = model.subgraphs()[constant.subgraph].tensor(constant.tensor);
-    json.field("subgraph", constant.subgraph);
-    json.field("tensor", constant.tensor);
-    json.field("name", tensor.name());
-    json.field("type", type_name(tensor.type()));
-    json.field("shape", tensor.shape());
+    write_tensor_fields(json, model, constant.subgraph, constant.tensor);
     json.field("bytes", constant.bytes);
   });
 }

@@ -30,9 +30,7 @@ std::string_view verdict_of(const TargetCheck& check, const std::vector<Finding>
   if (has_error(check.findings)) return "blocked";
   if (has_error(is_micro(check.target) ? as_micro_sees(verified) : verified))
     return "invalid model";
-  if (std::ranges::any_of(check.findings,
-                          [](const Finding& f) { return f.rule.code == "litert-fails-on-invoke"; }))
-    return "fails when invoked";
+  if (std::ranges::any_of(check.findings, fails_when_invoked)) return "fails when invoked";
   const bool falls_back = check.target.delegate_rules() != nullptr && !check.findings.empty();
   return falls_back ? "falls back to the CPU" : "no known blocker";
 }

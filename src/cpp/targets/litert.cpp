@@ -75,18 +75,6 @@ std::optional<std::string_view> supplier_of(std::string_view name) {
   return std::nullopt;
 }
 
-// How many ops use each of the model's op codes.
-std::vector<size_t> count_uses(const Model& model) {
-  std::vector<size_t> uses(model.op_codes().size());
-  for (const Subgraph& graph : model.subgraphs()) {
-    for (size_t i = 0; i < graph.op_count(); ++i) {
-      const size_t code = graph.op(i).raw().opcode_index();
-      if (code < uses.size()) ++uses[code];
-    }
-  }
-  return uses;
-}
-
 bool stores_by_offset(const Model& model) {
   const auto by_offset = [](const Buffer& b) { return b.storage == Buffer::Storage::kOffset; };
   if (std::ranges::any_of(model.buffers(), by_offset)) return true;
@@ -192,7 +180,7 @@ OldestRuntime oldest_runtime(const Model& model) {
 std::vector<Finding> check_litert(const Model& model, std::optional<RuntimeVersion> runtime) {
   std::vector<Finding> findings;
   std::vector<std::optional<Finding>> by_code;
-  const std::vector<size_t> uses = count_uses(model);
+  const std::vector<size_t> uses = model.op_code_uses();
   for (const OpCode& code : model.op_codes()) {
     const bool unused = uses[by_code.size()] == 0;
     const auto& finding = by_code.emplace_back(check_code(code, runtime));
@@ -214,6 +202,8 @@ std::vector<Finding> check_litert(const Model& model, std::optional<RuntimeVersi
   return findings;
 }
 
+bool fails_when_invoked(const Finding& finding) { return finding.rule.code == kFailsLate.code; }
+
 void write_oldest_runtime(JsonWriter& json, const Model& model) {
   const OldestRuntime oldest = oldest_runtime(model);
   json.field("min_runtime", oldest.version ? std::optional(oldest.version->text()) : std::nullopt);
@@ -224,7 +214,7 @@ void write_litert_facts(JsonWriter& json, const Model& model) {
   write_oldest_runtime(json, model);
   std::map<std::string_view, size_t> flex;
   std::map<std::string_view, size_t> custom;
-  const std::vector<size_t> uses = count_uses(model);
+  const std::vector<size_t> uses = model.op_code_uses();
   for (size_t i = 0; i < uses.size(); ++i) {
     const OpCode& code = model.op_code(i);
     if (code.is_custom() && uses[i] > 0) (code.is_flex() ? flex : custom)[code.name] += uses[i];

@@ -23,6 +23,8 @@ std::string_view litert_revision();
 OldestRuntime oldest_runtime(const Model& model);
 // Every blocker but those of verification. Without `runtime`, for the revision above.
 std::vector<Finding> check_litert(const Model& model, std::optional<RuntimeVersion> runtime);
+// Whether it is the warning for a model that loads, but cannot be invoked.
+bool fails_when_invoked(const Finding& finding);
 // The fields min_runtime and set_by, into an open object.
 void write_oldest_runtime(JsonWriter& json, const Model& model);
 // Those, and flex_ops and custom_ops.

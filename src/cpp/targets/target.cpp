@@ -57,8 +57,7 @@ TargetCheck::TargetCheck(const Model& model, Target checked) : target(std::move(
   } else {
     findings = check_litert(model, target.version);
     for (Finding& finding : findings) {
-      if (target.is_strict && finding.rule.code == "litert-fails-on-invoke")
-        finding.rule.severity = Severity::kError;
+      if (target.is_strict && fails_when_invoked(finding)) finding.rule.severity = Severity::kError;
     }
   }
 }
