@@ -3,8 +3,9 @@
 import functools
 
 import numpy as np
+from flatbuffers import flexbuffers
 
-from builder import GraphBuilder, fb, quantized, sparse_rows
+from builder import GraphBuilder, fb, pack_strings, quantized, sparse_rows
 
 LONG = "layer/" * 10_000
 
@@ -83,6 +84,53 @@ def operands(g, n):
     g.operators[0].inputs = np.zeros(n, np.int32)
 
 
+def shared_operands(g, n):
+    g.operators[0].inputs = np.zeros(1000, np.int32)
+    ops(g, n)
+
+
+def shaped_operands(g, n):
+    g.tensors[0].shape = [2**31 - 1] * 64
+    g.operators[0].inputs = np.zeros(n, np.int32)
+
+
+def variant_operands(g, n):
+    g.tensors[0].type = fb.TensorType.VARIANT
+    g.tensors[0].variantTensors = [once(fb.VariantSubTypeT([1]))] * 1000
+    g.operators[0].inputs = np.zeros(n, np.int32)
+
+
+def scaled_operands(g, n):
+    weights = g.constant("", np.ones(n, np.int8), quantization=quantized(np.ones(n)))
+    g.operators[0].inputs = np.full(n, weights, np.int32)
+
+
+def scaled_results(g, n):
+    g.tensors[1].quantization = quantized(np.ones(10_000))
+    ops(g, n)
+
+
+def external_names(g, n):
+    g.model.externalBufferGroups = [fb.ExternalBufferGroupT(LONG)]
+    g.model.externalBuffers = [fb.ExternalBufferT(1, 0, 0, 4)]
+    g.tensors += [once(fb.TensorT(externalBuffer=1))] * n
+
+
+def string_readings(g, n):
+    """One long string, with another shape for each tensor."""
+    buffer = g.buffer(pack_strings([b"x" * 1_000_000] + [b"y"] * n))
+    for i in range(n):
+        g.tensor("", [1 + i], "STRING", buffer=buffer)
+
+
+def flex_strings(g, n):
+    """Options that repeat one string, which is escaped as it is written."""
+    options = flexbuffers.Builder(share_strings=True)
+    options.VectorFromElements(["<" * 10_000] * 30)
+    g.custom("c", [0], options=bytes(options.Finish()))
+    g.operators += [once(g.operators[-1])] * n
+
+
 def inputs(g, n):
     g.graph.inputs = np.zeros(n, np.int32)
 
@@ -106,6 +154,24 @@ def calls(g, n):
     callee.operators += [once(g.operators[0])] * n
     g.op("CALL_ONCE", [], outputs=[], init_subgraph_index=1)
     g.operators += [once(g.operators[-1])] * n
+
+
+def called_ends(g, n):
+    callee = g.subgraph("callee")
+    callee.graph.inputs = np.full(1000, callee.input("x", [1]), np.int32)
+    g.op("WHILE", [0], cond_subgraph_index=1, body_subgraph_index=1)
+    g.operators += [once(g.operators[-1])] * n
+
+
+def signed_callers(g, n):
+    """Entry points that all call one subgraph with many constant operands."""
+    callee = g.subgraph("callee")
+    weights = callee.constant("", np.ones(1, np.float32))
+    callee.op("ADD_N", [weights] * 20 * n)
+    caller = g.subgraph("caller")
+    caller.op("CALL_ONCE", [], outputs=[], init_subgraph_index=1)
+    g.model.subgraphs += [once(caller.graph)] * n
+    g.model.signatureDefs = [fb.SignatureDefT(None, None, str(i), 2 + i) for i in range(n)]
 
 
 def signatures(g, n):

@@ -120,6 +120,19 @@ def test_a_miswired_model_equals_itself_and_differs_from_another():
         assert diff(sound, g.build(), weights=True)["differs"], seed
 
 
+def test_a_tensor_that_is_returned_twice_has_both_its_names():
+    def returned_as(*names):
+        g = GraphBuilder()
+        y = g.op("RELU", [g.input("x", [1])])
+        g.output(y, y)
+        g.signature(outputs=dict.fromkeys(names, y))
+        return g.build()
+
+    assert not diff(returned_as("a", "z"), returned_as("z", "a"))["differs"]
+    (change,) = diff(returned_as("a", "z"), returned_as("b", "z"))["changes"]
+    assert change["details"] == [{"field": "signature name", "old": "a", "new": "b"}]
+
+
 def test_swapped_operands_are_a_change():
     start = [(0, "RELU", [-1]), (1, "TANH", [-1])]
     old, new = (build([*start, (2, "SUB", reads)]).build() for reads in ([0, 1], [1, 0]))

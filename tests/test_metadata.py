@@ -74,10 +74,10 @@ def graph(**entries):
     return g
 
 
-def with_labels(data):
+def with_labels(data, labels="\ufeffcat\r\ndog\r\n"):
     file = io.BytesIO(data)
     with zipfile.ZipFile(file, "a") as archive:
-        archive.writestr("labels.txt", "\ufeffcat\r\ndog\r\n")
+        archive.writestr("labels.txt", labels)
     return file.getvalue()
 
 
@@ -118,6 +118,11 @@ def test_task_metadata_and_packed_files(flatc, cli, save):
     assert "labels.txt, 2 labels: cat, dog\n" in text
     assert "input regex tokenizer: delim regex pattern -" in text
     assert "name: pets\\x1b[2J" in text
+
+
+def test_the_screen_shortens_a_long_label(flatc, cli, save):
+    data = with_labels(graph(TFLITE_METADATA=flatc("task", TASK)).build(), "x" * 100_000)
+    assert f"1 labels: ...{'x' * 57}\n" in cli("metadata", save(data)).stdout
 
 
 def test_damaged_packed_file_is_a_finding(flatc):
@@ -207,6 +212,15 @@ def test_location_stops_at_its_limit(flatc):
     chain = debug(*[("NameLoc", {"name": "n", "child_index": i + 1}) for i in range(2000)])
     model = tfa.load(graph(debug_metadata=flatc("debug", chain)).build())
     assert len(model.subgraphs[0].operators[0].location.names) == 1024
+
+
+@pytest.mark.parametrize(("name", "located"), [("far", 1), ("", 0)])
+def test_ops_with_a_location_are_counted_through_circles(flatc, name, located):
+    links = [("NameLoc", {"name": "", "child_index": i + 1}) for i in range(10)]
+    circle = debug(*links, ("NameLoc", {"name": name, "child_index": 0}))
+    model = tfa.load(graph(debug_metadata=flatc("debug", circle)).build())
+    assert model.metadata()["debug"]["ops_with_location"] == located
+    assert (model.subgraphs[0].operators[0].location is not None) == bool(located)
 
 
 def test_locations_from_the_converter():

@@ -206,7 +206,7 @@ def test_sparse_and_packed():
         ({"quantization": multi_axis(0, [2])}, "quantized_dimensions"),
         ({"quantization": multi_axis(0, [0], 3)}, "which axis"),
         ({"sparsity": sparse_rows([2, 4], [0, 1, 1], [4])}, "index outside"),
-        ({"sparsity": sparse_rows([2, 4], [0, 9, 9], [0] * 9)}, "need 9 bytes"),
+        ({"shape": [1, 9], "sparsity": sparse_rows([1, 9], [0, 9], [*range(9)])}, "need 9 bytes"),
         ({"shape": [1, 2**30], "sparsity": sparse_rows([1], [0, 1], [0])}, "past the limit"),
     ],
 )

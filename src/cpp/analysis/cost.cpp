@@ -1,5 +1,8 @@
 #include "analysis/cost.h"
 
+#include <utility>
+
+#include "base/limits.h"
 #include "model/call_graph.h"
 
 namespace tfa {
@@ -122,22 +125,29 @@ void Cost::count_parameters(const Subgraph& graph, std::vector<bool>& seen,
   }
 }
 
-uint64_t Cost::parameters_reached_from(size_t subgraph) const {
-  std::vector<bool> seen(constant_ids_);
-  std::vector<bool> reached(graphs.size());
+ReachedParameters::ReachedParameters(const Model& model, const Cost& cost)
+    : cost_(cost),
+      steps_left_(max_referenced_bytes(model.bytes().size())),
+      constant_walk_(cost.constant_ids_),
+      graph_walk_(cost.graphs.size()) {}
+
+std::optional<uint64_t> ReachedParameters::from(size_t subgraph) {
+  graph_walk_[subgraph] = ++walk_;
   std::vector<size_t> pending{subgraph};
-  reached[subgraph] = true;
   uint64_t total = 0;
   while (!pending.empty()) {
-    const size_t graph = pending.back();
+    const auto& constants = cost_.constants_[pending.back()];
+    const auto& callees = cost_.callees_[pending.back()];
     pending.pop_back();
-    for (const Constant& constant : constants_[graph]) {
-      if (!seen[constant.id]) total = saturating_add(total, constant.elements);
-      seen[constant.id] = true;
+    const uint64_t steps = constants.size() + callees.size();
+    if (steps > steps_left_) return std::nullopt;
+    steps_left_ -= steps;
+    for (const Cost::Constant& constant : constants) {
+      if (std::exchange(constant_walk_[constant.id], walk_) == walk_) continue;
+      total = saturating_add(total, constant.elements);
     }
-    for (const size_t callee : callees_[graph]) {
-      if (!reached[callee]) pending.push_back(callee);
-      reached[callee] = true;
+    for (const size_t callee : callees) {
+      if (std::exchange(graph_walk_[callee], walk_) != walk_) pending.push_back(callee);
     }
   }
   return total;

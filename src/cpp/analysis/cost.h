@@ -35,9 +35,6 @@ struct GraphCost {
 struct Cost {
   explicit Cost(const Model& model);
 
-  // The distinct parameters of a subgraph and of all that it calls.
-  [[nodiscard]] uint64_t parameters_reached_from(size_t subgraph) const;
-
   // Empty when there are ops that cannot be counted, and no others that have MACs.
   [[nodiscard]] static std::optional<uint64_t> known(uint64_t count, bool has_uncounted) {
     return count == 0 && has_uncounted ? std::nullopt : std::optional(count);
@@ -51,6 +48,8 @@ struct Cost {
   std::map<std::string_view, size_t> uncounted;  // by op name
 
  private:
+  friend class ReachedParameters;
+
   struct Constant {
     size_t id;  // the same for all tensors with the same data
     uint64_t elements;
@@ -62,6 +61,22 @@ struct Cost {
   size_t constant_ids_ = 0;
   std::vector<std::vector<Constant>> constants_;  // by subgraph
   std::vector<std::vector<size_t>> callees_;
+};
+
+// Counts the distinct parameters of a subgraph and of all that it calls.
+class ReachedParameters {
+ public:
+  ReachedParameters(const Model& model, const Cost& cost);
+
+  // Empty once all counts together have taken more steps than the file's size allows.
+  std::optional<uint64_t> from(size_t subgraph);
+
+ private:
+  const Cost& cost_;
+  uint64_t steps_left_;
+  size_t walk_ = 0;
+  std::vector<size_t> constant_walk_;  // the last walk that came by each
+  std::vector<size_t> graph_walk_;
 };
 
 }  // namespace tfa

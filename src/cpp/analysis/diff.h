@@ -38,9 +38,12 @@ struct ConstantPair {
   const Subgraph* new_graph;
   int32_t old_tensor;
   int32_t new_tensor;
+  size_t old_quantization;  // see QuantizationIds
+  size_t new_quantization;
 };
 
 struct Diff {
+  // Throws ModelError if the details would be past the limit for the two files.
   Diff(const Model& before, const Model& after);
 
   std::vector<Change> changes;
@@ -62,8 +65,5 @@ struct ValueError {
 // One for each pair. `poll` is called now and then, from any thread, and may throw to stop it.
 std::vector<ValueError> compare_values(const std::vector<ConstantPair>& pairs,
                                        const std::function<void()>& poll);
-
-// The scales of blocks are other tensors, and are left to compare_values.
-bool same_quantization(const Tensor& a, const Tensor& b);
 
 }  // namespace tfa

@@ -1,8 +1,8 @@
 #include "analysis/diff_match.h"
 
 #include <algorithm>
+#include <set>
 #include <span>
-#include <unordered_map>
 #include <utility>
 
 namespace tfa {
@@ -13,14 +13,17 @@ using Ties = Pairing::Ties;
 
 Key name_key(std::string_view name) { return name.empty() ? Key() : hash_of(name); }
 
+// A tensor that is listed twice takes its names in turn.
 EndKeys end_keys(Ints ends, Tables<fb::TensorMap> entries) {
-  std::unordered_map<int64_t, std::string_view> names;
-  for (const fb::TensorMap& entry : entries) {
-    std::string_view& name = names[entry.tensor_index()];
-    name = std::max(name, view(entry.name()));
-  }
+  std::multiset<std::pair<int64_t, std::string_view>> names;
+  for (const fb::TensorMap& entry : entries)
+    names.emplace(entry.tensor_index(), view(entry.name()));
   EndKeys keys;
-  for (const int32_t tensor : ends) keys.push_back(names[tensor]);
+  for (const int32_t tensor : ends) {
+    const auto name = names.lower_bound({tensor, {}});
+    const bool is_named = name != names.end() && name->first == tensor;
+    keys.push_back(is_named ? names.extract(name).value().second : std::string_view());
+  }
   return keys;
 }
 

@@ -4,9 +4,11 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <tuple>
 
 #include "analysis/diff.h"
 #include "base/parallel.h"
+#include "model/expansion.h"
 #include "model/values.h"
 
 namespace tfa {
@@ -63,9 +65,9 @@ ValueError compare(const ConstantPair& pair, const std::function<void()>& poll) 
     return without_figures(Outcome::kNotCompared, "the number of values differs");
   }
   // Then the bytes say all.
-  const bool stored_alike = a.type() == b.type() && same_quantization(a, b) &&
-                            !a.quantization().has_blocks() && a.sparsity() == nullptr &&
-                            b.sparsity() == nullptr;
+  const bool stored_alike =
+      a.type() == b.type() && pair.old_quantization == pair.new_quantization &&
+      !a.quantization().has_blocks() && a.sparsity() == nullptr && b.sparsity() == nullptr;
   if (stored_alike && std::ranges::equal(a.data(), b.data())) return {};
   const RealValues before(*pair.old_graph, a);
   const RealValues after(*pair.new_graph, b);
@@ -82,36 +84,57 @@ ValueError compare(const ConstantPair& pair, const std::function<void()>& poll) 
   return error;
 }
 
-// Whether two tensors of one model, which share their bytes, also read them alike.
+// Whether two tensors of one model, which share their bytes and scales, also read them alike.
 bool are_twins(const Subgraph& graph, int32_t index, const Subgraph& other, int32_t other_index) {
   const Tensor a = graph.tensor(index);
   const Tensor b = other.tensor(other_index);
   return a.type() == b.type() && std::ranges::equal(a.shape(), b.shape()) &&
-         a.data().size() == b.data().size() && !a.data().empty() && same_quantization(a, b) &&
+         a.data().size() == b.data().size() && !a.data().empty() &&
          !a.quantization().has_blocks() && a.sparsity() == nullptr && b.sparsity() == nullptr;
+}
+
+// A bound on the values, scales and indices that reading a tensor goes through.
+uint64_t work_of(const Subgraph& graph, int32_t index) {
+  const Tensor tensor = graph.tensor(index);
+  const uint64_t values = tensor.sparsity() != nullptr ? tensor.elements() : tensor.data().size();
+  return saturating_add(values, TensorWeight(graph.model(), tensor.raw()).whole);
 }
 
 }  // namespace
 
 std::vector<ValueError> compare_values(const std::vector<ConstantPair>& pairs,
                                        const std::function<void()>& poll) {
+  if (pairs.empty()) return {};
+  const uint64_t limit = max_values_read(pairs[0].old_graph->model().bytes().size() +
+                                         pairs[0].new_graph->model().bytes().size());
+  uint64_t budget = limit;
+  std::vector<ValueError> errors(pairs.size());
   // Signatures share their weights, which are read once.
-  std::map<std::pair<const void*, const void*>, size_t> firsts;
+  std::map<std::tuple<const void*, const void*, size_t, size_t>, size_t> firsts;
   std::vector<size_t> same_as(pairs.size());
   for (size_t i = 0; i < pairs.size(); ++i) {
     const ConstantPair& p = pairs[i];
-    const std::pair<const void*, const void*> bytes(
-        p.old_graph->tensor(p.old_tensor).data().data(),
-        p.new_graph->tensor(p.new_tensor).data().data());
-    const size_t first = firsts.emplace(bytes, i).first->second;
+    const std::tuple sources(p.old_graph->tensor(p.old_tensor).data().data(),
+                             p.new_graph->tensor(p.new_tensor).data().data(), p.old_quantization,
+                             p.new_quantization);
+    const size_t first = firsts.emplace(sources, i).first->second;
     const ConstantPair& q = pairs[first];
     const bool repeats = are_twins(*p.old_graph, p.old_tensor, *q.old_graph, q.old_tensor) &&
                          are_twins(*p.new_graph, p.new_tensor, *q.new_graph, q.new_tensor);
     same_as[i] = repeats ? first : i;
+    if (same_as[i] != i) continue;
+    const uint64_t work =
+        saturating_add(work_of(*p.old_graph, p.old_tensor), work_of(*p.new_graph, p.new_tensor));
+    if (work <= budget) {
+      budget -= work;
+    } else {
+      errors[i] = without_figures(
+          Outcome::kNotCompared,
+          concat("it is past the limit of ", limit, " values in all for files of this size"));
+    }
   }
-  std::vector<ValueError> errors(pairs.size());
   parallel_for(pairs.size(), core_count(), [&](size_t i) {
-    if (same_as[i] != i) return;
+    if (same_as[i] != i || errors[i].outcome == Outcome::kNotCompared) return;
     if (pairs[i].old_graph->tensor(pairs[i].old_tensor).data().size() > kRun) poll();
     errors[i] = compare(pairs[i], poll);
   });

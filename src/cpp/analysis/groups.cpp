@@ -245,10 +245,12 @@ class Grouper {
       }
       run.clear();
     };
-    const auto stem_at = [&](size_t i) { return stem(nodes_[items[i].node].first_scope); };
+    std::string_view run_stem;
     for (size_t i = 0; i < items.size(); ++i) {
       if (items[i].node == kNone) continue;
-      if (!run.empty() && stem_at(i) != stem_at(run[0])) end_run();
+      const std::string_view item_stem = stem(nodes_[items[i].node].first_scope);
+      if (item_stem != run_stem) end_run();
+      run_stem = item_stem;
       run.push_back(i);
     }
     end_run();

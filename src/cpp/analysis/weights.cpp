@@ -14,9 +14,6 @@ namespace {
 constexpr uint64_t kPieceValues = 2 * kMiB;
 constexpr auto kProgressInterval = std::chrono::milliseconds(50);
 
-// Sparse tensors, and tensors that read one buffer in many ways, have more values than bytes.
-constexpr uint64_t max_values_read(uint64_t file_size) { return (64 * kMiB) + (64 * file_size); }
-
 // Where the output channels are in an op's filter, which is always its second operand.
 std::optional<size_t> output_axis(Op op, size_t rank) {
   if (op == Op::FULLY_CONNECTED && rank == 2) return 0;

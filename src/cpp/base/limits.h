@@ -23,4 +23,7 @@ constexpr uint64_t max_referenced_bytes(uint64_t size) { return (8 * kMiB) + (8 
 
 constexpr uint64_t max_report_bytes(uint64_t size) { return (64 * kMiB) + (64 * size); }
 
+// Sparse tensors, and tensors that read one buffer in many ways, have more values than bytes.
+constexpr uint64_t max_values_read(uint64_t size) { return (64 * kMiB) + (64 * size); }
+
 }  // namespace tfa

@@ -53,7 +53,8 @@ py::tuple to_tuple(const Items& items) {
   return tuple;
 }
 
-// Each of these runs `write` without the GIL, and limits its output by `input_size`.
+// Each of these runs `write` without the GIL, and limits its output by `input_size`. Those that
+// return the output run it a second time if it is far longer than expected.
 using Writer = std::function<void(Sink&)>;
 py::str collect(uint64_t input_size, size_t expected_length, const Writer& write);
 void stream(uint64_t input_size, const py::function& write_bytes, const Writer& write);

@@ -76,12 +76,13 @@ py::dict describe_op(const OpenModel& self, size_t subgraph, size_t index) {
 
 py::dict describe_tensor(const OpenModel& self, size_t subgraph, size_t index) {
   const Tensor tensor = self.tensor(subgraph, index);
-  return py::dict(
-      "name"_a = to_str(tensor.name()), "type"_a = static_cast<int>(tensor.type()),
-      "shape"_a = to_tuple(tensor.shape()), "shape_signature"_a = to_tuple(tensor.dynamic_shape()),
-      "has_rank"_a = tensor.raw().has_rank() || tensor.rank() > 0,
-      "is_constant"_a = tensor.is_constant(), "is_variable"_a = tensor.is_variable(),
-      "is_sparse"_a = tensor.sparsity() != nullptr, "buffer_owner"_a = tensor.buffer().owner);
+  return py::dict("name"_a = to_str(tensor.name()), "type"_a = static_cast<int>(tensor.type()),
+                  "shape"_a = to_tuple(tensor.shape()),
+                  "shape_signature"_a = to_tuple(tensor.dynamic_shape()),
+                  "has_rank"_a = tensor.raw().has_rank() || tensor.rank() > 0,
+                  "is_constant"_a = tensor.is_constant(), "is_variable"_a = tensor.is_variable(),
+                  "is_sparse"_a = tensor.sparsity() != nullptr,
+                  "buffer_owner"_a = tensor.buffer().owner, "data_bytes"_a = tensor.data().size());
 }
 
 py::object describe_quantization(const OpenModel& self, size_t subgraph, size_t index) {

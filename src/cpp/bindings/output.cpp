@@ -1,6 +1,7 @@
 // Sinks that end in Python.
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "base/limits.h"
 #include "bindings/bindings.h"
@@ -71,7 +72,8 @@ py::object new_ascii_str(size_t length) {
 char* characters(const py::object& str) { return static_cast<char*>(PyUnicode_DATA(str.ptr())); }
 
 // Writes straight into a str, which for ASCII text is then the result, with no copy. Capacity
-// that is never written is never paged in.
+// that is never written is never paged in. Text far past what was expected is only counted, so
+// that one which turns out to be past the limit is refused without the memory to hold it.
 class StrSink final : public Sink {
  public:
   explicit StrSink(size_t capacity)
@@ -83,12 +85,13 @@ class StrSink final : public Sink {
   void expect(size_t bytes) override { pages_.expect(bytes); }
 
   void write(std::string_view text) override {
-    if (text.size() > capacity_ - size_) {
+    const size_t start = std::exchange(size_, size_ + text.size());
+    if (size_ > capacity_) {
+      if (size_ > kMostGrown) return;
       const py::gil_scoped_acquire gil;
-      reserve(2 * (size_ + text.size()));
+      grow(start, std::min(2 * size_, kMostGrown));
     }
-    char* to = data_ + size_;
-    size_ += text.size();
+    char* to = data_ + start;
     char bits = 0;
     for (const char c : text) {
       *to++ = c;
@@ -97,6 +100,9 @@ class StrSink final : public Sink {
     is_ascii_ = is_ascii_ && (bits & 0x80) == 0;
   }
 
+  [[nodiscard]] size_t size() const { return size_; }
+  [[nodiscard]] bool holds_all() const { return size_ <= capacity_; }
+
   py::str finish() {
     if (!is_ascii_) return {data_, size_};
     resize(size_);
@@ -104,6 +110,8 @@ class StrSink final : public Sink {
   }
 
  private:
+  static constexpr size_t kMostGrown = 64 * kMiB;
+
   void resize(size_t size) {
     PyObject* str = str_.release().ptr();
     const int status = PyUnicode_Resize(&str, static_cast<Py_ssize_t>(size));
@@ -111,9 +119,9 @@ class StrSink final : public Sink {
     if (status != 0) throw py::error_already_set();
   }
 
-  void reserve(size_t capacity) {
+  void grow(size_t used, size_t capacity) {
     py::object larger = new_ascii_str(capacity);
-    std::copy_n(data_, size_, characters(larger));
+    std::copy_n(data_, used, characters(larger));
     if (!first_) first_ = str_;
     str_ = std::move(larger);
     data_ = characters(str_);
@@ -159,9 +167,12 @@ py::str to_str(std::string_view text) {
 }
 
 py::str collect(uint64_t input_size, size_t expected_length, const Writer& write) {
-  StrSink sink(Prefaulter::good_size(std::max<size_t>(expected_length, 256)));
-  run(input_size, sink, write);
-  return sink.finish();
+  for (size_t length = std::max<size_t>(expected_length, 256);;) {
+    StrSink sink(Prefaulter::good_size(length));
+    run(input_size, sink, write);
+    if (sink.holds_all()) return sink.finish();
+    length = sink.size();
+  }
 }
 
 void stream(uint64_t input_size, const py::function& write_bytes, const Writer& write) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <map>
 #include <set>
-#include <unordered_set>
 
 #include "base/text.h"
 #include "conversion_metadata_bfbs_generated.h"
@@ -42,9 +42,59 @@ const Table& at_or_empty(Tables<Table> list, int32_t index) {
   return static_cast<size_t>(index) < list.size() ? list[index] : empty_table<Table>();
 }
 
-void push_reversed(std::vector<uint32_t>& stack, Values<uint32_t> indices) {
-  const size_t room = SourceMap::kMaxSteps - std::min(stack.size(), SourceMap::kMaxSteps);
-  for (size_t i = std::min(indices.size(), room); i > 0; --i) stack.push_back(indices[i - 1]);
+const auto& entry_of(const debug::ConversionDebugMetadata& all, const Subgraph& graph,
+                     const Operator& op) {
+  const auto& ops =
+      at_or_empty(tables(all.subgraphs_debug_metadata()), graph.raw().debug_metadata_index());
+  return at_or_empty(tables(ops.operators_debug_metadata()), op.raw().debug_metadata_index());
+}
+
+template <typename Visit>
+void for_each_reversed(Values<uint32_t> indices, Visit visit) {
+  for (size_t i = std::min(indices.size(), SourceMap::kMaxSteps); i > 0; --i) visit(indices[i - 1]);
+}
+
+// The locations that one is made of, the innermost last.
+template <typename Visit>
+void for_each_part(const debug::Location& location, Visit visit) {
+  if (const auto* named = location.location_as_NameLoc()) {
+    visit(named->child_index());
+  } else if (const auto* call = location.location_as_CallSiteLoc()) {
+    visit(call->caller_index());
+    visit(call->callee_index());
+  } else if (const auto* fused = location.location_as_FusedLoc()) {
+    for_each_reversed(view(fused->location_indexes()), visit);
+  } else if (const auto* opaque = location.location_as_OpaqueLoc()) {
+    visit(opaque->fallback_location_index());
+  }
+}
+
+std::string_view name_of(const debug::Location& location) {
+  return view(or_empty(location.location_as_NameLoc()).name());
+}
+
+// By location, whether it or any of its parts has a name or a line.
+std::vector<bool> find_telling(const debug::ConversionDebugMetadata& all) {
+  std::vector<bool> is_telling(attribute_count(all));
+  std::vector<std::vector<uint32_t>> wholes(is_telling.size());
+  std::vector<uint32_t> pending;
+  const auto mark = [&](uint32_t index) {
+    if (!is_telling[index]) pending.push_back(index);
+    is_telling[index] = true;
+  };
+  for (uint32_t i = 0; i < is_telling.size(); ++i) {
+    const debug::Location& location = location_at(all, i);
+    if (location.location_as_FileLineColLoc() != nullptr || !name_of(location).empty()) mark(i);
+    for_each_part(location, [&](uint32_t part) {
+      if (part < wholes.size()) wholes[part].push_back(i);
+    });
+  }
+  while (!pending.empty()) {
+    const uint32_t part = pending.back();
+    pending.pop_back();
+    for (const uint32_t whole : wholes[part]) mark(whole);
+  }
+  return is_telling;
 }
 
 }  // namespace
@@ -97,15 +147,11 @@ Nested debug_metadata(const Model& model) {
 
 std::optional<Location> SourceMap::locate(const Subgraph& graph, const Operator& op) const {
   const auto& all = conversion_of(nested_);
-  const auto& ops =
-      at_or_empty(tables(all.subgraphs_debug_metadata()), graph.raw().debug_metadata_index());
-  const auto& entry =
-      at_or_empty(tables(ops.operators_debug_metadata()), op.raw().debug_metadata_index());
-
   Location result;
   std::vector<uint32_t> stack;
-  std::unordered_set<uint32_t> seen;
-  push_reversed(stack, view(entry.attribute_metadata_indexes()));
+  std::set<uint32_t> seen;
+  const auto push = [&](uint32_t index) { stack.push_back(index); };
+  for_each_reversed(view(entry_of(all, graph, op).attribute_metadata_indexes()), push);
   for (size_t step = 0; step < kMaxSteps && !stack.empty(); ++step) {
     const uint32_t index = stack.back();
     stack.pop_back();
@@ -113,20 +159,32 @@ std::optional<Location> SourceMap::locate(const Subgraph& graph, const Operator&
     const debug::Location& location = location_at(all, index);
     if (const auto* line = location.location_as_FileLineColLoc()) {
       result.frames.push_back({view(line->filename()), line->line(), line->column()});
-    } else if (const auto* named = location.location_as_NameLoc()) {
-      if (!view(named->name()).empty()) result.names.push_back(view(named->name()));
-      stack.push_back(named->child_index());
-    } else if (const auto* call = location.location_as_CallSiteLoc()) {
-      stack.push_back(call->caller_index());
-      stack.push_back(call->callee_index());
-    } else if (const auto* fused = location.location_as_FusedLoc()) {
-      push_reversed(stack, view(fused->location_indexes()));
-    } else if (const auto* opaque = location.location_as_OpaqueLoc()) {
-      stack.push_back(opaque->fallback_location_index());
     }
+    if (!name_of(location).empty()) result.names.push_back(name_of(location));
+    for_each_part(location, push);
   }
   if (result.names.empty() && result.frames.empty()) return std::nullopt;
   return result;
+}
+
+size_t SourceMap::count_located(const Model& model) const {
+  const auto& all = conversion_of(nested_);
+  const std::vector<bool> is_telling = find_telling(all);
+  std::map<const void*, bool> by_entry;  // ops may share one
+  size_t count = 0;
+  for (const Subgraph& graph : model.subgraphs()) {
+    for (size_t i = 0; i < graph.op_count(); ++i) {
+      const auto& entry = entry_of(all, graph, graph.op(i));
+      const auto [known, is_new] = by_entry.try_emplace(&entry);
+      if (is_new) {
+        known->second = std::ranges::any_of(
+            view(entry.attribute_metadata_indexes()),
+            [&](uint32_t at) { return at < is_telling.size() && is_telling[at]; });
+      }
+      if (known->second) ++count;
+    }
+  }
+  return count;
 }
 
 std::vector<std::string_view> SourceMap::files() const {

@@ -59,6 +59,8 @@ class SourceMap {
 
   [[nodiscard]] bool readable() const { return nested_.root().known(); }
   [[nodiscard]] std::optional<Location> locate(const Subgraph& graph, const Operator& op) const;
+  // The ops that have a location.
+  [[nodiscard]] size_t count_located(const Model& model) const;
   // Sorted, each once.
   [[nodiscard]] std::vector<std::string_view> files() const;
 

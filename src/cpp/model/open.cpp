@@ -4,11 +4,11 @@
 // here, so that the rest can be spread over the cores and weighed against the limits as it goes.
 #include <algorithm>
 #include <atomic>
-#include <numeric>
 
 #include "base/inlining.h"
 #include "base/limits.h"
 #include "base/parallel.h"
+#include "model/expansion.h"
 #include "model/model.h"
 #include "model/slices.h"
 
@@ -18,44 +18,6 @@ namespace {
 using flatbuffers::Verifier;
 using flatbuffers::voffset_t;
 
-// What one reference counts against the limit. It takes 4 bytes of the file, which earn it 32, so
-// whatever gets its own row in a report counts for more, though less than a real one earns.
-constexpr uint64_t kTableBytes = 32;
-constexpr uint64_t kRowBytes = 128;
-constexpr uint64_t kSubgraphBytes = 256;
-
-// NOLINTNEXTLINE(misc-no-recursion): no table in the schema contains itself
-TFA_RARELY_CALLED uint64_t referenced_bytes(const Record& record) {
-  uint64_t total = kTableBytes;
-  for (const Field& field : record) {
-    const BaseType type = field.info().type;
-    if (!field.present()) continue;
-    if (type == reflection::Obj || type == reflection::Union) {
-      for (size_t i = 0; i < field.size(); ++i) total += referenced_bytes(field.record(i));
-    } else if (type == reflection::String) {
-      total += field.string().size();
-    } else if (field.info().is_vector) {
-      total += field.bytes().size();
-    }
-  }
-  return total;
-}
-
-// Few options hold a vector or string, so most ops need no reflection.
-bool has_variable_size(OptionsTag tag) {
-  static const std::vector<bool> variable = [] {
-    std::vector<bool> tags(size_t{2} * kSecondUnion);
-    for (size_t i = 0; i < tags.size(); ++i) {
-      const TableInfo* table = options_table(static_cast<OptionsTag>(i));
-      tags[i] = table != nullptr && std::ranges::any_of(table->fields, [](const FieldInfo& field) {
-                  return field.is_vector || field.type == reflection::String;
-                });
-    }
-    return tags;
-  }();
-  return variable[tag];
-}
-
 }  // namespace
 
 class Opener {
@@ -63,13 +25,13 @@ class Opener {
   explicit Opener(Model& model)
       : model_(model),
         head_(model.bytes_.first(std::min<size_t>(model.bytes_.size(), kLargestFlatBuffer))),
-        limit_(max_referenced_bytes(model.bytes_.size())) {}
+        expansion_(model) {}
 
   void open() {
     open_root();
     open_subgraphs();
     const Tables<fb::Buffer> buffers(model_.raw_->buffers());
-    charge(buffers.size() * kTableBytes);
+    expansion_.charge(buffers.size() * kTableBytes);
     model_.buffers_.resize(buffers.size());
 
     const std::vector<Slice> slices = slices_of(model_);
@@ -81,16 +43,16 @@ class Opener {
     });
     model_.custom_options_bytes_ = custom_options_bytes_;
     find_shared_buffers();
-    charge_references_by_index();
+    expansion_.charge_references_by_index();
   }
 
  private:
-  static constexpr size_t kLongName = 1024;  // shorter ones are not worth a second pass
   static constexpr size_t kLargestFlatBuffer = (size_t{1} << 31) - 2;
 
   // Our own limit takes the place of the verifier's million tables.
   [[nodiscard]] Verifier verifier() const {
-    const auto max_tables = static_cast<uint32_t>(std::min<uint64_t>(limit_, UINT32_MAX));
+    const auto max_tables =
+        static_cast<uint32_t>(std::min<uint64_t>(expansion_.limit(), UINT32_MAX));
     return {head_.data(), head_.size(), kMaxNesting, max_tables};
   }
 
@@ -99,13 +61,6 @@ class Opener {
     throw ModelError(concat("is a TensorFlow Lite model that is cut short (truncated) or damaged: ",
                             part..., " cannot be read within its ", model_.bytes_.size(),
                             " bytes. Download or export it again, and copy it in binary mode."));
-  }
-
-  void charge(uint64_t bytes) {
-    if (referenced_.fetch_add(std::min(bytes, limit_ + 1)) + bytes <= limit_) return;
-    throw ModelError(concat("refers to the same data so often that its ", model_.bytes_.size(),
-                            " bytes expand past the limit of ", limit_,
-                            ". No converter writes such a file: get a fresh copy."));
   }
 
   // Checks that a vector or string lies in the file, but not what its elements point to.
@@ -125,7 +80,7 @@ class Opener {
     const TableInfo& info = model_schema().table(name);
     for (const Table& table : list) {
       if (!table.Verify(v)) damaged("one of its ", name, " tables");
-      charge(kRowBytes + referenced_bytes(Record(&info, &table)));
+      expansion_.charge(kRowBytes + referenced_bytes(Record(&info, &table)));
     }
   }
 
@@ -166,7 +121,7 @@ class Opener {
 
   void open_subgraphs() {
     const Tables<fb::SubGraph> graphs(model_.raw_->subgraphs());
-    charge(graphs.size() * kSubgraphBytes);
+    expansion_.charge(graphs.size() * kSubgraphBytes);
     model_.subgraphs_.reserve(graphs.size());
     for (size_t i = 0; i < graphs.size(); ++i) {
       const flatbuffers::Table& table = untyped(graphs[i]);
@@ -181,37 +136,7 @@ class Opener {
       const Subgraph& graph = model_.subgraphs_.emplace_back(model_, graphs[i], i);
       const size_t items = graph.tensor_count() + graph.op_count();
       model_.item_count_ += items;
-      charge((items * kRowBytes) + graph.name().size());
-    }
-  }
-
-  // Reports repeat a tensor wherever it is an input or output of a subgraph or signature, and its
-  // name for each op that writes it.
-  void charge_references_by_index() {
-    for (const fb::Metadata& entry : model_.metadata()) {
-      charge(model_.buffer(entry.buffer()).data.size());
-    }
-    for (const fb::SignatureDef& signature : model_.signatures()) {
-      if (model_.has_subgraph(signature.subgraph_index())) {
-        charge_ends(model_.subgraphs_[signature.subgraph_index()]);
-      }
-    }
-    for (const Subgraph& graph : model_.subgraphs_) {
-      charge_ends(graph);
-      if (!has_long_name_) continue;
-      for (size_t i = 0; i < graph.op_count(); ++i) {
-        for (const int32_t index : graph.op(i).outputs()) charge(graph.tensor(index).name().size());
-      }
-    }
-  }
-
-  void charge_ends(const Subgraph& graph) {
-    const Tables<fb::Tensor> tensors(graph.raw().tensors());
-    for (const Ints side : {graph.inputs(), graph.outputs()}) {
-      for (const int32_t index : side) {
-        const bool exists = graph.has_tensor(index);
-        charge(kRowBytes + (exists ? weigh(tensors[static_cast<size_t>(index)]) : 0));
-      }
+      expansion_.charge((items * kRowBytes) + graph.name().size());
     }
   }
 
@@ -220,45 +145,18 @@ class Opener {
     const Tables<fb::Tensor> tensors(graph.raw().tensors());
     const Tables<fb::Operator> ops(graph.raw().operators());
     Verifier v = verifier();
-    uint64_t bytes = 0;
-    for (size_t i = slice.begin; i < slice.end && bytes <= limit_; ++i) {
+    Tally tally;
+    for (size_t i = slice.begin; i < slice.end && tally.bytes <= expansion_.limit(); ++i) {
       if (slice.of == Slice::Of::kOps) {
         if (!ops[i].Verify(v)) damaged("operator ", i, " of subgraph ", graph.index());
-        bytes += weigh(graph.op(i));
+        tally.add(model_, graph.op(i));
       } else {
         if (!tensors[i].Verify(v)) damaged("tensor ", i, " of subgraph ", graph.index());
-        bytes += weigh(tensors[i]);
-        if (view(tensors[i].name()).size() > kLongName) has_long_name_ = true;
+        tally.add(model_, tensors[i]);
       }
     }
-    charge(bytes);
-  }
-
-  uint64_t weigh(const Operator& op) {
-    const uint64_t custom = model_.custom_options(op).size();
-    if (custom != 0) custom_options_bytes_ += custom;
-    const size_t indices = op.inputs().size() + op.outputs().size() + op.intermediates().size();
-    return (indices * sizeof(int32_t)) + view(op.raw().mutating_variable_inputs()).size() + custom +
-           op.code().name.size() +
-           (has_variable_size(op.stored_tag()) ? referenced_bytes(op.shown_options()) : 0);
-  }
-
-  static uint64_t weigh(const fb::Tensor& tensor) {
-    const size_t rank =
-        std::max(view(tensor.shape()).size(), view(tensor.shape_signature()).size());
-    if (rank > kMaxRank) {
-      throw ModelError(concat("has a tensor of rank ", rank, ", past the limit of ", kMaxRank,
-                              ". No converter writes such a file: get a fresh copy."));
-    }
-    const Quantization quantization(tensor.quantization());
-    if (tensor.sparsity() != nullptr || tensor.variant_tensors() != nullptr ||
-        quantization.kind() > Quantization::Kind::kPerChannel) {
-      static const TableInfo& info = model_schema().table("Tensor");
-      return referenced_bytes(Record(&info, &tensor));
-    }
-    return view(tensor.name()).size() + (rank * sizeof(int32_t)) +
-           quantization.scales().bytes().size() + quantization.zero_points().bytes().size() +
-           quantization.min().bytes().size() + quantization.max().bytes().size();
+    custom_options_bytes_ += tally.custom_options_bytes;
+    expansion_.charge(tally);
   }
 
   TFA_INLINE_CALLEES void open_buffers(Tables<fb::Buffer> raw, size_t begin, size_t end) {
@@ -315,14 +213,12 @@ class Opener {
       covered_to = end;
       distinct_bytes += buffer.data.size();
     }
-    charge(distinct_bytes);
+    expansion_.charge(distinct_bytes);
   }
 
   Model& model_;
   Bytes head_;  // a file over 2 GiB keeps its FlatBuffer at the start and its weights after it
-  uint64_t limit_;
-  std::atomic<uint64_t> referenced_ = 0;
-  std::atomic<bool> has_long_name_ = false;
+  Expansion expansion_;
   std::atomic<uint64_t> custom_options_bytes_ = 0;
 };
 

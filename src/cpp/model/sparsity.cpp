@@ -84,8 +84,10 @@ std::string SparseLayout::read_levels(const Tensor& tensor) {
 }
 
 std::string SparseLayout::check_indices() {
+  uint64_t places = 1;
   for (size_t i = 0; i < levels_.size(); ++i) {
     const Level& level = levels_[i];
+    places = saturating_mul(places, level.extent);
     if (!level.is_sparse) {
       stored_values_ = saturating_mul(stored_values_, level.extent);
       continue;
@@ -101,6 +103,9 @@ std::string SparseLayout::check_indices() {
     }
     stored_values_ = level.segments[parents];
     if (stored_values_ > level.indices.size()) return concat("level ", i, " lacks indices");
+    if (stored_values_ > places) {
+      return concat("level ", i, " has ", stored_values_, " indices for ", places, " places");
+    }
     for (uint64_t j = 0; j < stored_values_; ++j) {
       if (level.indices[j] >= level.extent) {
         return concat("level ", i, " has an index outside its size of ", level.extent);

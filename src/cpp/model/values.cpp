@@ -8,11 +8,6 @@
 namespace tfa {
 namespace {
 
-// In proportion to the file, like the limits in base/limits.h.
-constexpr uint64_t max_densified_values(uint64_t file_size) {
-  return (64 * kMiB) + (64 * file_size);
-}
-
 std::string why_too_short(const Tensor& tensor, uint64_t count) {
   const uint64_t needed = packed_bytes(tensor.type(), count);
   if (needed <= tensor.data().size()) return {};
@@ -55,7 +50,7 @@ std::string StoredValues::open(const Model& model) {
 }
 
 std::string StoredValues::densify(const Model& model) {
-  if (const uint64_t limit = max_densified_values(model.bytes().size()); size_ > limit) {
+  if (const uint64_t limit = max_values_read(model.bytes().size()); size_ > limit) {
     return concat("it is sparse, and its dense shape ", Bracketed{tensor_.shape()},
                   " is past the limit of ", limit, " values for a file of this size");
   }

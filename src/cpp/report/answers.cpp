@@ -1,6 +1,7 @@
 #include "report/answers.h"
 
-#include <unordered_map>
+#include <map>
+#include <numeric>
 
 #include "analysis/cost.h"
 #include "analysis/memory.h"
@@ -36,16 +37,18 @@ void write_totals(JsonWriter& json, const Cost& cost) {
 // One object per signature, and one with no key for the first subgraph if none names it.
 template <typename Write>
 void write_entry_points(JsonWriter& json, const Model& model, const Cost& cost, Write write_more) {
-  std::unordered_map<size_t, uint64_t> parameters;
+  ReachedParameters reached(model, cost);
+  std::map<size_t, std::optional<uint64_t>> parameters;
   const auto write = [&](const fb::SignatureDef* signature, size_t index) {
     const GraphCost& graph = cost.graphs[index];
-    if (!parameters.contains(index)) parameters[index] = cost.parameters_reached_from(index);
+    if (!parameters.contains(index)) parameters[index] = reached.from(index);
+    const std::optional<uint64_t> count = parameters[index];
     json.object([&] {
       json.field("key", signature == nullptr ? std::nullopt
                                              : std::optional(view(signature->signature_key())));
       json.field("subgraph", index);
       json.field("macs", Cost::known(graph.macs, graph.has_uncounted));
-      json.field("parameters", Cost::known(parameters[index], graph.has_uncounted));
+      json.field("parameters", count ? Cost::known(*count, graph.has_uncounted) : std::nullopt);
       write_more(or_empty(signature), model.subgraphs()[index]);
     });
   };
@@ -85,14 +88,7 @@ void write_ends(JsonWriter& json, const Subgraph& graph, Ints tensors, Tables<fb
 }
 
 void write_op_counts(JsonWriter& json, const Model& model) {
-  std::vector<size_t> by_code(model.op_codes().size() + 1);
-  size_t total = 0;
-  for (const Subgraph& graph : model.subgraphs()) {
-    total += graph.op_count();
-    for (size_t i = 0; i < graph.op_count(); ++i) {
-      ++by_code[std::min<size_t>(graph.op(i).raw().opcode_index(), by_code.size() - 1)];
-    }
-  }
+  const std::vector<size_t> by_code = model.op_code_uses();
   Counts all;
   Counts flex;
   Counts custom;
@@ -102,7 +98,7 @@ void write_op_counts(JsonWriter& json, const Model& model) {
     all[code.name] += by_code[i];
     if (code.is_custom()) (code.is_flex() ? flex : custom)[code.name] += by_code[i];
   }
-  json.field("op_count", total);
+  json.field("op_count", std::reduce(by_code.begin(), by_code.end()));
   write_counts(json.key("ops_by_type"), all);
   write_counts(json.key("flex_ops"), flex);
   write_counts(json.key("custom_ops"), custom);

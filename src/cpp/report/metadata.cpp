@@ -35,16 +35,10 @@ void write_debug(JsonWriter& json, const Model& model) {
   const SourceMap sources(model);
   if (!sources.readable()) return json.null();
   size_t ops = 0;
-  size_t located = 0;
-  for (const Subgraph& graph : model.subgraphs()) {
-    ops += graph.op_count();
-    for (size_t i = 0; i < graph.op_count(); ++i) {
-      if (sources.locate(graph, graph.op(i))) ++located;
-    }
-  }
+  for (const Subgraph& graph : model.subgraphs()) ops += graph.op_count();
   json.object([&] {
     json.field("ops", ops);
-    json.field("ops_with_location", located);
+    json.field("ops_with_location", sources.count_located(model));
     json.field("files", sources.files());
   });
 }

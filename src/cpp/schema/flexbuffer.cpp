@@ -49,8 +49,8 @@ std::optional<FlexValue> FlexValue::parse(Bytes buffer) {
   const size_t width = buffer.back();
   if (!is_width(width) || width + 2 > buffer.size()) return std::nullopt;
   auto root = read(buffer, buffer.size() - 2 - width, width, buffer[buffer.size() - 2]);
-  // Writers share keys, so honest data can expand somewhat.
-  uint64_t budget = 32 * uint64_t{buffer.size()};
+  // An element takes at least a byte. Writers share keys and strings, so those may expand more.
+  Budget budget{2 * uint64_t{buffer.size()}, 32 * uint64_t{buffer.size()}};
   if (!root || !root->verify(0, budget)) return std::nullopt;
   return root;
 }
@@ -129,14 +129,15 @@ std::string_view FlexValue::key(size_t i) const {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): bounded by kMaxNesting
-bool FlexValue::verify(int depth, uint64_t& budget) const {
-  if (depth > kMaxNesting || size_ >= budget) return false;
-  budget -= size_ + 1;
+bool FlexValue::verify(int depth, Budget& budget) const {
+  const bool has_elements = kind_ == Kind::kMap || kind_ == Kind::kVector;
+  uint64_t& left = has_elements ? budget.elements : budget.text_bytes;
+  if (depth > kMaxNesting || size_ > left) return false;
+  left -= size_;
+  if (!has_elements) return true;
   if (kind_ == Kind::kMap) {
     const auto names = keys();
     if (!names || !names->verify(depth, budget)) return false;
-  } else if (kind_ != Kind::kVector) {
-    return true;
   }
   for (size_t i = 0; i < size_; ++i) {
     const auto child = element(i);

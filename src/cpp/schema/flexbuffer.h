@@ -32,13 +32,18 @@ class FlexValue {
   [[nodiscard]] std::string_view key(size_t i) const;
 
  private:
+  struct Budget {
+    uint64_t elements;
+    uint64_t text_bytes;
+  };
+
   FlexValue() = default;
 
   static std::optional<FlexValue> read(Bytes buffer, size_t at, size_t slot_width, uint8_t packed);
   bool open_sized(Kind kind, size_t bytes_per_element);
   [[nodiscard]] std::optional<FlexValue> element(size_t i) const;
   [[nodiscard]] std::optional<FlexValue> keys() const;
-  bool verify(int depth, uint64_t& budget) const;
+  bool verify(int depth, Budget& budget) const;
 
   Bytes buffer_;
   size_t at_ = 0;

@@ -22,7 +22,7 @@ from ._layout import tensor_label
 from ._member import Member
 from ._model import Model
 from ._source import Window
-from ._tensor import Tensor
+from ._tensor import Tensor, TensorType
 from ._zip import zip_members
 
 INDEX = "index.json"
@@ -66,6 +66,7 @@ class _Writer:
         self.problems: list[str] = []
         self.files = 0
         self._values_left = _FREE_VALUES
+        self._padding_left = _MAX_STRING_PADDING
 
     def write_members(self, found: list[Member]) -> None:
         for member in self._track(found, "Members"):
@@ -88,7 +89,8 @@ class _Writer:
         tensors = []
         for tensor, key in zip(self._track(constants, "Weights"), keys, strict=True):
             outcome = written.get(key) or self._save(tensor, "weights" + subfolder)
-            if outcome["file"]:
+            # Other failures are quick, and name their tensor.
+            if outcome["file"] or tensor.dtype == TensorType.STRING:
                 written[key] = outcome
             tensors.append(_describe(tensor) | outcome)
         entry: Entry = {"member": member, "tensors": tensors, "files": [], "error": None}
@@ -110,6 +112,8 @@ class _Writer:
             # A larger one cannot be read, and is listed as such.
             if 0 < count <= (most_sparse if tensor.is_sparse else _DENSE_VALUES_PER_BYTE * size):
                 self._values_left -= count
+            if tensor.dtype == TensorType.STRING:
+                self._values_left -= tensor._facts["data_bytes"]
         if self._values_left < 0:
             raise ModelError(
                 f"{printable(window.name)} has constants that expand past the limit of "
@@ -127,7 +131,7 @@ class _Writer:
     def _save(self, tensor: Tensor, folder: str) -> Entry:
         label = tensor_label(*tensor._place)
         try:
-            array = _without_objects(tensor.numpy(dequantize=self._dequantize))
+            array = self._without_objects(tensor.numpy(dequantize=self._dequantize))
         except (ValueError, MemoryError) as error:
             reason = str(error) or "out of memory"
             where = "" if label in reason else f"{label}: "
@@ -136,6 +140,19 @@ class _Writer:
         name = f"{label.replace('#', '')}-{tensor.name}".rstrip("-") + ".npy"
         path = self._create(folder, name, partial(_write_npy, array))
         return {"file": path, "dtype": str(array.dtype), "error": None}
+
+    def _without_objects(self, array: NDArray[Any]) -> NDArray[Any]:
+        """Strings at a fixed width, since loading an array of objects takes pickle."""
+        if array.dtype != object:
+            return array
+        sizes = [len(item) for item in array.flat]
+        padding = max(sizes, default=0) * len(sizes) - sum(sizes)
+        if padding > self._padding_left:
+            raise ValueError("its strings differ too much in length for .npy. Use Tensor.numpy().")
+        if any(item.endswith(b"\0") for item in array.flat):
+            raise ValueError("a string ends in a zero byte, which .npy drops. Use Tensor.numpy().")
+        self._padding_left -= padding
+        return array.astype(np.bytes_)
 
     def _copy(self, member: Member, folder: str) -> tuple[Entry, Window | None]:
         entry: Entry = {"name": member.name, "size": member.size, "file": None, "error": None}
@@ -186,15 +203,3 @@ def _describe_quantization(tensor: Tensor) -> Entry | None:
         for key, value in vars(quantization).items()
     }
     return dict(for_json(fields))
-
-
-def _without_objects(array: NDArray[Any]) -> NDArray[Any]:
-    """Strings at a fixed width, since loading an array of objects takes pickle."""
-    if array.dtype != object:
-        return array
-    sizes = [len(item) for item in array.flat]
-    if max(sizes, default=0) * len(sizes) - sum(sizes) > _MAX_STRING_PADDING:
-        raise ValueError("its strings differ too much in length for .npy. Use Tensor.numpy().")
-    if any(item.endswith(b"\0") for item in array.flat):
-        raise ValueError("a string ends in a zero byte, which .npy drops. Use Tensor.numpy().")
-    return array.astype(np.bytes_)

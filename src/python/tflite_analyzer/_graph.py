@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 
 
 class Subgraph(Part):
-    @cached_property
+    @property
     def _facts(self) -> dict[str, Any]:
-        return self._model._core.subgraph(self.index)
+        return self._model._subgraph_facts(self.index)
 
     @property
     def name(self) -> str:
@@ -127,5 +127,5 @@ def read_signature(model: Model, index: int) -> Signature:
 
 
 def _tensors(model: Model, graph: int, indices: Iterable[int]) -> list[Tensor | None]:
-    count = model._core.subgraph(graph)["tensors"]
+    count = model._subgraph_facts(graph)["tensors"]
     return [Tensor(model, graph, i) if 0 <= i < count else None for i in indices]

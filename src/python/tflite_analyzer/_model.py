@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 from . import _core
@@ -32,6 +32,8 @@ class Model:
             reason = describe_non_model(window.data) or error
             raise ModelError(f"{printable(window.name)} {reason}") from None
         self._facts = self._core.describe()
+        # Every op and tensor asks for its subgraph's, which hold all of its inputs and outputs.
+        self._subgraph_facts = cache(self._core.subgraph)
 
     @property
     def version(self) -> int:

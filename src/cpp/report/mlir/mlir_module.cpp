@@ -64,6 +64,18 @@ class Comments {
   std::multimap<Key, Finding> by_place_;
 };
 
+// The least that the constants take when written out: two digits a byte.
+uint64_t least_constant_text(const Model& model) {
+  uint64_t bytes = 0;
+  for (const Subgraph& graph : model.subgraphs()) {
+    for (size_t i = 0; i < graph.tensor_count(); ++i) {
+      const Tensor tensor = graph.tensor(i);
+      if (tensor.dense_bytes() <= tensor.data().size()) bytes += 2 * tensor.dense_bytes();
+    }
+  }
+  return bytes;
+}
+
 class ModuleWriter {
  public:
   ModuleWriter(const Model& model, bool full_constants)
@@ -168,6 +180,7 @@ class ModuleWriter {
 }  // namespace mlir
 
 void write_mlir(const Model& model, Sink& sink, bool full_constants) {
+  if (full_constants) check_report_size(mlir::least_constant_text(model), model.bytes().size());
   mlir::ModuleWriter(model, full_constants).write(sink);
 }
 

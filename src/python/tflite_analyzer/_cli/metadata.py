@@ -6,7 +6,7 @@ from itertools import zip_longest
 from .._data import Data
 from .._errors import printable
 from .._finding import Finding
-from .._layout import sections
+from .._layout import sections, short
 from .._model import Model
 from .answer import add_arguments as add_arguments
 from .answer import answer
@@ -98,8 +98,9 @@ def _file(file: Data, files: Data) -> str:
     if name not in files:
         return f"{text} (not packed in the model)"
     if labels := files[name]["labels"]:
-        more = ["..."] * (labels["count"] > len(labels["first"]))
-        text += f", {labels['count']:,} labels: {', '.join(labels['first'] + more)}"
+        shown = [short(label) for label in labels["first"]]
+        more = ["..."] * (labels["count"] > len(shown))
+        text += f", {labels['count']:,} labels: {', '.join(shown + more)}"
     return text
 
 

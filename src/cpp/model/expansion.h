@@ -1,0 +1,106 @@
+// What a model adds up to when every reference is followed, held to max_referenced_bytes.
+//
+// A report has at most a few bytes for each byte counted here, so a file that describes a vast
+// model is refused as it opens, and not after much has been written.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <mutex>
+
+#include "base/inlining.h"
+#include "base/limits.h"
+#include "model/model.h"
+
+namespace tfa {
+
+// What one reference counts. It takes 4 bytes of the file, which earn it 32, so whatever gets its
+// own row in a report counts for more, though less than a real one earns.
+inline constexpr uint64_t kTableBytes = 32;
+inline constexpr uint64_t kOperandBytes = 32;
+inline constexpr uint64_t kRowBytes = 128;
+inline constexpr uint64_t kSubgraphBytes = 256;
+
+// A table and all that it points to.
+TFA_RARELY_CALLED uint64_t referenced_bytes(const Record& record);
+// Few options hold a vector or string, so most ops need no reflection.
+bool has_variable_size(OptionsTag tag);
+
+struct TensorWeight {
+  TensorWeight(const Model& model, const fb::Tensor& tensor) {
+    const size_t rank =
+        std::max(view(tensor.shape()).size(), view(tensor.shape_signature()).size());
+    const Quantization quantization(tensor.quantization());
+    type = rank * sizeof(int32_t);
+    whole = type + view(tensor.name()).size() + quantization.scales().bytes().size() +
+            quantization.zero_points().bytes().size() + quantization.min().bytes().size() +
+            quantization.max().bytes().size();
+    if (rank > kMaxRank || tensor.sparsity() != nullptr || tensor.variant_tensors() != nullptr ||
+        tensor.external_buffer() != 0 || quantization.kind() > Quantization::Kind::kPerChannel) {
+      weigh_unusual(model, tensor, rank);
+    }
+  }
+
+  uint64_t type;   // what a report repeats wherever the tensor is read
+  uint64_t whole;  // and where it is written
+
+ private:
+  TFA_RARELY_CALLED void weigh_unusual(const Model& model, const fb::Tensor& tensor, size_t rank);
+};
+
+// The weight of some tensors and ops, as one thread verifies them.
+struct Tally {
+  void add(const Model& model, const fb::Tensor& tensor) {
+    const TensorWeight weight(model, tensor);
+    bytes += weight.whole;
+    heaviest_type = std::max(heaviest_type, weight.type);
+    heaviest_tensor = std::max(heaviest_tensor, weight.whole);
+  }
+
+  void add(const Model& model, const Operator& op) {
+    const size_t reads = op.inputs().size() + op.intermediates().size();
+    const size_t writes = op.outputs().size();
+    const size_t custom = model.custom_options(op).size();
+    operands += reads;
+    results += writes;
+    custom_options_bytes += custom;
+    bytes += ((reads + writes) * kOperandBytes) + custom + op.code().name.size() +
+             view(op.raw().mutating_variable_inputs()).size();
+    if (has_variable_size(op.stored_tag())) bytes += referenced_bytes(op.shown_options());
+  }
+
+  uint64_t bytes = 0;
+  uint64_t custom_options_bytes = 0;
+  uint64_t operands = 0;
+  uint64_t results = 0;
+  uint64_t heaviest_type = 0;
+  uint64_t heaviest_tensor = 0;
+};
+
+// Each charge throws ModelError once the total is past the limit.
+class Expansion {
+ public:
+  explicit Expansion(const Model& model)
+      : model_(model), limit_(max_referenced_bytes(model.bytes().size())) {}
+
+  [[nodiscard]] uint64_t limit() const { return limit_; }
+
+  void charge(uint64_t bytes);
+  // Threads may call this one at once.
+  void charge(const Tally& tally);
+  // The last charge, since it needs all of the model to be verified.
+  void charge_references_by_index();
+
+ private:
+  uint64_t charge_ends(const Subgraph& graph);
+  void charge_operands();
+  template <typename Visit>
+  void for_each_op(Visit visit) const;
+
+  const Model& model_;
+  uint64_t limit_;
+  std::mutex mutex_;
+  Tally total_;
+};
+
+}  // namespace tfa
