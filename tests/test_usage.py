@@ -1,9 +1,13 @@
 """What a first-time user types by mistake gets a useful answer."""
 
+import os
+import subprocess
+import sys
 import zipfile
 
 import pytest
 
+from builder import GraphBuilder
 from corpus import EXAMPLE
 from test_containers import MODEL_SECTION, litertlm_header, zipped
 
@@ -75,3 +79,18 @@ def test_one_member_serves_to_compare_a_container_with_a_model(cli, tmp_path):
     assert cli("diff", pair, EXAMPLE, "--member", "b").returncode == 0
     assert cli("diff", EXAMPLE, pair, "--member", "b").returncode == 0
     assert "not a container" in cli("diff", EXAMPLE, EXAMPLE, "--member", "b").stderr
+
+
+@pytest.mark.parametrize("buffering", ["", "1"], ids=["buffered", "unbuffered"])
+@pytest.mark.parametrize("form", [[], ["--json"]], ids=["text", "json"])
+@pytest.mark.parametrize("name", ["check", "diff"])
+def test_a_reader_that_leaves_does_not_make_a_failure_pass(save, name, form, buffering):
+    g = GraphBuilder()
+    g.output(g.op("RELU", [g.tensor("never written", [1])]))
+    command = [sys.executable, "-m", "tflite_analyzer", name, EXAMPLE, save(g.build()), *form]
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as pipe:
+        environment = {**os.environ, "PYTHONUNBUFFERED": buffering}
+        result = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, env=environment)
+    assert (result.returncode, result.stderr) == (1, b"")

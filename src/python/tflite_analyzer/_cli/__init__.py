@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from .. import __version__
 from .._errors import ModelError, ProfileError, printable
-from .common import UsageError, report_failure
+from .common import UsageError, discard_output, report_failure
 
 COMMANDS = {
     "summary": "one screen: inputs, outputs, size, cost and findings (the default)",
@@ -75,12 +75,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     args = _parse(list(sys.argv[1:] if argv is None else argv))
+    status = 0
     try:
-        status: int = args.run(args)
+        status = args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:
-        _discard_output()
-        return 0
+        discard_output()
     except KeyboardInterrupt:
         return 130
     except (ModelError, ProfileError, UsageError, OSError, MemoryError) as error:
@@ -88,11 +88,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         try:
             sys.stdout.flush()
         except OSError:
-            _discard_output()
+            discard_output()
         return 2
     return status
-
-
-def _discard_output() -> None:
-    """Python flushes standard output again as it exits, and would report the failure."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

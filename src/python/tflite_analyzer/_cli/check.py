@@ -19,6 +19,7 @@ from .common import (
     add_target_argument,
     describe_failure,
     open_input,
+    print_answer,
     print_json,
     read_targets,
     report_failure,
@@ -81,9 +82,10 @@ def run(args: argparse.Namespace) -> int:
             for key in ("findings", "targets"):
                 whole[key] += [{**place, **each} for each in answer[key]]
         else:
-            print(format_check(printable(path if member is None else f"{path}[{member}]"), answer))
+            title = printable(path if member is None else f"{path}[{member}]")
+            print_answer(format_check(title, answer))
             if args.resolver:
-                print(f"\n{answer['resolver']}")
+                print_answer(f"\n{answer['resolver']}")
     if args.json:
         print_json(whole)
     return int(status)

@@ -87,10 +87,23 @@ def open_output(path: str | None, *inputs: str) -> Iterator[BinaryIO]:
         yield file
 
 
+def discard_output() -> None:
+    """Python flushes standard output again as it exits, and would report the failure."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def print_answer(text: str, end: str = "\n") -> None:
+    """The command goes on if the reader has left, as `head` does, so that its status is true."""
+    try:
+        print(text, end=end)
+    except BrokenPipeError:
+        discard_output()
+
+
 def print_json(data: object) -> None:
     import json
 
-    print(json.dumps(for_json(data), indent=2))
+    print_answer(json.dumps(for_json(data), indent=2))
 
 
 def describe_failure(error: BaseException) -> str:

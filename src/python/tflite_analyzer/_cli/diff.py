@@ -4,7 +4,7 @@ from .._diff import diff
 from .._model import load_window
 from .._screens.diff import format_diff
 from .._source import has_model_identifier
-from .common import UsageError, add_json_argument, open_input, print_json
+from .common import UsageError, add_json_argument, open_input, print_answer, print_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,5 +35,5 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print_json(data)
     else:
-        print(format_diff(data), end="")
+        print_answer(format_diff(data), end="")
     return int(data["differs"])
