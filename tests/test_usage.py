@@ -94,3 +94,8 @@ def test_a_reader_that_leaves_does_not_make_a_failure_pass(save, name, form, buf
         environment = {**os.environ, "PYTHONUNBUFFERED": buffering}
         result = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, env=environment)
     assert (result.returncode, result.stderr) == (1, b"")
+
+
+@pytest.mark.parametrize("target", ["litert", "litert:2.14", "xnnpack", "gpu", "micro"])
+def test_strict_is_called_idle_only_where_it_is(cli, target):
+    assert bool(cli("check", EXAMPLE, "--strict", "--target", target).stderr) == (target == "micro")

@@ -150,7 +150,8 @@ class Model:
         """The findings of `verify` and of each target, and each target's verdict.
 
         The targets are "litert", "litert:VERSION", "micro", "xnnpack" and "gpu". With `strict`, an
-        op that a delegate leaves on the CPU is an error. `arena` is micro's size in bytes.
+        op that a delegate leaves on the CPU is an error, and so is one that fails when LiteRT
+        invokes it. `arena` is in bytes, and needs the target "micro".
         """
         from ._targets import check, parse_targets
 

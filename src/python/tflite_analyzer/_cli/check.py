@@ -44,7 +44,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--strict",
         action="store_true",
-        help="for xnnpack and gpu: an op left on the CPU is an error",
+        help="an error, not a warning, if xnnpack or gpu leaves an op on the CPU, "
+        "or if litert loads the model but cannot invoke it",
     )
     parser.add_argument(
         "--arena", metavar="BYTES", type=int, help="for micro: fail if the plan cannot fit"
@@ -58,8 +59,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     implied = ["micro"] if args.resolver or args.arena is not None else []
     targets = read_targets([*args.target, *implied], args.strict, args.arena)
-    if args.strict and not any(target.name in ("xnnpack", "gpu") for target in targets):
-        print("tflite-analyzer: --strict only affects --target xnnpack and gpu.", file=sys.stderr)
+    if args.strict and all(target.name == "micro" for target in targets):
+        note = "--strict only affects --target litert, xnnpack and gpu."
+        print(f"tflite-analyzer: {note}", file=sys.stderr)
 
     def examine(window: Window) -> Data:
         model = Model(window)
