@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 
+import tflite_analyzer as tfa
 from builder import GraphBuilder
 from corpus import EXAMPLE
 from test_containers import MODEL_SECTION, litertlm_header, zipped
@@ -24,6 +25,12 @@ from test_containers import MODEL_SECTION, litertlm_header, zipped
         (["--json", "cost", EXAMPLE], 2, "the command comes first"),
         (["dump", EXAMPLE, "--json"], 2, "--format {txt,listing,json,mlir}"),
         (["dump", EXAMPLE, "--form", "json"], 2, "unrecognized arguments: --form"),
+        (["metdata", EXAMPLE], 2, "Did you mean metadata?"),
+        (["version"], 2, "Did you mean --version?"),
+        (["dump", EXAMPLE, "--json"], 2, "--json. Use --format json."),
+        ([EXAMPLE, "--target=micro"], 2, "--target goes with `tflite-analyzer check MODEL`"),
+        (["memory", EXAMPLE, "--arena", "9"], 2, "--arena goes with `tflite-analyzer check"),
+        (["check", EXAMPLE, "--arena", "64k"], 2, "65536 for 64 KiB, not '64k'"),
         (["check", EXAMPLE, "--strict"], 0, "--strict only affects"),
     ],
 )
@@ -99,3 +106,8 @@ def test_a_reader_that_leaves_does_not_make_a_failure_pass(save, name, form, buf
 @pytest.mark.parametrize("target", ["litert", "litert:2.14", "xnnpack", "gpu", "micro"])
 def test_strict_is_called_idle_only_where_it_is(cli, target):
     assert bool(cli("check", EXAMPLE, "--strict", "--target", target).stderr) == (target == "micro")
+
+
+def test_the_model_class_points_to_load():
+    with pytest.raises(TypeError, match=r"tflite_analyzer\.load"):
+        tfa.Model(EXAMPLE)

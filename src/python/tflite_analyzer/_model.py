@@ -22,6 +22,8 @@ class Model:
     __module__ = "tflite_analyzer"
 
     def __init__(self, window: Window) -> None:
+        if not isinstance(window, Window):
+            raise TypeError("a Model is not made directly: call tflite_analyzer.load(source)")
         self._name = window.name
         self._size = len(window.data)
         try:

@@ -31,7 +31,7 @@ def parse_targets(
     distinct = dict.fromkeys(str(name).strip().lower() for name in given)
     if arena is not None:
         if "micro" not in distinct:
-            raise ValueError("an arena size goes with the target micro")
+            raise ValueError("an arena size goes with the target micro: add 'micro' to the targets")
         if not isinstance(arena, int) or not 0 < arena < 2**64:
             raise ValueError(f"the arena size must be a positive number of bytes, not {arena!r}")
     targets = []

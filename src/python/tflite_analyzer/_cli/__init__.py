@@ -39,6 +39,23 @@ def _with_command(argv: list[str]) -> list[str]:
     return ["summary", *argv]
 
 
+def _unknown_command(word: str) -> str:
+    from difflib import get_close_matches
+
+    problem = f"{word!r} is neither a file nor a command: {', '.join(COMMANDS)}"
+    close = get_close_matches(word.lower(), [*COMMANDS, "--version"], 1, 0.7)
+    return f"{problem}. Did you mean {close[0]}?" if close else problem
+
+
+def _hint(command: str, stray: str) -> str | None:
+    """Where an option of another command belongs."""
+    if stray in ("--target", "--strict", "--arena", "--resolver"):
+        return f"{stray} goes with `tflite-analyzer check MODEL`."
+    if (command, stray) == ("dump", "--json"):
+        return "Use --format json."
+    return None
+
+
 def _parse(argv: list[str]) -> argparse.Namespace:
     given, argv = argv, _with_command(argv)
     parser = argparse.ArgumentParser(
@@ -46,27 +63,33 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         description="What is in a .tflite model, what it costs and whether it will run. "
         "`tflite-analyzer MODEL` is short for `tflite-analyzer summary MODEL`.",
         epilog="`tflite-analyzer COMMAND --help` shows a command's options. "
-        "Exit status: 0 fine, 1 errors or differences found, 2 bad input or usage.",
+        "Exit status: 0 fine, 1 check found errors, diff found differences or extract skipped "
+        "something, 2 bad input or usage.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, purpose in COMMANDS.items():
         command = commands.add_parser(
-            name, help=purpose, description=f"{name}: {purpose}.", allow_abbrev=False
+            name,
+            help=purpose,
+            description=f"{purpose[0].upper()}{purpose[1:]}.",
+            allow_abbrev=False,
         )
         if argv[:1] == [name]:  # start-up time counts, so the others are not even imported
             module = __import__(name, globals(), level=1)
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     if argv[0].isalpha() and argv[0] not in COMMANDS:
-        parser.error(f"{argv[0]!r} is neither a file nor a command: {', '.join(COMMANDS)}")
+        parser.error(_unknown_command(argv[0]))
     args, extra = parser.parse_known_args(argv)
     if extra:
         problem = f"unrecognized arguments: {printable(' '.join(extra))}"
         late = [word for word in given if word in COMMANDS and given[0] not in COMMANDS]
         if late:
             problem = f"the command comes first: tflite-analyzer {late[0]} MODEL"
+        elif hint := _hint(argv[0], extra[0].partition("=")[0]):
+            problem += f". {hint}"
         commands.choices[argv[0]].error(problem)
     return args
 

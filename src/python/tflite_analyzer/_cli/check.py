@@ -35,7 +35,19 @@ class _Outcome(NamedTuple):
     answer: Data | BaseException
 
 
+def _byte_count(text: str) -> int:
+    try:
+        return int(text)
+    except ValueError:
+        problem = f"give the bytes in decimal digits, as in 65536 for 64 KiB, not {text!r}"
+        raise argparse.ArgumentTypeError(problem) from None
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "Without --target, it checks only that the file is a valid model. "
+        "Exit status: 0 no errors (warnings pass), 1 errors, 2 an unreadable file or bad usage."
+    )
     parser.add_argument(
         "model", metavar="MODEL", nargs="+", help="a file, a folder, or - for standard input"
     )
@@ -48,10 +60,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "or if litert loads the model but cannot invoke it",
     )
     parser.add_argument(
-        "--arena", metavar="BYTES", type=int, help="for micro: fail if the plan cannot fit"
+        "--arena",
+        metavar="BYTES",
+        type=_byte_count,
+        help="fail if the tensors do not fit in an arena of this size; implies --target micro",
     )
     parser.add_argument(
-        "--resolver", action="store_true", help="for micro: print the MicroMutableOpResolver code"
+        "--resolver",
+        action="store_true",
+        help="print the MicroMutableOpResolver code; implies --target micro",
     )
     add_json_argument(parser)
 

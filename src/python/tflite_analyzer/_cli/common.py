@@ -28,7 +28,9 @@ def add_model_argument(parser: argparse.ArgumentParser) -> None:
 
 def add_member_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--member", metavar="NAME", help="which model of a container, by name or position"
+        "--member",
+        metavar="NAME",
+        help="which model in a .task, .litertlm or other container, by name or position",
     )
 
 

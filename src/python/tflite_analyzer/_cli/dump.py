@@ -14,7 +14,13 @@ from .common import (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_argument(parser)
-    parser.add_argument("--format", choices=DUMP_FORMATS, default="txt", help="default: txt")
+    parser.add_argument(
+        "--format",
+        choices=DUMP_FORMATS,
+        default="txt",
+        help="txt (the default) is like TensorFlow's analyzer, listing maps tensors to buffers, "
+        "json has all but the weights, mlir is the tfl dialect",
+    )
     parser.add_argument(
         "--full-constants", action="store_true", help="with mlir, write out large constants too"
     )
