@@ -313,3 +313,15 @@ def test_an_input_that_is_listed_twice_or_missing():
     assert first == again == {"name": "x", "type": "FLOAT32", "shape": [1, 4]}
     assert first["shape"] is not again["shape"]
     assert missing is absent is None
+
+
+def test_the_screen_points_to_what_it_leaves_out(cli, save):
+    assert "See also" not in cli("metadata", save(graph().build())).stdout
+    g = graph()
+    g.signature("a")
+    g.signature("b")
+    text = cli("metadata", save(with_labels(g.build()))).stdout
+    assert "lists the 2 signatures" in text
+    assert "`extract MODEL DIR`" in text
+    assert "zero point" not in text
+    assert "zero point" in cli("metadata", corpus.EXAMPLE).stdout

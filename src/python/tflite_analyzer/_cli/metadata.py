@@ -7,19 +7,26 @@ from .._data import Data
 from .._errors import printable
 from .._finding import Finding
 from .._layout import sections, short
-from .._model import Model
 from .answer import add_arguments as add_arguments
-from .answer import answer
+from .common import open_model, print_json
 
 _LONGEST_LIST = 16
+_QUANTIZED_TYPES = ("INT8", "UINT8", "INT16")
 
 
 def run(args: argparse.Namespace) -> int:
-    return answer(args, Model.metadata, _format)
+    model = open_model(args.model, args.member)
+    data = model.metadata()
+    if args.json:
+        print_json(data)
+    else:
+        print(_format(data, len(model.signatures)), end="")
+    return 0
 
 
-def _format(data: Data) -> str:
-    blocks = ((title, lines) for title, lines in _sections(data) if lines)
+def _format(data: Data, signatures: int) -> str:
+    parts = [*_sections(data), ("See also", list(_pointers(data, signatures)))]
+    blocks = ((title, lines) for title, lines in parts if lines)
     return sections(*([title, *(f"  {printable(x)}" for x in lines)] for title, lines in blocks))
 
 
@@ -47,6 +54,16 @@ def _sections(data: Data) -> Iterator[tuple[str, list[str]]]:
         yield "Source locations", [located, *debug["files"]]
     yield "Entries", [_entry(entry) for entry in data["entries"]] or ["none"]
     yield "Findings", [str(Finding(**fields)) for fields in data["findings"]]
+
+
+def _pointers(data: Data, signatures: int) -> Iterator[str]:
+    """What else it takes to feed the model and read its outputs."""
+    if signatures > 1:
+        yield f"`summary` lists the {signatures:,} signatures. This is only the first subgraph."
+    if any(end and end["type"] in _QUANTIZED_TYPES for end in data["inputs"] + data["outputs"]):
+        yield "`summary` gives the scale and zero point of each quantized input and output."
+    if data["packed_files"]:
+        yield "`extract MODEL DIR` writes the packed files to DIR/files."
 
 
 def _entry(entry: Data) -> str:
