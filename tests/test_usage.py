@@ -1,5 +1,6 @@
 """What a first-time user types by mistake gets a useful answer."""
 
+import json
 import os
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import zipfile
 import pytest
 
 import tflite_analyzer as tfa
-from builder import GraphBuilder
+from builder import GraphBuilder, quantized
 from corpus import EXAMPLE
 from test_containers import MODEL_SECTION, litertlm_header, zipped
 
@@ -111,3 +112,15 @@ def test_strict_is_called_idle_only_where_it_is(cli, target):
 def test_the_model_class_points_to_load():
     with pytest.raises(TypeError, match=r"tflite_analyzer\.load"):
         tfa.Model(EXAMPLE)
+
+
+@pytest.mark.parametrize(("count", "shown"), [(4, 4), (14, 3)])
+def test_one_cause_on_many_tensors_does_not_bury_the_verdict(cli, save, count, shown):
+    g = GraphBuilder()
+    for i in range(count):
+        g.output(g.input(f"x{i}", [1], "INT8", quantization=quantized(-1.0)))
+    path = save(g.build())
+    text = cli("check", path).stdout
+    assert text.count("error[quantization-scale]") == shown
+    assert ("and 11 more with this cause" in text) == (count == 14)
+    assert len(json.loads(cli("check", path, "--json").stdout)["findings"]) == count

@@ -8,6 +8,7 @@ from .._finding import Finding
 from .._layout import counted, in_subgraph, percent
 
 _MOST_RANGES = 24
+_MOST_ALIKE = 3
 _OP_PLACE = re.compile(r"(?:Subgraph#\d+ )?Op#\d+ ")
 _GRAVEST_FIRST = ("error", "warning", "note")
 
@@ -59,7 +60,10 @@ def _entries(findings: list[Data], indent: str) -> list[str]:
         for (_, name, _), alike in causes.items():
             if name and len(alike) > 1:
                 alike = [{**alike[0], "place": f"{len(alike):,} x {name} ({_op_numbers(alike)})"}]
-            lines += [indent + _line(finding) for finding in alike]
+            shown = alike if len(alike) <= _MOST_ALIKE + 1 else alike[:_MOST_ALIKE]
+            lines += [indent + _line(finding) for finding in shown]
+            if hidden := len(alike) - len(shown):
+                lines.append(f"{indent}... and {hidden:,} more with this cause, which --json lists")
         lines.append(f"{indent}  -> {remedy}")
     return lines
 
