@@ -52,6 +52,10 @@ endif()
 if(TFA_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow,fuzzer-no-link)
   target_compile_options(tfa_core PUBLIC ${sanitizers} -fno-sanitize-recover=all -gline-tables-only -O1)
+  # Tracing comparisons takes a third of a fuzzer's time, and the seeds have every magic number.
+  target_compile_options(tfa_core PUBLIC -fno-sanitize-coverage=trace-cmp)
+  # libstdc++ 12's stable_sort uses what Clang 19 deprecates.
+  target_compile_options(tfa_core PUBLIC -Wno-deprecated-declarations)
   target_compile_definitions(tfa_core PUBLIC _GLIBCXX_ASSERTIONS TFA_SANITIZE)
   target_link_options(tfa_core PUBLIC ${sanitizers})
   add_subdirectory(tests/fuzz)

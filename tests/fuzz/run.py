@@ -1,10 +1,12 @@
-"""Seeds the fuzzers of a build folder and runs them side by side. See docs/hardening.md."""
+"""Seeds the fuzzers of a build folder and runs them, one to a core. See docs/hardening.md."""
 
 import argparse
+import os
 import re
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -12,6 +14,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from seeds import seeds
 
 FUZZERS = ("model", "meaning", "metadata", "options", "litertlm")
+LIMITS = ("-timeout=25", "-malloc_limit_mb=1024", "-print_final_stats=1")
 
 
 def main():
@@ -29,22 +32,25 @@ def main():
             if args.seconds
             else [f"-runs={args.runs}", "-seed=1"]
         )
-        running = {}
-        for name in args.only:
+
+        def fuzz(name):
             folder = work / name
             folder.mkdir(parents=True, exist_ok=True)
             for i, seed in enumerate(seeds(name)):
                 (folder / f"seed-{i}").write_bytes(seed)
-            limits = ["-timeout=25", "-malloc_limit_mb=1024", "-print_final_stats=1"]
-            command = [args.build / "tests/fuzz" / f"fuzz_{name}", folder, *length, *limits]
-            with open(work / f"{name}.log", "w") as log:
+            command = [args.build / "tests/fuzz" / f"fuzz_{name}", folder, *length, *LIMITS]
+            path = work / f"{name}.log"
+            with path.open("w") as log:
                 prefix = f"-artifact_prefix={args.build}/{name}-"
-                running[name] = subprocess.Popen([*command, prefix], stderr=log)
-        for name, process in running.items():
-            process.wait()
-            log = (work / f"{name}.log").read_text(errors="replace")
-            print(f"{name}:", log[-6000:] if process.returncode else re.findall("Done .*", log)[-1])
-    return any(process.returncode for process in running.values())
+                failed = subprocess.run([*command, prefix], stderr=log).returncode
+            text = path.read_text(errors="replace")
+            print(
+                f"{name}:", text[-6000:] if failed else re.findall("Done .*", text)[-1], flush=True
+            )
+            return failed
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return any(list(pool.map(fuzz, args.only)))
 
 
 if __name__ == "__main__":
