@@ -45,6 +45,15 @@ def test_a_made_model_runs_in_litert(folder):
     assert 0 < result.std() < 10
 
 
+def test_growth_has_a_row_for_each_command(folder):
+    small = folder / "small.tflite"
+    result = script("growth.py", small, small, "--only", "size", "extract", "--repeat", "1")
+    assert re.findall(r"^\| (\w+) .* ms \| [\d.]+x \|$", result.stdout, re.M) == ["size", "extract"]
+
+    result = script("growth.py", small, folder / "broken.tflite", "--only", "size")
+    assert (result.returncode, "broken.tflite is" in result.stdout) == (1, True)
+
+
 def test_the_table_compares_us_with_the_peer(folder):
     result = script("run.py", folder, "--only", "small", "--repeat", "1")
 

@@ -1,0 +1,67 @@
+"""Times every command on a small and a large model, and prints how much longer the large one takes.
+
+A command runs whole, with its screen or file, in a new process and with imports excluded. `serve`
+is left out, since it makes the same page as `html`. The exit status is 1 if a command failed.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from cases import Tool
+from measure import ToolFailed, run_tool
+
+COMMANDS = [
+    "summary {model}",
+    *(f"dump {{model}} --format {name}" for name in ("txt", "listing", "json", "mlir")),
+    "html {model} {folder}/page.html",
+    "check {model} --target litert --target micro --target xnnpack --target gpu",
+    *(f"{name} {{model}}" for name in ("size", "cost", "memory", "weights", "metadata")),
+    "diff {model} {model} --weights",
+    "extract {model} {folder}/out",
+    "profile {model} --runs 1 --warmup 0",
+]
+SETUP = """
+import tempfile
+from tflite_analyzer._cli import main
+
+folders = []  # removed at exit, when the clock has stopped
+
+def run(line, model):
+    folders.append(tempfile.TemporaryDirectory())
+    if main([word.format(model=model, folder=folders[-1].name) for word in line.split()]) == 2:
+        raise SystemExit(2)
+"""
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs=2, type=Path, metavar="MODEL", help="small, then large")
+    parser.add_argument("--only", nargs="+", metavar="COMMAND", help="default: all")
+    parser.add_argument("--repeat", type=int, default=3, help="timed runs of each (default: 3)")
+    args = parser.parse_args()
+    print(f"| Command | {' | '.join(model.stem for model in args.models)} | Growth |")
+    print("| --- | ---: | ---: | ---: |")
+    failed = False
+    for line in COMMANDS:
+        if args.only and line.split()[0] not in args.only:
+            continue
+        name = " ".join(word for word in line.split() if "{" not in word)
+        tool = Tool(SETUP, f"run({line!r}, model)")
+        try:
+            runs = [
+                [run_tool(sys.executable, tool, m, False, 300, False)[0] for m in args.models]
+                for _ in range(args.repeat)
+            ]
+        except ToolFailed as error:
+            failed = True
+            print(f"| {name} | {error} | | |", flush=True)
+            continue
+        small, large = map(min, zip(*runs, strict=True))
+        cells = f"{small * 1e3:,.1f} ms | {large * 1e3:,.1f} ms | {large / small:.1f}x"
+        print(f"| {name} | {cells} |", flush=True)
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
