@@ -105,6 +105,25 @@ def scaled_operands(g, n):
     g.operators[0].inputs = np.full(n, weights, np.int32)
 
 
+def sparse_operands(g, n):
+    """One tensor with very many tables, read very often."""
+    levels = [once(fb.DimensionMetadataT())] * n
+    weights = g.constant("", np.ones(1, np.int8), sparsity=fb.SparsityParametersT([], [], levels))
+    g.operators[0].inputs = np.full(2 * n, weights, np.int32)
+    g.tensor("", [1] * 64)
+
+
+def named_ends(g, n):
+    g.signature(inputs={"k" * 20 * n: 0})
+    inputs(g, n)
+
+
+def numbered_scopes(g, n):
+    for i in range(n):
+        g.op("RELU", [0], name=f"a{i or '0' * 100 * n}/x")
+        g.operators += [once(g.operators[-1])] * 3
+
+
 def scaled_results(g, n):
     g.tensors[1].quantization = quantized(np.ones(10_000))
     ops(g, n)

@@ -141,9 +141,20 @@ def test_compared_values_share_one_budget():
     assert "past the limit" in weights["not_compared"][0]["note"]
 
 
-def test_scales_are_compared_once_however_often_they_are_read():
-    data = expanding.build(expanding.scaled_operands, 200_000)
-    assert not tfa.diff(data, data, weights=True)["differs"]
+@needs_caps
+@pytest.mark.parametrize(
+    ("name", "count", "line", "status"),
+    [
+        ("scaled_operands", 300_000, "diff m m --weights", 0),
+        ("named_ends", 80_000, "diff m m", 0),
+        ("sparse_operands", 100_000, "check m", 1),
+        ("numbered_scopes", 20_000, "html m out", 0),
+    ],
+)
+def test_work_does_not_grow_with_the_square_of_the_file(name, count, line, status, tmp_path):
+    """Each would take a minute or more if it did, and the cap ends it like any hang."""
+    (tmp_path / "m").write_bytes(expanding.build(getattr(expanding, name), count))
+    assert run_capped("RLIMIT_CPU", 20, [line], tmp_path)[line][0] == status
 
 
 def test_parameters_of_signatures_are_unknown_past_the_limit():

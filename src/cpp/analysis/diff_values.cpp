@@ -93,12 +93,22 @@ bool are_twins(const Subgraph& graph, int32_t index, const Subgraph& other, int3
          !a.quantization().has_blocks() && a.sparsity() == nullptr && b.sparsity() == nullptr;
 }
 
-// A bound on the values, scales and indices that reading a tensor goes through.
-uint64_t work_of(const Subgraph& graph, int32_t index) {
-  const Tensor tensor = graph.tensor(index);
-  const uint64_t values = tensor.sparsity() != nullptr ? tensor.elements() : tensor.data().size();
-  return saturating_add(values, TensorWeight(graph.model(), tensor.raw()).whole);
-}
+// The bytes that reading a tensor goes through, with a sparse one's values for its data.
+class ReadingWork {
+ public:
+  uint64_t of(const Subgraph& graph, int32_t index) {
+    const Tensor tensor = graph.tensor(index);
+    const auto [known, is_new] = by_table_.try_emplace(&tensor.raw());
+    if (is_new) {
+      const uint64_t data = tensor.sparsity() != nullptr ? tensor.elements() : tensor.data().size();
+      known->second = saturating_add(data, TensorWeight(graph.model(), tensor.raw()).whole);
+    }
+    return known->second;
+  }
+
+ private:
+  std::map<const fb::Tensor*, uint64_t> by_table_;
+};
 
 }  // namespace
 
@@ -108,6 +118,7 @@ std::vector<ValueError> compare_values(const std::vector<ConstantPair>& pairs,
   const uint64_t limit = max_values_read(pairs[0].old_graph->model().bytes().size() +
                                          pairs[0].new_graph->model().bytes().size());
   uint64_t budget = limit;
+  ReadingWork reading;
   std::vector<ValueError> errors(pairs.size());
   // Signatures share their weights, which are read once.
   std::map<std::tuple<const void*, const void*, size_t, size_t>, size_t> firsts;
@@ -123,14 +134,14 @@ std::vector<ValueError> compare_values(const std::vector<ConstantPair>& pairs,
                          are_twins(*p.new_graph, p.new_tensor, *q.new_graph, q.new_tensor);
     same_as[i] = repeats ? first : i;
     if (same_as[i] != i) continue;
-    const uint64_t work =
-        saturating_add(work_of(*p.old_graph, p.old_tensor), work_of(*p.new_graph, p.new_tensor));
+    const uint64_t work = saturating_add(reading.of(*p.old_graph, p.old_tensor),
+                                         reading.of(*p.new_graph, p.new_tensor));
     if (work <= budget) {
       budget -= work;
     } else {
       errors[i] = without_figures(
           Outcome::kNotCompared,
-          concat("it is past the limit of ", limit, " values in all for files of this size"));
+          concat("it is past the limit of ", limit, " bytes in all for files of this size"));
     }
   }
   parallel_for(pairs.size(), core_count(), [&](size_t i) {

@@ -14,9 +14,12 @@ py::object weights(const OpenModel& self, const py::object& progress, size_t ker
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
     if (!progress.is_none()) progress(done, total);
   };
-  return to_data(self.model().bytes().size(), [&](JsonWriter& json) {
-    write_weights(json, analyze_weights(self.model(), chosen, report));
-  });
+  const auto statistics = [&] {
+    const py::gil_scoped_release no_gil;
+    return analyze_weights(self.model(), chosen, report);
+  }();
+  return to_data(self.model().bytes().size(),
+                 [&](JsonWriter& json) { write_weights(json, statistics); });
 }
 
 py::list kernel_names() {

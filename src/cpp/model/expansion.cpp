@@ -11,6 +11,15 @@ TensorWeight weight_of(const Subgraph& graph, int32_t tensor) {
   return {graph.model(), graph.tensor(tensor).raw()};
 }
 
+// Takes no longer than it charges, unlike the weight of the whole tensor.
+uint64_t type_weight(const fb::Tensor& tensor) {
+  uint64_t bytes = TensorWeight::rank_of(tensor) * sizeof(int32_t);
+  for (const fb::VariantSubType& part : tables(tensor.variant_tensors())) {
+    bytes += kTableBytes + view(part.shape()).bytes().size();
+  }
+  return bytes;
+}
+
 }  // namespace
 
 // NOLINTNEXTLINE(misc-no-recursion): no table in the schema contains itself
@@ -51,9 +60,7 @@ void TensorWeight::weigh_unusual(const Model& model, const fb::Tensor& tensor, s
   }
   static const TableInfo& info = model_schema().table("Tensor");
   whole = referenced_bytes(Record(&info, &tensor));
-  for (const fb::VariantSubType& part : tables(tensor.variant_tensors())) {
-    type += kTableBytes + view(part.shape()).bytes().size();
-  }
+  type = type_weight(tensor);
   if (const fb::ExternalBuffer* buffer = model.external_buffer(tensor.external_buffer())) {
     const auto groups = tables(model.raw().external_buffer_groups());
     whole += view(buffer->packing()).size();
@@ -133,7 +140,7 @@ void Expansion::charge_operands() {
   if (most_read <= limit_ - total_.bytes) return;
   for_each_op([&](const Subgraph& graph, const Operator& op) {
     for (const Ints list : {op.inputs(), op.intermediates()}) {
-      for (const int32_t index : list) charge(weight_of(graph, index).type);
+      for (const int32_t index : list) charge(type_weight(graph.tensor(index).raw()));
     }
   });
 }

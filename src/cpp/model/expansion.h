@@ -28,8 +28,7 @@ bool has_variable_size(OptionsTag tag);
 
 struct TensorWeight {
   TensorWeight(const Model& model, const fb::Tensor& tensor) {
-    const size_t rank =
-        std::max(view(tensor.shape()).size(), view(tensor.shape_signature()).size());
+    const size_t rank = rank_of(tensor);
     const Quantization quantization(tensor.quantization());
     type = rank * sizeof(int32_t);
     whole = type + view(tensor.name()).size() + quantization.scales().bytes().size() +
@@ -39,6 +38,10 @@ struct TensorWeight {
         tensor.external_buffer() != 0 || quantization.kind() > Quantization::Kind::kPerChannel) {
       weigh_unusual(model, tensor, rank);
     }
+  }
+
+  static size_t rank_of(const fb::Tensor& tensor) {
+    return std::max(view(tensor.shape()).size(), view(tensor.shape_signature()).size());
   }
 
   uint64_t type;   // what a report repeats wherever the tensor is read

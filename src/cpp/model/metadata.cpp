@@ -51,19 +51,19 @@ const auto& entry_of(const debug::ConversionDebugMetadata& all, const Subgraph& 
 
 template <typename Visit>
 void for_each_reversed(Values<uint32_t> indices, Visit visit) {
-  for (size_t i = std::min(indices.size(), SourceMap::kMaxSteps); i > 0; --i) visit(indices[i - 1]);
+  for (size_t i = indices.size(); i > 0; --i) visit(indices[i - 1]);
 }
 
-// The locations that one is made of, the innermost last.
+// The locations that one is made of, the innermost last. Of a fused one, only the `most` first.
 template <typename Visit>
-void for_each_part(const debug::Location& location, Visit visit) {
+void for_each_part(const debug::Location& location, size_t most, Visit visit) {
   if (const auto* named = location.location_as_NameLoc()) {
     visit(named->child_index());
   } else if (const auto* call = location.location_as_CallSiteLoc()) {
     visit(call->caller_index());
     visit(call->callee_index());
   } else if (const auto* fused = location.location_as_FusedLoc()) {
-    for_each_reversed(view(fused->location_indexes()), visit);
+    for_each_reversed(view(fused->location_indexes()).first(most), visit);
   } else if (const auto* opaque = location.location_as_OpaqueLoc()) {
     visit(opaque->fallback_location_index());
   }
@@ -85,7 +85,7 @@ std::vector<bool> find_telling(const debug::ConversionDebugMetadata& all) {
   for (uint32_t i = 0; i < is_telling.size(); ++i) {
     const debug::Location& location = location_at(all, i);
     if (location.location_as_FileLineColLoc() != nullptr || !name_of(location).empty()) mark(i);
-    for_each_part(location, [&](uint32_t part) {
+    for_each_part(location, SIZE_MAX, [&](uint32_t part) {
       if (part < wholes.size()) wholes[part].push_back(i);
     });
   }
@@ -151,7 +151,8 @@ std::optional<Location> SourceMap::locate(const Subgraph& graph, const Operator&
   std::vector<uint32_t> stack;
   std::set<uint32_t> seen;
   const auto push = [&](uint32_t index) { stack.push_back(index); };
-  for_each_reversed(view(entry_of(all, graph, op).attribute_metadata_indexes()), push);
+  for_each_reversed(view(entry_of(all, graph, op).attribute_metadata_indexes()).first(kMaxSteps),
+                    push);
   for (size_t step = 0; step < kMaxSteps && !stack.empty(); ++step) {
     const uint32_t index = stack.back();
     stack.pop_back();
@@ -161,7 +162,7 @@ std::optional<Location> SourceMap::locate(const Subgraph& graph, const Operator&
       result.frames.push_back({view(line->filename()), line->line(), line->column()});
     }
     if (!name_of(location).empty()) result.names.push_back(name_of(location));
-    for_each_part(location, push);
+    for_each_part(location, kMaxSteps - std::min(stack.size(), kMaxSteps), push);
   }
   if (result.names.empty() && result.frames.empty()) return std::nullopt;
   return result;

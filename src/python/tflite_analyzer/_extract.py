@@ -66,7 +66,7 @@ class _Writer:
         self.problems: list[str] = []
         self.files = 0
         self._values_left = _FREE_VALUES
-        self._padding_left = _MAX_STRING_PADDING
+        self._padding_left = _MAX_STRING_PADDING  # of all tensors; it grows with each model
 
     def write_members(self, found: list[Member]) -> None:
         for member in self._track(found, "Members"):
@@ -106,6 +106,7 @@ class _Writer:
         """One buffer can be read in any number of ways, and each would fill a file."""
         size = len(window.data)
         self._values_left += _VALUES_PER_BYTE * size
+        self._padding_left += _VALUES_PER_BYTE * size
         most_sparse = _FREE_VALUES + _VALUES_PER_BYTE * size
         for tensor in tensors:
             count = math.prod(tensor.shape)
@@ -147,8 +148,11 @@ class _Writer:
             return array
         sizes = [len(item) for item in array.flat]
         padding = max(sizes, default=0) * len(sizes) - sum(sizes)
-        if padding > self._padding_left:
-            raise ValueError("its strings differ too much in length for .npy. Use Tensor.numpy().")
+        if padding > min(self._padding_left, _MAX_STRING_PADDING):
+            raise ValueError(
+                "its strings differ too much in length for .npy: the padding is past the limit. "
+                "Use Tensor.numpy()."
+            )
         if any(item.endswith(b"\0") for item in array.flat):
             raise ValueError("a string ends in a zero byte, which .npy drops. Use Tensor.numpy().")
         self._padding_left -= padding
