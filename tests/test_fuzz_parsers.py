@@ -202,6 +202,7 @@ def profile_seeds():
     texts = [
         test_profile_read.table(rows),
         test_profile_read.table(rows, csv=True),
+        test_profile_read.resaved(test_profile_read.table(rows, csv=True)),
         test_profile_read.table([("TfLiteXNNPackDelegate", "[block1/op3]:4", 9, 1)]),
         "".join(f"{kind} took 30 ticks (0 ms).\n" for kind in kinds) * 2,
         '"Event","Tag","Ticks"\n' + "".join(f"{i},{kind},7\n" for i, kind in enumerate(kinds)),
