@@ -17,6 +17,8 @@ from common import ROOT, fresh, interpreters, run
 from zig import NOTICES, ZIG, flatbuffers_settings
 
 WORK = ROOT / "build/wheels"
+# scikit-build-core clears its build folder if it has moved, as it would with each Python.
+BACKEND = WORK / "backend"
 TAG = f"manylinux2014_{platform.machine()}"
 MOST_BYTES = 3_000_000
 PACKAGE_FILES = ["_core.pyi", "py.typed", "model.fbs", "_page/viewer.js", "_page/viewer.css"]
@@ -52,7 +54,8 @@ def build_wheel(python: Path, source: Path, settings: dict[str, object]) -> Path
     run(python, "-m", "venv", "--clear", "--without-pip", environment)
     pip = [sys.executable, "-m", "pip", "--quiet", "--python", environment / "bin/python"]
     project = tomli.loads((source / "pyproject.toml").read_text("utf-8"))
-    run(*pip, "install", "--no-compile", *project["build-system"]["requires"])
+    requires = project["build-system"]["requires"]
+    run(*pip, "install", "--no-compile", "--target", fresh(BACKEND), *requires)
     # What CMake remembers is the last Python. The objects stay.
     (WORK / "cmake/CMakeCache.txt").unlink(missing_ok=True)
     options = [f"-Ccmake.define.{name}={value}" for name, value in settings.items()]
@@ -86,7 +89,7 @@ def main() -> None:
     args = parser.parse_args()
     if sys.platform != "linux" or not pythons:
         parser.error("this needs Linux, and CPython 3.10 or later with its headers")
-    os.environ["CCACHE_COMPILERCHECK"] = "content"
+    os.environ |= {"CCACHE_COMPILERCHECK": "content", "PYTHONPATH": str(BACKEND)}
     fresh(WORK)
     settings = cmake_settings()
     run(sys.executable, "-m", "build", "--sdist", "--outdir", WORK, ROOT)
