@@ -10,6 +10,8 @@ import urllib.request
 from importlib.resources import files
 from pathlib import Path
 
+from tflite_analyzer import _core
+
 MODEL = Path(__file__).resolve().parent.parent / "examples/tiny_cnn.tflite"
 SCRIPTS = sysconfig.get_path("scripts")
 SECONDS = 120
@@ -36,6 +38,9 @@ def main(folder: Path) -> None:
     expect("txt", "Op#0 CONV_2D(", output("dump", model))
     expect("mlir", "tfl.conv_2d", output("dump", model, "--format", "mlir"))
     expect("weights", '"INT8"', output("weights", model, "--json"))
+    processor = Path("/proc/cpuinfo")
+    if processor.exists() and "avx2" in processor.read_text("utf-8").split():
+        expect("vector kernels", "avx2", " ".join(_core.weight_kernels()))
     # An exception has to cross the C++ runtime that the wheel carries.
     (folder / "cut.tflite").write_bytes(MODEL.read_bytes()[:200])
     refusal = subprocess.run([command, "cut.tflite"], capture_output=True, check=False, **options)

@@ -95,7 +95,11 @@ TFA_AVX2 FloatSums sum_floats(Bytes data, double pivot) {
 
 const WeightKernels* avx2_kernels() {
   static constexpr WeightKernels kKernels{"avx2", sum_bytes, sum_floats};
-  return __builtin_cpu_supports("avx2") ? &kKernels : nullptr;
+  static const bool has_avx2 = [] {
+    __builtin_cpu_init();  // GCC's runtime does this as it loads, but Zig's does not
+    return static_cast<bool>(__builtin_cpu_supports("avx2"));
+  }();
+  return has_avx2 ? &kKernels : nullptr;
 }
 
 }  // namespace tfa
