@@ -1,6 +1,7 @@
 #include "analysis/weights_kernels.h"
 
 #if defined(__x86_64__) && defined(__GNUC__)
+#include <cpuid.h>
 #include <immintrin.h>
 
 #include <array>
@@ -91,15 +92,21 @@ TFA_AVX2 FloatSums sum_floats(Bytes data, double pivot) {
   return add_floats(sums, data.subspan(i), pivot);
 }
 
+// With Zig's runtime, __builtin_cpu_supports always says no.
+__attribute__((target("xsave"))) bool has_avx2() {
+  unsigned a = 0, b = 0, c = 0, d = 0;
+  if (__get_cpuid(1, &a, &b, &c, &d) == 0 || (c & bit_OSXSAVE) == 0) return false;
+  constexpr unsigned kVectorRegisters = 6;  // the system must save both halves of them
+  if ((_xgetbv(0) & kVectorRegisters) != kVectorRegisters) return false;
+  return __get_cpuid_count(7, 0, &a, &b, &c, &d) != 0 && (b & bit_AVX2) != 0;
+}
+
 }  // namespace
 
 const WeightKernels* avx2_kernels() {
   static constexpr WeightKernels kKernels{"avx2", sum_bytes, sum_floats};
-  static const bool has_avx2 = [] {
-    __builtin_cpu_init();  // GCC's runtime does this as it loads, but Zig's does not
-    return static_cast<bool>(__builtin_cpu_supports("avx2"));
-  }();
-  return has_avx2 ? &kKernels : nullptr;
+  static const bool is_usable = has_avx2();
+  return is_usable ? &kKernels : nullptr;
 }
 
 }  // namespace tfa
