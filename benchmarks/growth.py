@@ -10,6 +10,7 @@ from pathlib import Path
 
 from cases import Tool
 from measure import ToolFailed, run_tool
+from run import print_row
 
 COMMANDS = [
     "summary {model}",
@@ -40,8 +41,8 @@ def main() -> int:
     parser.add_argument("--only", nargs="+", metavar="COMMAND", help="default: all")
     parser.add_argument("--repeat", type=int, default=3, help="timed runs of each (default: 3)")
     args = parser.parse_args()
-    print(f"| Command | {' | '.join(model.stem for model in args.models)} | Growth |")
-    print("| --- | ---: | ---: | ---: |")
+    print_row(["Command", *(model.stem for model in args.models), "Growth"])
+    print_row(["---"] + ["---:"] * 3)
     failed = False
     for line in COMMANDS:
         if args.only and line.split()[0] not in args.only:
@@ -55,11 +56,11 @@ def main() -> int:
             ]
         except ToolFailed as error:
             failed = True
-            print(f"| {name} | {error} | | |", flush=True)
+            print_row([name, str(error), "-", "-"])
             continue
         small, large = map(min, zip(*runs, strict=True))
-        cells = f"{small * 1e3:,.1f} ms | {large * 1e3:,.1f} ms | {large / small:.1f}x"
-        print(f"| {name} | {cells} |", flush=True)
+        times = [f"{seconds * 1e3:,.1f} ms" for seconds in (small, large)]
+        print_row([name, *times, f"{large / small:.1f}x"])
     return int(failed)
 
 

@@ -15,7 +15,7 @@ namespace tfa {
 namespace {
 
 // Page faults on fresh memory cost as much as formatting the text that goes there. On Linux,
-// threads take them in bulk while they wait for their turn to write.
+// each thread takes those of its text in bulk, before its turn to write.
 class Prefaulter {
  public:
   static constexpr size_t kHugePage = 2 * kMiB;

@@ -62,9 +62,7 @@ void TensorWeight::weigh_unusual(const Model& model, const fb::Tensor& tensor, s
   whole = referenced_bytes(Record(&info, &tensor));
   type = type_weight(tensor);
   if (const fb::ExternalBuffer* buffer = model.external_buffer(tensor.external_buffer())) {
-    const auto groups = tables(model.raw().external_buffer_groups());
-    whole += view(buffer->packing()).size();
-    if (buffer->group() < groups.size()) whole += view(groups[buffer->group()].name()).size();
+    whole += view(buffer->packing()).size() + model.file_of(*buffer).value_or("").size();
   }
 }
 
@@ -78,6 +76,7 @@ void Expansion::charge(uint64_t bytes) {
 
 void Expansion::charge(const Tally& tally) {
   const std::scoped_lock lock(mutex_);
+  total_.custom_options_bytes += tally.custom_options_bytes;
   total_.operands += tally.operands;
   total_.results += tally.results;
   total_.heaviest_type = std::max(total_.heaviest_type, tally.heaviest_type);
@@ -107,7 +106,6 @@ void Expansion::charge_references_by_index() {
   }
   if (std::ranges::any_of(model_.op_codes(), &OpCode::calls_subgraphs)) {
     for_each_op([&](const Subgraph&, const Operator& op) {
-      if (!op.code().calls_subgraphs) return;
       for (const Call& call : op.calls()) {
         charge(model_.has_subgraph(call.subgraph) ? call_bytes[call.subgraph] : kTableBytes);
       }

@@ -87,6 +87,7 @@ class Expansion {
       : model_(model), limit_(max_referenced_bytes(model.bytes().size())) {}
 
   [[nodiscard]] uint64_t limit() const { return limit_; }
+  [[nodiscard]] uint64_t custom_options_bytes() const { return total_.custom_options_bytes; }
 
   void charge(uint64_t bytes);
   // Threads may call this one at once.

@@ -14,11 +14,23 @@ const fb::ExternalBuffer* Model::external_buffer(uint32_t id) const {
   return found != external_buffers_.end() && found->first == id ? found->second : nullptr;
 }
 
+std::optional<std::string_view> Model::file_of(const fb::ExternalBuffer& buffer) const {
+  const auto groups = tables(raw_->external_buffer_groups());
+  if (buffer.group() >= groups.size()) return std::nullopt;
+  return view(groups[buffer.group()].name());
+}
+
 const Buffer* Model::metadata_buffer(std::string_view name) const {
   for (const fb::Metadata& entry : metadata()) {
     if (view(entry.name()) == name) return &buffer(entry.buffer());
   }
   return nullptr;
+}
+
+size_t Model::op_count() const {
+  size_t count = 0;
+  for (const Subgraph& graph : subgraphs_) count += graph.op_count();
+  return count;
 }
 
 std::vector<size_t> Model::op_code_uses() const {

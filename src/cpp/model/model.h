@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -111,9 +112,13 @@ class Model {
   }
   // Null if there is none.
   [[nodiscard]] const fb::ExternalBuffer* external_buffer(uint32_t id) const;
+  // The name of the file that holds it. Empty if its group does not exist.
+  [[nodiscard]] std::optional<std::string_view> file_of(const fb::ExternalBuffer& buffer) const;
   // The buffer of the first metadata entry of this name, or null.
   [[nodiscard]] const Buffer* metadata_buffer(std::string_view name) const;
 
+  // In all subgraphs.
+  [[nodiscard]] size_t op_count() const;
   // How many ops use each op code. One more entry counts those whose index is out of range.
   [[nodiscard]] std::vector<size_t> op_code_uses() const;
 

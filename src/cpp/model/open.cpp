@@ -3,7 +3,6 @@
 // The generated verifier checks each tensor, op and buffer. The two tables above them are checked
 // here, so that the rest can be spread over the cores and weighed against the limits as it goes.
 #include <algorithm>
-#include <atomic>
 
 #include "base/inlining.h"
 #include "base/limits.h"
@@ -41,7 +40,7 @@ class Opener {
       const size_t begin = (task - slices.size()) * kSliceLength;
       open_buffers(buffers, begin, std::min(begin + kSliceLength, buffers.size()));
     });
-    model_.custom_options_bytes_ = custom_options_bytes_;
+    model_.custom_options_bytes_ = expansion_.custom_options_bytes();
     find_shared_buffers();
     expansion_.charge_references_by_index();
   }
@@ -155,7 +154,6 @@ class Opener {
         tally.add(model_, tensors[i]);
       }
     }
-    custom_options_bytes_ += tally.custom_options_bytes;
     expansion_.charge(tally);
   }
 
@@ -219,7 +217,6 @@ class Opener {
   Model& model_;
   Bytes head_;  // a file over 2 GiB keeps its FlatBuffer at the start and its weights after it
   Expansion expansion_;
-  std::atomic<uint64_t> custom_options_bytes_ = 0;
 };
 
 Model::Model(Bytes bytes) : bytes_(bytes) { Opener(*this).open(); }

@@ -1,7 +1,6 @@
 #include "report/answers.h"
 
 #include <map>
-#include <numeric>
 
 #include "analysis/cost.h"
 #include "analysis/memory.h"
@@ -98,7 +97,7 @@ void write_op_counts(JsonWriter& json, const Model& model) {
     all[code.name] += by_code[i];
     if (code.is_custom()) (code.is_flex() ? flex : custom)[code.name] += by_code[i];
   }
-  json.field("op_count", std::reduce(by_code.begin(), by_code.end()));
+  json.field("op_count", model.op_count());
   write_counts(json.key("ops_by_type"), all);
   write_counts(json.key("flex_ops"), flex);
   write_counts(json.key("custom_ops"), custom);

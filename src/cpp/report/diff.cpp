@@ -14,11 +14,9 @@ using Outcome = ValueError::Outcome;
 
 void write_totals(JsonWriter& json, const Model& model) {
   const Cost cost(model);
-  size_t ops = 0;
-  for (const Subgraph& graph : model.subgraphs()) ops += graph.op_count();
   json.object([&] {
     json.field("total_bytes", model.bytes().size());
-    json.field("ops", ops);
+    json.field("ops", model.op_count());
     json.field("parameters", Cost::known(cost.parameters, !cost.uncounted.empty()));
     json.field("macs", Cost::known(cost.macs, !cost.uncounted.empty()));
     json.field("has_uncounted_ops", !cost.uncounted.empty());

@@ -34,10 +34,8 @@ std::optional<std::string_view> short_text(Bytes bytes) {
 void write_debug(JsonWriter& json, const Model& model) {
   const SourceMap sources(model);
   if (!sources.readable()) return json.null();
-  size_t ops = 0;
-  for (const Subgraph& graph : model.subgraphs()) ops += graph.op_count();
   json.object([&] {
-    json.field("ops", ops);
+    json.field("ops", model.op_count());
     json.field("ops_with_location", sources.count_located(model));
     json.field("files", sources.files());
   });

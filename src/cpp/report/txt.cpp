@@ -80,10 +80,9 @@ TFA_RARELY_CALLED void write_missing_data(Text& out, const Model& model, const T
   }
   const fb::ExternalBuffer& buffer =
       or_empty(model.external_buffer(tensor.raw().external_buffer()));
-  const auto groups = tables(model.raw().external_buffer_groups());
   out << " RO " << extent_of(buffer).size
       << " bytes, external buffer: " << tensor.raw().external_buffer();
-  if (buffer.group() < groups.size()) out << " in " << Quoted{view(groups[buffer.group()].name())};
+  if (const auto file = model.file_of(buffer)) out << " in " << Quoted{*file};
 }
 
 void write_tensor(Text& out, const Subgraph& graph, size_t index) {

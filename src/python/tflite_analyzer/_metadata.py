@@ -35,7 +35,7 @@ def read_metadata(model: Model) -> dict[str, Any]:
 
 
 def _describe_ends(model: Model, side: str) -> list[dict[str, Any] | None]:
-    graph = model._core.subgraph(0)
+    graph = model._subgraph_facts(0)
     known = {}
     for index in set(graph[side]):
         if 0 <= index < graph["tensors"]:

@@ -142,11 +142,7 @@ void write_sparse(AttributeList& list, const Context& context, const Tensor& ten
 
 void write_external(AttributeList& list, const Model& model, const Tensor& tensor) {
   const auto& buffer = or_empty(model.external_buffer(tensor.raw().external_buffer()));
-  const auto groups = tables(model.raw().external_buffer_groups());
-  list.add("tfa.external") << "{file = "
-                           << String{buffer.group() < groups.size()
-                                         ? view(groups[buffer.group()].name())
-                                         : ""}
+  list.add("tfa.external") << "{file = " << String{model.file_of(buffer).value_or("")}
                            << ", offset = " << extent_of(buffer).offset
                            << " : ui64, length = " << extent_of(buffer).size
                            << " : ui64, packing = " << String{view(buffer.packing())} << '}';
