@@ -16,6 +16,8 @@ bool has_error(const std::vector<Finding>& findings) {
   return std::ranges::any_of(findings, is_error);
 }
 
+bool spoils(const Finding& finding) { return is_error(finding) && !stops(finding); }
+
 // An op that the delegate leaves must run on the CPU. An application may register a custom one.
 void add_cpu_refusals(const ShapedModel& model, const Delegation& delegation,
                       const TargetResult& on_cpu, std::vector<Finding>& findings) {
@@ -54,14 +56,20 @@ std::string cause_text(const FallbackCause& cause) {
 
 void decide(TargetAnswer& answer, const std::vector<Finding>& verified) {
   const TargetResult& result = answer.result;
-  const auto own_error = std::ranges::find_if(result.findings, is_error);
+  const auto own_error = std::ranges::find_if(result.findings, stops);
   const auto invalid = std::ranges::find_if(verified, [&](const Finding& finding) {
-    return is_error(finding) &&
+    return stops(finding) &&
            (answer.request.target->traits.uses_litert_loader || !finding.kind.stops_only_litert);
   });
   // From the mildest to the gravest, each replacing the one before.
   if (result.delegation && !result.delegation->is_whole()) answer.verdict = Verdict::kFallsBack;
   if (!answer.causes.empty()) answer.first_cause = cause_text(answer.causes.front());
+  for (const std::vector<Finding>* found : {&result.findings, &verified}) {
+    const auto spoiler = std::ranges::find_if(*found, spoils);
+    if (spoiler == found->end()) continue;
+    answer.verdict = Verdict::kWrongValues;
+    answer.first_cause = cause_text(*spoiler);
+  }
   if (result.fails_when_invoked) {
     answer.verdict = Verdict::kFailsWhenInvoked;
     answer.first_cause = cause_text(*result.fails_when_invoked);
@@ -70,7 +78,8 @@ void decide(TargetAnswer& answer, const std::vector<Finding>& verified) {
     answer.verdict = Verdict::kInvalidModel;
     answer.first_cause = cause_text(*invalid);
   }
-  if (answer.has_errors()) answer.verdict = Verdict::kBlocked;
+  if (answer.fallbacks.are_errors() || own_error != result.findings.end())
+    answer.verdict = Verdict::kBlocked;
   if (own_error != result.findings.end()) answer.first_cause = cause_text(*own_error);
 }
 
@@ -100,7 +109,8 @@ void conclude(TargetAnswer& answer, const VerdictBasis& basis) {
 
 std::string_view verdict_name(Verdict verdict) {
   constexpr std::string_view kNames[] = {"no known blocker", "falls back to the CPU",
-                                         "fails when invoked", "invalid model", "blocked"};
+                                         "wrong values",     "fails when invoked",
+                                         "invalid model",    "blocked"};
   return kNames[static_cast<size_t>(verdict)];
 }
 

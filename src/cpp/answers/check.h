@@ -16,6 +16,7 @@ namespace tfa {
 enum class Verdict : uint8_t {
   kNoKnownBlocker,
   kFallsBack,
+  kWrongValues,
   kFailsWhenInvoked,
   kInvalidModel,
   kBlocked,

@@ -23,9 +23,11 @@ struct FindingKind {
   std::string_view remedy;
   // True for an error that stops LiteRT's loader, and that TFLite Micro does not mind.
   bool stops_only_litert = false;
+  // True if the model runs, and computes wrong values.
+  bool spoils_values = false;
 
   [[nodiscard]] constexpr FindingKind with_remedy(std::string_view better) const {
-    return {code, severity, better, stops_only_litert};
+    return {code, severity, better, stops_only_litert, spoils_values};
   }
 };
 
@@ -47,6 +49,10 @@ struct Finding {
 Text& operator<<(Text& out, const Finding& finding);
 
 inline bool is_error(const Finding& finding) { return finding.kind.severity == Severity::kError; }
+// Whether it keeps the model from running, as any error but wrong values does.
+inline bool stops(const Finding& finding) {
+  return is_error(finding) && !finding.kind.spoils_values;
+}
 
 // All of these lists as one, the gravest first.
 std::vector<Finding> errors_first(std::initializer_list<std::vector<Finding>> lists);

@@ -81,23 +81,27 @@ void Blame::add(size_t op, FindingKind kind, const Obstacle& obstacle, std::stri
   constexpr std::string_view kConsequences[] = {
       "", ", so the process aborts", ", so every invoke fails", ", so it computes wrong values"};
   if (!obstacle.remedy.empty()) kind.remedy = obstacle.remedy;
+  kind.spoils_values = obstacle.effect == Obstacle::Effect::kWrongValues;
+  if (obstacle.needs_some_inputs) kind.severity = Severity::kWarning;
   const bool fails_on_invoke = obstacle.effect == Obstacle::Effect::kFailsOnInvoke;
   const std::string_view consequence = fails_on_invoke && graph_.index() > 0
                                            ? ", so an invoke that reaches it fails"
                                            : kConsequences[static_cast<size_t>(obstacle.effect)];
-  Finding finding{kind, op_place(graph_, op), concat(lead, obstacle.reason, consequence)};
+  Finding finding{kind, op_place(graph_, op),
+                  concat(lead, obstacle.reason, consequence,
+                         obstacle.needs_some_inputs ? " on some inputs" : "")};
   for (const int32_t input : graph_.op(op).inputs()) {
     const auto writer = blamed_.find(input);
     if (writer == blamed_.end()) continue;
     // Every op is prepared before the first is invoked.
-    if (writer->second.fails_on_invoke && !fails_on_invoke && is_error(finding)) {
+    if (writer->second.fails_on_invoke && !fails_on_invoke && stops(finding)) {
       findings_[writer->second.finding] = std::move(finding);
       writer->second.fails_on_invoke = false;
     }
     return;
   }
   for (const int32_t output : graph_.op(op).outputs()) {
-    if (graph_.has_tensor(output) && obstacle.blames_output && is_error(finding)) {
+    if (graph_.has_tensor(output) && obstacle.blames_output && stops(finding)) {
       blamed_[output] = {findings_.size(), fails_on_invoke};
     }
   }

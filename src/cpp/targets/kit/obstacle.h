@@ -19,10 +19,13 @@ struct Obstacle {
   std::string_view remedy = {};  // a sentence with static storage; empty for the usual advice
   Effect effect = Effect::kRefused;
   bool blames_output = false;
-  bool is_consequence = false;  // the op would be taken if others were
+  bool is_consequence = false;     // the op would be taken if others were
+  bool needs_some_inputs = false;  // other inputs run rightly, so it is only a warning
 
   explicit operator bool() const { return !reason.empty(); }
-  [[nodiscard]] bool stops() const { return !reason.empty() && effect != Effect::kWrongValues; }
+  [[nodiscard]] bool stops() const {
+    return !reason.empty() && effect != Effect::kWrongValues && !needs_some_inputs;
+  }
 
   Obstacle cured_by(std::string_view advice) && {
     remedy = advice;
@@ -31,6 +34,10 @@ struct Obstacle {
   Obstacle aborts() && { return std::move(*this).with(Effect::kAborts); }
   Obstacle on_invoke() && { return std::move(*this).with(Effect::kFailsOnInvoke); }
   Obstacle wrong_values() && { return std::move(*this).with(Effect::kWrongValues); }
+  Obstacle for_some_inputs() && {
+    needs_some_inputs = true;
+    return std::move(*this);
+  }
   Obstacle with(Effect consequence) && {
     effect = consequence;
     return std::move(*this);
@@ -41,12 +48,14 @@ inline Obstacle unless(bool is_fine, std::string_view reason, std::string_view r
   return is_fine ? Obstacle{} : Obstacle{std::string(reason), remedy};
 }
 
-// The first that stops the op, or else the first that spoils its values.
+// The first that stops the op, or else the first that all inputs meet, or else the first.
 inline Obstacle first_of(std::initializer_list<Obstacle> obstacles) {
   const Obstacle* spoiler = nullptr;
   for (const Obstacle& obstacle : obstacles) {
     if (obstacle.stops()) return obstacle;
-    if (obstacle && spoiler == nullptr) spoiler = &obstacle;
+    const bool is_graver =
+        spoiler == nullptr || (spoiler->needs_some_inputs && !obstacle.needs_some_inputs);
+    if (obstacle && is_graver) spoiler = &obstacle;
   }
   return spoiler == nullptr ? Obstacle{} : *spoiler;
 }
