@@ -214,6 +214,8 @@ class Bundle(NotPicklable):
         max_size: int | None = None,
         max_macs: int | None = None,
         quantization: str | None = None,
+        signature: str | None = None,
+        min_delegated: str | float | None = None,
     ) -> BundleCheck:
         """`Model.check` of each model, after the findings about the bundle itself."""
         from .._budgets.limits import add_outcomes, read_limits

@@ -274,6 +274,8 @@ class Model(NotPicklable):
         max_size: int | None = None,
         max_macs: int | None = None,
         quantization: str | None = None,
+        signature: str | None = None,
+        min_delegated: str | float | None = None,
     ) -> Check:
         """The findings of `verify` and of each target, and each target's verdict.
 
