@@ -60,9 +60,11 @@ export interface Verdict {
   verdict:
     | "no known blocker"
     | "falls back to the CPU"
+    | "wrong values"
     | "fails when invoked"
     | "invalid model"
     | "blocked";
+  headline: string;
   firstCause: string | null;
   delegated?: { ops: number; partitions: number; macShare: number | null; causes: Cause[] };
 }

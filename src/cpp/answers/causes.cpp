@@ -3,16 +3,13 @@
 #include <algorithm>
 #include <map>
 
+#include "answers/delegated_share.h"
 #include "model/places.h"
 
 namespace tfa {
 namespace {
 
 using Fate = GraphDelegation::Fate;
-
-double macs_of(const GraphCost& cost, size_t op) {
-  return static_cast<double>(cost.ops[op].macs) * static_cast<double>(cost.runs);
-}
 
 // The MACs of one subgraph that would be delegated if `changed` were taken too.
 double macs_with(const Subgraph& graph, const GraphCost& cost, const Delegation& delegation,
@@ -48,7 +45,8 @@ double macs_won(const Model& model, const Cost& cost, const Delegation& delegati
     for (const size_t op : delegation.graphs[index].ops_with(Fate::kDelegated))
       won -= macs_of(graph, op);
   }
-  return won;
+  // The partition with the most ops is taken, and it may have fewer MACs than before.
+  return std::max(won, 0.0);
 }
 
 }  // namespace
@@ -59,9 +57,9 @@ std::vector<FallbackCause> find_causes(const Model& model, const Cost& cost,
   std::map<std::pair<std::string_view, std::string_view>, size_t> known;  // by op name and reason
   double all_macs = 0;
   for (const Subgraph& graph : model.subgraphs()) {
-    for (size_t i = 0; i < graph.op_count(); ++i) {
+    const GraphDelegation& own = delegation.graphs[graph.index()];
+    for (size_t i = 0; i < own.fates.size(); ++i) {
       all_macs += macs_of(cost.graphs[graph.index()], i);
-      const GraphDelegation& own = delegation.graphs[graph.index()];
       const Obstacle& obstacle = own.obstacles[i];
       if (own.fates[i] != Fate::kRefused || obstacle.is_consequence) continue;
       const auto [at, is_new] =

@@ -4,7 +4,9 @@
 #include <set>
 #include <tuple>
 
+#include "answers/delegated_share.h"
 #include "answers/op_findings.h"
+#include "base/escape.h"
 #include "base/parallel.h"
 #include "targets/registry.h"
 #include "verify/verify.h"
@@ -16,7 +18,12 @@ bool has_error(const std::vector<Finding>& findings) {
   return std::ranges::any_of(findings, is_error);
 }
 
-bool spoils(const Finding& finding) { return is_error(finding) && !stops(finding); }
+constexpr FindingKind kOtherSignature{"micro-signature", Severity::kError,
+                                      "Convert the model again with this signature alone."};
+
+bool is_stopped(const std::vector<Finding>& findings) {
+  return std::ranges::any_of(findings, stops);
+}
 
 // An op that the delegate leaves must run on the CPU. An application may register a custom one.
 void add_cpu_refusals(const ShapedModel& model, const Delegation& delegation,
@@ -30,23 +37,15 @@ void add_cpu_refusals(const ShapedModel& model, const Delegation& delegation,
     if (!is_error(finding) || !finding.place.subgraph || !finding.place.op) continue;
     const size_t graph = *finding.place.subgraph;
     const size_t op = *finding.place.op;
+    const std::vector<GraphDelegation::Fate>& fates = delegation.graphs[graph].fates;
+    if (op >= fates.size()) continue;  // of another signature
     const bool is_listed =
         model.inference().fault(graph, op) != nullptr || said.contains(key(finding));
-    if (!is_listed && delegation.graphs[graph].fates[op] != GraphDelegation::Fate::kDelegated &&
+    if (!is_listed && fates[op] != GraphDelegation::Fate::kDelegated &&
         !model.stored().subgraphs()[graph].op(op).code().is_custom()) {
       findings.push_back(finding);
     }
   }
-}
-
-std::string cause_text(const Finding& finding) {
-  const Place& place = finding.place;
-  if (place.op) return concat(place.text, ": ", finding.message);
-  // Without its name, which could fill the table's cell.
-  const bool is_at_tensor = place.tensor && place.subgraph;
-  if (!is_at_tensor) return finding.message;
-  const std::string graph = *place.subgraph == 0 ? "" : concat("Subgraph#", *place.subgraph, ' ');
-  return concat(graph, "T#", *place.tensor, ": ", finding.message);
 }
 
 std::string cause_text(const FallbackCause& cause) {
@@ -54,49 +53,45 @@ std::string cause_text(const FallbackCause& cause) {
   return concat(count, cause.type, ": ", cause.reason);
 }
 
-void decide(TargetAnswer& answer, const std::vector<Finding>& verified) {
-  const TargetResult& result = answer.result;
-  const auto own_error = std::ranges::find_if(result.findings, stops);
-  const auto invalid = std::ranges::find_if(verified, [&](const Finding& finding) {
-    return stops(finding) &&
-           (answer.request.target->traits.uses_litert_loader || !finding.kind.stops_only_litert);
+void keep_reached(const Cost& reach, const Target* target, std::vector<Finding>& findings) {
+  std::erase_if(findings, [&](const Finding& finding) {
+    const size_t graph = finding.place.subgraph.value_or(SIZE_MAX);
+    return graph < reach.graphs.size() && !reach.graphs[graph].is_included &&
+           is_local(finding, target);
   });
-  // From the mildest to the gravest, each replacing the one before.
-  if (result.delegation && !result.delegation->is_whole()) answer.verdict = Verdict::kFallsBack;
-  if (!answer.causes.empty()) answer.first_cause = cause_text(answer.causes.front());
-  for (const std::vector<Finding>* found : {&result.findings, &verified}) {
-    const auto spoiler = std::ranges::find_if(*found, spoils);
-    if (spoiler == found->end()) continue;
-    answer.verdict = Verdict::kWrongValues;
-    answer.first_cause = cause_text(*spoiler);
+}
+
+// Leaves what matters to an application that runs only the subgraphs in `reach`.
+void keep_reached(const Cost& reach, const Target& target, TargetResult& result) {
+  keep_reached(reach, &target, result.findings);
+  if (target.traits.takes_arena && !reach.graphs.front().is_entry) {
+    result.findings.push_back(
+        {kOtherSignature,
+         {},
+         "TFLite Micro runs only the first subgraph, and this signature has another"});
   }
-  if (result.fails_when_invoked) {
-    answer.verdict = Verdict::kFailsWhenInvoked;
-    answer.first_cause = cause_text(*result.fails_when_invoked);
+  for (size_t i = 0; result.delegation && i < reach.graphs.size(); ++i) {
+    if (reach.graphs[i].is_included) continue;
+    GraphDelegation& graph = result.delegation->graphs[i];
+    graph.fates.clear();
+    graph.partitions = graph.candidate_partitions = 0;
   }
-  if (invalid != verified.end()) {
-    answer.verdict = Verdict::kInvalidModel;
-    answer.first_cause = cause_text(*invalid);
-  }
-  if (answer.fallbacks.are_errors() || own_error != result.findings.end())
-    answer.verdict = Verdict::kBlocked;
-  if (own_error != result.findings.end()) answer.first_cause = cause_text(*own_error);
 }
 
 void add_delegation(TargetAnswer& answer, const Delegation& delegation, const VerdictBasis& basis) {
   std::vector<Finding>& found = answer.result.findings;
-  bool still_runs = !has_error(basis.verified);
+  bool still_runs = !is_stopped(basis.verified);
   // Any other delegate's own findings cover the ops that it leaves.
   if (answer.request.target->traits.uses_litert_loader && !delegation.is_whole()) {
     const TargetResult& on_cpu = basis.on_cpu();
     add_cpu_refusals(basis.model, delegation, on_cpu, found);
-    still_runs = still_runs && !on_cpu.fails_when_invoked && !has_error(on_cpu.findings);
+    still_runs = still_runs && !on_cpu.fails_when_invoked && !is_stopped(on_cpu.findings);
   }
   const Model& inferred = basis.model.inferred();
   answer.fallbacks =
-      Fallbacks(inferred, delegation, answer.request.is_strict, still_runs && !has_error(found));
+      Fallbacks(inferred, delegation, answer.request.is_strict, still_runs && !is_stopped(found));
   for (const GraphDelegation& graph : delegation.graphs) answer.partitions += graph.partitions;
-  answer.mac_share = delegation.mac_share(basis.cost());
+  answer.mac_share = delegated_share(basis.cost(), delegation);
   answer.causes = find_causes(inferred, basis.cost(), delegation);
 }
 
@@ -104,38 +99,62 @@ void add_delegation(TargetAnswer& answer, const Delegation& delegation, const Ve
 
 void conclude(TargetAnswer& answer, const VerdictBasis& basis) {
   if (answer.result.delegation) add_delegation(answer, *answer.result.delegation, basis);
-  decide(answer, basis.verified);
-}
-
-std::string_view verdict_name(Verdict verdict) {
-  constexpr std::string_view kNames[] = {"no known blocker", "falls back to the CPU",
-                                         "wrong values",     "fails when invoked",
-                                         "invalid model",    "blocked"};
-  return kNames[static_cast<size_t>(verdict)];
+  Verdicts verdicts(basis.model.stored(), answer.request, answer.result, basis.verified);
+  answer.verdict = verdicts.whole;
+  answer.first_cause = std::move(verdicts.first_cause);
+  answer.signatures = std::move(verdicts.signatures);
+  if (!answer.first_cause && !answer.causes.empty())
+    answer.first_cause = cause_text(answer.causes.front());
+  const std::optional<Delegation>& delegation = answer.result.delegation;
+  const std::optional<double> least = answer.request.min_delegated;
+  if (!delegation || !least) return;
+  // It comes last, since a missed budget does not block the model.
+  if (auto missed = hold_share(basis.model.inferred(), basis.cost(), *delegation, *least)) {
+    answer.result.findings.push_back(std::move(*missed));
+    answer.missed_share = true;
+  }
 }
 
 bool TargetAnswer::has_errors() const {
   return fallbacks.are_errors() || has_error(result.findings);
 }
 
-std::string_view TargetAnswer::headline() const {
-  const bool is_reworded = verdict == Verdict::kFallsBack && result.delegation &&
-                           !result.delegation->delegate->fallback_headline.empty();
-  return is_reworded ? result.delegation->delegate->fallback_headline : verdict_name(verdict);
+std::string TargetAnswer::headline() const {
+  constexpr size_t kMostNamed = 4;
+  if (verdict == Verdict::kFallsBack) return partitions > 0 ? "partly delegated" : "not delegated";
+  std::string text(verdict_name(verdict));
+  const auto fails = [](const SignatureVerdict& each) { return is_failure(each.verdict); };
+  if (std::ranges::all_of(signatures, fails)) return text;
+  size_t count = 0;
+  for (const SignatureVerdict& each : signatures) {
+    if (fails(each) && ++count <= kMostNamed)
+      text += concat(count == 1 ? " in " : ", ", Quoted{each.key});
+  }
+  return count > kMostNamed ? concat(text, " and ", count - kMostNamed, " more") : text;
 }
 
-CheckAnswer::CheckAnswer(const ShapedModel& shaped, std::span<const TargetRequest> requests)
+CheckAnswer::CheckAnswer(const ShapedModel& shaped, std::span<const TargetRequest> requests,
+                         std::optional<size_t> signature)
     : model_bytes(shaped.stored().bytes().size()) {
-  const std::vector<Finding> verified = verify(shaped.stored());
+  std::vector<Finding> verified = verify(shaped.stored());
   const OpFindings of_ops(shaped, verified);
-  Once<Cost> cost;
+  const fb::SignatureDef* only = signature ? &shaped.stored().signatures()[*signature] : nullptr;
+  Once<Cost> counted;
+  const auto cost = [&]() -> const Cost& {
+    return counted.get([&] {
+      return only ? Cost(shaped.inferred(), only->subgraph_index()) : Cost(shaped.inferred());
+    });
+  };
+  const auto check = [&](const TargetRequest& request) {
+    TargetResult result = of_ops.check(request);
+    if (only) keep_reached(cost(), *request.target, result);
+    return result;
+  };
+  if (only) keep_reached(cost(), nullptr, verified);
   Once<TargetResult> on_cpu;
-  const VerdictBasis basis{
-      shaped, verified,
-      [&]() -> const Cost& { return cost.get([&] { return Cost(shaped.inferred()); }); },
-      [&]() -> const TargetResult& {
-        return on_cpu.get([&] { return of_ops.check({find_target("litert")}); });
-      }};
+  const VerdictBasis basis{shaped, verified, cost, [&]() -> const TargetResult& {
+                             return on_cpu.get([&] { return check({find_target("litert")}); });
+                           }};
   bool names_a_target = false;
   bool names_litert = false;
   for (TargetRequest request : requests) {
@@ -145,13 +164,16 @@ CheckAnswer::CheckAnswer(const ShapedModel& shaped, std::span<const TargetReques
     names_litert |= !request.is_implied && request.target->traits.uses_litert_loader;
   }
   parallel_for(targets.size(), threads_for(shaped.stored().item_count()), [&](size_t i) {
-    targets[i].result = of_ops.check(targets[i].request);
+    targets[i].result = check(targets[i].request);
     conclude(targets[i], basis);
+    std::erase_if(targets[i].signatures, [&](const SignatureVerdict& each) {
+      return only && each.key != view(only->signature_key());
+    });
   });
   // A named target says for itself what it makes of an op's fault.
   findings =
-      errors_first({verified, names_a_target ? std::vector<Finding>() : of_ops.for_any_runtime(),
-                    of_ops.warnings});
+      names_a_target ? errors_first({verified, of_ops.warnings}) : of_ops.joined_with(verified);
+  if (only) keep_reached(cost(), nullptr, findings);
   if (names_litert || !names_a_target) return;
   for (Finding& finding : findings) {
     if (finding.kind.stops_only_litert) finding.kind.severity = Severity::kWarning;

@@ -9,26 +9,20 @@
 
 #include "answers/causes.h"
 #include "answers/fallbacks.h"
+#include "answers/verdict.h"
 #include "targets/target.h"
 
 namespace tfa {
 
-enum class Verdict : uint8_t {
-  kNoKnownBlocker,
-  kFallsBack,
-  kWrongValues,
-  kFailsWhenInvoked,
-  kInvalidModel,
-  kBlocked,
-};
-
-std::string_view verdict_name(Verdict verdict);
-
 struct TargetAnswer {
-  // The verdict as screens word it.
-  [[nodiscard]] std::string_view headline() const;
+  // The verdict as screens word it, with the signatures that fail if others do not.
+  [[nodiscard]] std::string headline() const;
 
-  [[nodiscard]] bool sets_status() const { return !request.is_implied || request.is_strict; }
+  // A runtime refuses a model aloud, so "all" may pass over that. Nothing reports wrong values.
+  [[nodiscard]] bool sets_status() const {
+    return !request.is_implied || request.is_strict || verdict == Verdict::kWrongValues ||
+           missed_share;
+  }
 
   // Those of `result`, and then the fallbacks.
   [[nodiscard]] size_t finding_count() const { return result.findings.size() + fallbacks.size(); }
@@ -44,7 +38,9 @@ struct TargetAnswer {
   TargetResult result;
   Verdict verdict = Verdict::kNoKnownBlocker;
   std::optional<std::string> first_cause = std::nullopt;  // of any verdict but the best
+  std::vector<SignatureVerdict> signatures = {};
   // The rest is for a delegate.
+  bool missed_share = false;  // that of `request.min_delegated`
   size_t partitions = 0;
   std::optional<double> mac_share = std::nullopt;
   std::vector<FallbackCause> causes = {};
@@ -63,9 +59,11 @@ struct VerdictBasis {
 void conclude(TargetAnswer& answer, const VerdictBasis& basis);
 
 struct CheckAnswer {
-  CheckAnswer(const ShapedModel& shaped, std::span<const TargetRequest> requests);
+  // `signature` is the position of the only one to answer for, whose subgraph must exist.
+  CheckAnswer(const ShapedModel& shaped, std::span<const TargetRequest> requests,
+              std::optional<size_t> signature = std::nullopt);
 
-  // Not counting those of an implied target, unless it is strict.
+  // Not counting those of a target that does not set the status.
   [[nodiscard]] bool has_errors() const;
 
   uint64_t model_bytes;

@@ -14,7 +14,7 @@ Fallbacks::Fallbacks(const Model& model, const Delegation& delegation, bool is_s
   std::map<const char*, uint32_t> known;  // by where the name is, since it may be long
   for (const Subgraph& graph : model.subgraphs()) {
     const GraphDelegation& own = delegation.graphs[graph.index()];
-    for (uint32_t i = 0; i < graph.op_count(); ++i) {
+    for (uint32_t i = 0; i < own.fates.size(); ++i) {
       if (own.fates[i] == GraphDelegation::Fate::kDelegated) continue;
       if (!delegation.is_applied && !own.obstacles[i]) continue;
       const auto [name, is_new] =
@@ -34,8 +34,8 @@ size_t Fallbacks::position(size_t subgraph, size_t op) const {
 
 Finding Fallbacks::finding(const Delegation& delegation, size_t position) const {
   constexpr std::string_view kStillRuns =
-      "The model still runs. For speed, express the op in a form that the delegate takes, or move "
-      "it to the start or end of the model.";
+      "The model still runs. For speed, change the layer in the source model so that this reason "
+      "is gone, or move it to the start or end of the model.";
   const LeftOp& op = ops_[position];
   const Delegate& delegate = *delegation.delegate;
   const Obstacle& obstacle = delegation.graphs[op.subgraph].obstacles[op.index];
@@ -46,7 +46,9 @@ Finding Fallbacks::finding(const Delegation& delegation, size_t position) const 
   std::string_view reason = "it is outside the largest partition, the only one delegated";
   if (obstacle) reason = obstacle.reason;
   return {kind, named_op_place(op.subgraph, op.index, names_[op.name]),
-          concat("stays on the CPU: ", reason)};
+          concat(delegate.fallback_headline.empty() ? "stays on the CPU: "
+                                                    : "runs on its built-in kernel: ",
+                 reason)};
 }
 
 }  // namespace tfa

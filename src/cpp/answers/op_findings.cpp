@@ -101,7 +101,7 @@ class KnownErrors {
   explicit KnownErrors(const std::vector<Finding>& findings) {
     for (const Finding& finding : findings) {
       const Place& place = finding.place;
-      if (!is_error(finding) || !place.subgraph) continue;
+      if (!stops(finding) || !place.subgraph) continue;
       if (place.op) ops_.emplace(*place.subgraph, *place.op);
       if (place.tensor) tensors_.emplace(*place.subgraph, *place.tensor);
     }
@@ -200,31 +200,33 @@ TargetResult OpFindings::check(TargetRequest request) const {
   return result;
 }
 
-std::vector<Finding> OpFindings::for_any_runtime() const {
-  std::vector<Finding> findings = faults_;
-  if (runs_at_another_size_) {
-    for (Finding& finding : findings) finding.kind = kPlainPlaceholder;
-    return findings;
-  }
-  if (findings.empty() || !model_.given_inputs().empty()) return findings;
-  const auto runs_it = [&](const Target& target) {
-    // An NPU's compiler is not a runtime, so only Micro's own targets count.
+bool OpFindings::micro_runs_it() const {
+  // An NPU's compiler is not a runtime, so only Micro's own targets count.
+  return std::ranges::any_of(all_targets(), [&](const Target& target) {
     return target.traits.takes_arena &&
            std::ranges::none_of(
                target.check(model_, {.target = &target, .stops_at_first_error = true}).findings,
                is_error);
-  };
-  if (std::ranges::none_of(all_targets(), runs_it)) return findings;
-  for (Finding& finding : findings) {
-    if (!is_error(finding)) continue;
-    finding.kind.severity = Severity::kWarning;
-    finding.message += ". LiteRT refuses this, and TFLite Micro does not check it";
-  }
-  return findings;
+  });
 }
 
 std::vector<Finding> OpFindings::joined_with(const std::vector<Finding>& verified) const {
-  return errors_first({verified, for_any_runtime(), warnings});
+  std::vector<Finding> faults = faults_;
+  for (Finding& fault : faults) {
+    if (runs_at_another_size_) fault.kind = kPlainPlaceholder;
+    fault.kind.stops_only_litert = model_.given_inputs().empty();
+  }
+  std::vector<Finding> all = errors_first({verified, faults, warnings});
+  const auto may_run = [](const Finding& each) {
+    return is_error(each) && each.kind.stops_only_litert;
+  };
+  if (std::ranges::none_of(all, may_run) || !micro_runs_it()) return all;
+  for (Finding& finding : all) {
+    if (!may_run(finding)) continue;
+    finding.kind.severity = Severity::kWarning;
+    finding.message += ". LiteRT refuses this, and TFLite Micro does not check it";
+  }
+  return errors_first({all});
 }
 
 std::vector<Finding> all_findings(const ShapedModel& model) {

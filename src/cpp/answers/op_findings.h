@@ -16,16 +16,17 @@ class OpFindings {
   // The target's own result, led by the faults if they stop it. Calls share their work, and
   // may run at once.
   [[nodiscard]] TargetResult check(TargetRequest request) const;
-  // The faults for no runtime in particular: an error only where none can run the model.
-  [[nodiscard]] std::vector<Finding> for_any_runtime() const;
 
-  // `verified` and all of these for no runtime in particular, errors first.
+  // `verified` and all of these for no runtime in particular, errors first. What only LiteRT
+  // refuses is a warning if TFLite Micro runs the model.
   [[nodiscard]] std::vector<Finding> joined_with(const std::vector<Finding>& verified) const;
 
   // Warnings about coarse scales and resizable inputs, which hold whatever the target.
   std::vector<Finding> warnings;
 
  private:
+  [[nodiscard]] bool micro_runs_it() const;
+
   const ShapedModel& model_;
   std::vector<Finding> faults_;
   bool runs_at_another_size_ = false;

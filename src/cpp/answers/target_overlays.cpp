@@ -48,7 +48,8 @@ void mark_findings(LabelOverlay& overlay, const TargetAnswer& answer) {
   const auto elsewhere = std::ranges::find_if(
       findings, [](const Finding* each) { return !each->place.op && is_error(*each); });
   if (elsewhere != findings.end()) {
-    overlay.note += concat(" Blocked by ", (*elsewhere)->place.text, ": ", (*elsewhere)->message);
+    overlay.note += concat(stops(**elsewhere) ? " Blocked by " : " Wrong values from ",
+                           (*elsewhere)->place.text, ": ", (*elsewhere)->message);
   }
   std::vector<std::vector<bool>> is_marked;
   is_marked.reserve(overlay.values.size());
@@ -63,7 +64,10 @@ void mark_findings(LabelOverlay& overlay, const TargetAnswer& answer) {
       continue;
     }
     const auto [label, tone] = kBySeverity[static_cast<size_t>(finding->kind.severity)];
-    overlay.set(*subgraph, *op, overlay.label(label, tone), finding->message);
+    const bool spoils = is_error(*finding) && !stops(*finding);
+    overlay.set(*subgraph, *op,
+                overlay.label(spoils ? verdict_name(Verdict::kWrongValues) : label, tone),
+                finding->message);
   }
 }
 

@@ -22,16 +22,17 @@ py::list describe_targets() {
   py::list rows;
   for (const Target& target : all_targets()) {
     const Target::Traits& traits = target.traits;
-    rows.append(py::dict(
-        "name"_a = target.name, "title"_a = target.title, "takes_version"_a = traits.takes_version,
-        "takes_arena"_a = traits.takes_arena, "takes_strict"_a = traits.takes_strict,
-        "is_in_all"_a = traits.is_in_all, "about"_a = traits.about));
+    rows.append(py::dict("name"_a = target.name, "title"_a = target.title,
+                         "takes_version"_a = traits.takes_version,
+                         "takes_arena"_a = traits.takes_arena,
+                         "takes_strict"_a = traits.takes_strict, "delegates"_a = traits.delegates,
+                         "is_in_all"_a = traits.is_in_all, "about"_a = traits.about));
   }
   return rows;
 }
 
 // Each item is a `Target` of _api/targets.py, which has checked it.
-Check check(const OpenModel& self, const py::list& items) {
+Check check(const OpenModel& self, const py::list& items, std::optional<size_t> signature) {
   std::vector<TargetRequest> requests;
   for (const py::handle item : items) {
     const Target* target = find_target(item.attr("target").cast<std::string>());
@@ -41,12 +42,13 @@ Check check(const OpenModel& self, const py::list& items) {
       request.version = RuntimeVersion{version.cast<std::array<uint32_t, 3>>()};
     }
     request.arena_bytes = item.attr("arena").cast<std::optional<uint64_t>>();
+    request.min_delegated = item.attr("min_delegated").cast<std::optional<double>>();
     request.is_strict = item.attr("strict").cast<bool>();
     request.is_implied = item.attr("implied").cast<bool>();
     requests.push_back(std::move(request));
   }
   const py::gil_scoped_release no_gil;
-  return {CheckAnswer(self.shaped(), requests), self.model().bytes().size()};
+  return {CheckAnswer(self.shaped(), requests, signature), self.model().bytes().size()};
 }
 
 py::object check_data(const Check& self) {
@@ -72,7 +74,7 @@ void write_checks(const py::list& items, const py::function& write) {
 }
 
 void write_target_report(const OpenModel& self, const py::list& items, const py::function& write) {
-  const Check checked = check(self, items);
+  const Check checked = check(self, items, std::nullopt);
   stream(checked.input_size, write,
          [&](Sink& sink) { write_txt_for_targets(self.model(), checked.answer, sink); });
 }
@@ -110,7 +112,7 @@ void bind_targets(py::module_& module, ModelClass& model) {
       .def("has_errors", [](const Check& self) { return self.answer.has_errors(); })
       .def("in_brief", check_in_brief);
   module.def("targets", describe_targets).def("write_checks", write_checks, "files"_a, "write"_a);
-  model.def("check", check, "targets"_a)
+  model.def("check", check, "targets"_a, "signature"_a = py::none())
       .def("write_target_report", write_target_report, "targets"_a, "write"_a)
       .def("micro_resolver", micro_resolver)
       .def("total_arena", total_arena, "kernels"_a, "pointer_bytes"_a)

@@ -17,27 +17,37 @@ constexpr std::string_view kLitertRevision = "LiteRT f674577";
 constexpr std::string_view kMicroRevision = "tflite-micro 90b983c";
 constexpr std::string_view kVelaRevision = "Vela 5.2.0";
 
+constexpr Target::Traits kLitert{
+    .takes_version = true, .takes_strict = true, .prepares_on_demand = true};
+constexpr Target::Traits kXnnpack{
+    .takes_strict = true, .delegates = true, .prepares_on_demand = true};
 constexpr Target::Traits kMicro{.takes_arena = true, .uses_litert_loader = false};
 constexpr Target::Traits kMicroVariant{
     .takes_arena = true, .uses_litert_loader = false, .is_on_page = false};
-constexpr Target::Traits kEthos{.takes_strict = true, .uses_litert_loader = false};
-constexpr Target::Traits kEthosVariant{
-    .takes_strict = true, .uses_litert_loader = false, .is_on_page = false, .is_in_all = false};
+constexpr Target::Traits kEthos{
+    .takes_strict = true, .delegates = true, .uses_litert_loader = false};
+constexpr Target::Traits kEthosVariant{.takes_strict = true,
+                                       .delegates = true,
+                                       .uses_litert_loader = false,
+                                       .is_on_page = false,
+                                       .is_in_all = false};
 
 constexpr Target::Traits kClassicGpu{
     .takes_strict = true,
+    .delegates = true,
     .about = "This is the classic GPU delegate. For CompiledModel's backend, see gpu:mldrift."};
 constexpr Target::Traits kMlDrift{
     .takes_strict = true,
+    .delegates = true,
     .about = "This is CompiledModel's GPU backend. For the classic GPU delegate, see gpu."};
 
 // clang-format off
 constexpr Target kTargets[] = {
-    {"litert", "LiteRT", kLitertRevision, litert::check, {.takes_version = true, .takes_strict = true}},
+    {"litert", "LiteRT", kLitertRevision, litert::check, kLitert},
     {"micro", "Micro", kMicroRevision, micro::check, kMicro},
     {"micro:cmsis-nn", "Micro", kMicroRevision, micro::check_cmsis_nn, kMicroVariant},
     {"micro:cmsis-nn-mve", "Micro", kMicroRevision, micro::check_cmsis_nn_mve, kMicroVariant},
-    {"xnnpack", "XNNPACK", kLitertRevision, litert::check_xnnpack, {.takes_strict = true}},
+    {"xnnpack", "XNNPACK", kLitertRevision, litert::check_xnnpack, kXnnpack},
     {"gpu", "GPU", kLitertRevision, gpu::check, kClassicGpu},
     {"gpu:mldrift", "GPU (ML Drift)", kLitertRevision, mldrift::check, kMlDrift},
     {"ethos-u55-32", "Ethos-U55", kVelaRevision, ethos::check_u55, kEthosVariant},

@@ -25,6 +25,7 @@ struct TargetRequest {
   std::string name = {};  // as the user wrote it, with any version
   std::optional<RuntimeVersion> version = std::nullopt;
   std::optional<uint64_t> arena_bytes = std::nullopt;
+  std::optional<double> min_delegated = std::nullopt;  // a share of the MACs, from 0 to 1
   bool is_strict = false;
   bool is_implied = false;   // asked for only through "all", so its errors are not the check's
   bool wants_arena = false;  // implied by `arena_bytes`
@@ -55,8 +56,11 @@ struct Target {
     bool takes_version = false;  // as in litert:2.14
     bool takes_arena = false;
     bool takes_strict = false;
+    bool delegates = false;
     // False if it runs models that only LiteRT's loader refuses.
     bool uses_litert_loader = true;
+    // True if it prepares a subgraph only for a signature that needs it.
+    bool prepares_on_demand = false;
     bool is_on_page = true;
     bool is_in_all = true;
     // A sentence that tells it from a target that it could be taken for.

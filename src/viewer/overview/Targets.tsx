@@ -6,10 +6,9 @@ import type { Cause, Verdict } from "../payload.ts";
 import { href, type ViewProps } from "../route.ts";
 import { counted } from "./words.ts";
 
-const SHOWN: Partial<Record<Verdict["verdict"], { text?: string; tone: string }>> = {
-  "no known blocker": { tone: "good" },
-  // XNNPACK is the CPU too.
-  "falls back to the CPU": { text: "partly delegated", tone: "warning" },
+const TONES: Partial<Record<Verdict["verdict"], string>> = {
+  "no known blocker": "good",
+  "falls back to the CPU": "warning",
 };
 
 function Causes({ view, causes }: { view: ViewProps; causes: Cause[] }): JSX.Element {
@@ -48,14 +47,14 @@ export function Targets(view: ViewProps): JSX.Element {
           <span>Delegated</span>
           <span>First cause</span>
         </div>
-        {targets.map(({ target, overlay, verdict, firstCause, delegated }) => (
+        {targets.map(({ target, overlay, verdict, headline, firstCause, delegated }) => (
           <div data-target={target}>
             {overlay ? (
               <a href={href({ tab: "graph", overlay })}>{target}</a>
             ) : (
               <span>{target}</span>
             )}
-            <b class={SHOWN[verdict]?.tone ?? "error"}>{SHOWN[verdict]?.text ?? verdict}</b>
+            <b class={TONES[verdict] ?? "error"}>{headline}</b>
             <span>{delegated && delegatedText(delegated, summary.op_count)}</span>
             <div>
               {firstCause}

@@ -84,6 +84,11 @@ void write_verdict(JsonWriter& json, const TargetAnswer& answer, uint64_t model_
   json.field("rules", answer.request.target->revision);
   json.field("verdict", verdict_name(answer.verdict));
   json.field("first_cause", answer.first_cause);
+  json.key("signatures").objects(answer.signatures, [&](const SignatureVerdict& each) {
+    json.field("key", each.key);
+    json.field("verdict", verdict_name(each.verdict));
+    json.field("first_cause", each.first_cause);
+  });
   json.field("is_implied", answer.request.is_implied);
   const std::string_view about = answer.request.target->traits.about;
   json.field("about", only_if(!about.empty(), about));
@@ -163,6 +168,7 @@ void write_in_brief(JsonWriter& json, const CheckAnswer& check) {
     json.key("targets").objects(check.targets, [&](const TargetAnswer& answer) {
       write_verdict(json, answer, check.model_bytes, write_delegation_in_brief);
       json.field("headline", answer.headline());
+      json.field("runs", answer.verdict <= Verdict::kWrongValues);
       json.field("sets_status", answer.sets_status());
       write_entries(json.key("entries"), answer.result.findings);
       json.field("fallbacks", answer.fallbacks.size());

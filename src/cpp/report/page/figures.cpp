@@ -126,6 +126,7 @@ void write_verdicts(JsonWriter& json, const PageAnswer& page) {
     json.field("overlay", only_if(target.traits.is_on_page, target.title));
     json.field("about", target.traits.about);
     json.field("verdict", verdict_name(answer.verdict));
+    json.field("headline", answer.headline());
     json.field("firstCause", answer.first_cause);
     if (!answer.result.delegation) return;
     json.key("delegated").object([&] { write_delegated(json, answer, *answer.result.delegation); });

@@ -39,7 +39,7 @@ void add_remarks(const TargetAnswer& answer, TxtRemarks& remarks) {
       out << " on " << target.revision << '\n';
     });
   }
-  remarks.closing += concat("Target ", answer.request.name, ": ", verdict_name(answer.verdict),
+  remarks.closing += concat("Target ", answer.request.name, ": ", answer.headline(),
                             " (rules: ", target.revision, ").");
   if (!target.traits.about.empty()) remarks.closing += concat(' ', target.traits.about);
   remarks.closing += "\n\n";

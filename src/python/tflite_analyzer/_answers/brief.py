@@ -31,6 +31,7 @@ class BriefVerdict(Verdict, _DelegateTotals):
     """It lacks `causes` and `subgraphs`."""
 
     headline: str
+    runs: bool
     sets_status: bool
     entries: list[Entry]
     fallbacks: int  # the findings at ops that are not delegated, which `entries` leaves out

@@ -57,11 +57,18 @@ class _FirmwareKeys(TypedDict, total=False):
     setup_code: str
 
 
+class SignatureVerdict(TypedDict):
+    key: str
+    verdict: str
+    first_cause: str | None
+
+
 class Verdict(_DelegateKeys, _RuntimeKeys, _FirmwareKeys):
     target: str
     rules: str
     verdict: str
     first_cause: str | None
+    signatures: list[SignatureVerdict]
     is_implied: bool
     about: str | None
 

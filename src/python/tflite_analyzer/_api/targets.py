@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from numbers import Real
 from typing import Literal, NamedTuple
 
 from .. import _core
@@ -18,10 +19,12 @@ class Target(NamedTuple):
     arena: int | None
     strict: bool
     implied: bool  # asked for only through "all"
+    min_delegated: float | None
 
 
 def target_names(
-    trait: Literal["takes_version", "takes_arena", "takes_strict", "is_in_all"] | None = None,
+    trait: Literal["takes_version", "takes_arena", "takes_strict", "delegates", "is_in_all"]
+    | None = None,
 ) -> list[str]:
     """The names of all targets, or of those with `trait`."""
     return [row["name"] for row in _core.targets() if trait is None or row[trait]]
@@ -38,7 +41,10 @@ def describe_targets() -> list[str]:
 
 
 def parse_targets(
-    names: str | Iterable[str], strict: bool = False, arena: int | None = None
+    names: str | Iterable[str],
+    strict: bool = False,
+    arena: int | None = None,
+    min_delegated: float | None = None,
 ) -> list[Target]:
     """Each distinct target once. Raises `ValueError`."""
     given = [names] if isinstance(names, str) else names
@@ -48,7 +54,13 @@ def parse_targets(
     distinct = dict.fromkeys(expanded)
     if arena is not None:
         _check_arena(arena, distinct)
-    return [Target(name, *_parse_name(name), arena, strict, name not in named) for name in distinct]
+    targets = [
+        Target(name, *_parse_name(name), arena, strict, name not in named, min_delegated)
+        for name in distinct
+    ]
+    if min_delegated is not None:
+        _check_share(min_delegated, distinct)
+    return targets
 
 
 def memory_targets() -> list[str]:
@@ -72,6 +84,15 @@ def _check_arena(arena: object, names: Iterable[str]) -> None:
         )
     if not isinstance(arena, int) or not 0 < arena < 2**64:
         raise ValueError(f"the arena size must be a positive number of bytes, not {arena!r}")
+
+
+def _check_share(share: object, names: Iterable[str]) -> None:
+    if not any(name in target_names("delegates") for name in names):
+        raise ValueError(
+            "a delegated share goes with a delegate or an NPU: add a target such as 'gpu'"
+        )
+    if isinstance(share, bool) or not isinstance(share, Real) or not 0 <= float(share) <= 1:
+        raise ValueError(f"the delegated share must be from 0 to 1, which is 100%, not {share!r}")
 
 
 def _parse_name(name: str) -> tuple[str, tuple[int, int, int] | None]:

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .. import _core
 from .._api.model import Model
+from .._api.signatures import signature_position
 from .._api.targets import target_names
 from .._base.errors import ModelError, about, printable
+from .._base.streams import typed_name
 from .._screens.check import format_bundle_check, format_check
 from .._sources.containers import members, model_openers
 from .._sources.member import Member
@@ -27,7 +29,7 @@ from .common import (
     report_failure,
 )
 from .input_shape import add_input_shape_argument, resized
-from .quantities import byte_count, file_size, mac_count
+from .quantities import byte_count, file_size, mac_count, percentage
 
 if TYPE_CHECKING:
     from .._answers.common import Finding
@@ -66,6 +68,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_shape_argument(parser)
     add_target_argument(parser)
     parser.add_argument(
+        "--signature",
+        metavar="KEY",
+        type=typed_name,
+        help="answer for an application that runs only this one",
+    )
+    parser.add_argument(
         "--strict",
         action="store_true",
         help="an error, not a warning, if a delegate leaves an op on the CPU, "
@@ -98,10 +106,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="VERDICT",
         help="fail unless the summary gives this verdict, such as full-int8 or dynamic-range",
     )
+    add(
+        "--min-delegated",
+        metavar="SHARE",
+        type=percentage,
+        help="fail if a delegate or NPU among the targets takes less of the MACs, as in 95%%",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    targets = read_targets([*args.target, *_implied_targets(args)], args.strict, args.arena)
+    targets = read_targets(
+        [*args.target, *_implied_targets(args)], args.strict, args.arena, args.min_delegated
+    )
     limits = _read_limits(args)
     with_strict = target_names("takes_strict")
     if args.strict and not any(each.target in with_strict for each in targets):
@@ -109,8 +125,9 @@ def run(args: argparse.Namespace) -> int:
 
     def examine(window: Window) -> _Checked:
         model = resized(Model(window), args.input_shape)
+        signature = signature_position(model, args.signature)
         with about(model._name):
-            check = model._core.check(targets)
+            check = model._core.check(targets, signature)
         resolver = model.micro_resolver() if args.resolver else None
         return _Checked(check, resolver, limits.judge(model) if limits else [])
 

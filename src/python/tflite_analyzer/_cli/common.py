@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,9 @@ from .._sources.window import Window, open_window
 
 if TYPE_CHECKING:
     from .._api.targets import Target
+
+_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+_SEVERITY = r"(?m)^ *((error|warning|note)\[[a-z0-9-]+\])"
 
 
 class UsageError(Exception):
@@ -48,12 +52,15 @@ def add_target_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def read_targets(
-    names: list[str], strict: bool = False, arena: int | None = None
+    names: list[str],
+    strict: bool = False,
+    arena: int | None = None,
+    min_delegated: float | None = None,
 ) -> "list[Target]":
     from .._api.targets import parse_targets
 
     try:
-        return parse_targets(names, strict, arena)
+        return parse_targets(names, strict, arena, min_delegated)
     except ValueError as error:
         raise UsageError(str(error)) from None
 
@@ -96,9 +103,23 @@ def discard_output() -> None:
 def print_answer(text: str, end: str = "\n") -> None:
     """The command goes on if the reader has left, as `head` does, so that its status is true."""
     try:
-        print(text, end=end, flush=True)  # Ctrl-C does not flush
+        if sys.stdout.isatty() and re.search(_SEVERITY, text):
+            _print_in_colour(text, end)
+        else:
+            print(text, end=end, flush=True)  # Ctrl-C does not flush
     except BrokenPipeError:
         discard_output()
+
+
+def _print_in_colour(text: str, end: str) -> None:
+    """rich knows the terminal, and honours NO_COLOR."""
+    from rich.console import Console
+    from rich.text import Text
+
+    styled = Text(text)
+    for match in re.finditer(_SEVERITY, text):
+        styled.stylize(_COLOURS[match[2]], *match.span(1))
+    Console(soft_wrap=True).print(styled, end=end)
 
 
 def print_note(text: str) -> None:

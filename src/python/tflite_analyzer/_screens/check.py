@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from .._base.layout import WIDTH, counted, percent, table, wrapped
+from .._base.layout import WIDTH, counted, listed, percent, short, table, wrapped
 from .findings import GRAVEST_FIRST, as_entries, entry_line, finding_entries, remedy_lines
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _MOST_CAUSES = 10
 _MOST_VERSIONS = 24
 _INDENT = "    "
+_SOUND = ("no known blocker", "falls back to the CPU")
 
 
 def format_check(
@@ -26,11 +27,9 @@ def format_check(
     answer = check.in_brief()
     counts, lines = _without_target(answer["entries"], budgets)
     for target in answer["targets"]:
-        if target["sets_status"]:
-            counts += _severities(target["entries"])
-            counts[target["fallback_severity"]] += target["fallbacks"]
         if target["is_implied"]:
             continue
+        counts += _severities(target["entries"]) + _fallback_causes(target)
         verdict = f"{target['target']}: {target['headline']} (rules: {target['rules']})"
         lines += wrapped(verdict, "  ")
         lines += [line for fact in _facts(target) for line in wrapped(fact, _INDENT)]
@@ -38,6 +37,13 @@ def format_check(
         lines += _causes(target)
     if any(target["is_implied"] for target in answer["targets"]):
         lines += _where_it_runs(answer["targets"])
+        implied = [each for each in answer["targets"] if each["is_implied"]]
+        for target in implied:
+            if target["fallback_severity"] == "error":
+                counts += _fallback_causes(target)
+        for names, entries in _beside_table(implied):
+            counts += _severities(entries)
+            lines += [*wrapped(f"{', '.join(names)}:", "  "), *finding_entries(entries, _INDENT)]
     if with_code:
         named = [each for each in answer["targets"] if not each["is_implied"]]
         lines += [f"\n{each['setup_code']}" for each in named if "setup_code" in each]
@@ -45,10 +51,26 @@ def format_check(
 
 
 def _severities(entries: list[Entry]) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for entry in entries:
-        counts[entry["severity"]] += entry["count"]
-    return counts
+    """Each cause counts once, however many ops or tensors have it."""
+    causes = {
+        (each["severity"], each["code"], each["op_name"], each["message"]) for each in entries
+    }
+    return Counter(severity for severity, *_ in causes)
+
+
+def _fallback_causes(target: BriefVerdict) -> Counter[str]:
+    count = len(target.get("folded_causes", [])) or min(target["fallbacks"], 1)
+    return Counter({target["fallback_severity"]: count})
+
+
+def _beside_table(targets: list[BriefVerdict]) -> list[tuple[list[str], list[Entry]]]:
+    """What sets the status, and the warnings of targets that run the model, with whose they are."""
+    groups: dict[str, tuple[list[str], list[Entry]]] = {}
+    for target in targets:
+        shown = {"error": target["sets_status"], "warning": target["runs"], "note": False}
+        if entries := [each for each in target["entries"] if shown[each["severity"]]]:
+            groups.setdefault(repr(entries), ([], entries))[0].append(target["target"])
+    return list(groups.values())
 
 
 def _causes(target: BriefVerdict) -> list[str]:
@@ -78,11 +100,10 @@ def _causes(target: BriefVerdict) -> list[str]:
 def _where_it_runs(targets: list[BriefVerdict]) -> list[str]:
     rows = [("target", "verdict", "MACs")]
     for target in targets:
-        share, verdict = target.get("mac_share"), str(target["verdict"])
-        # "Falls back to the CPU" would be untrue of XNNPACK, which is the CPU too.
-        if verdict == "falls back to the CPU":
-            verdict = "partly delegated" if target["partitions"] else "not delegated"
-        rows.append((target["target"], verdict, "-" if share is None else percent(share, 1)))
+        share = target.get("mac_share") if target["runs"] else None
+        rows.append(
+            (target["target"], target["headline"], "-" if share is None else percent(share, 1))
+        )
     lines = table(rows, "<<>")
     width = len(lines[0]) + 2
     causes = ["first cause", *(target["first_cause"] or "" for target in targets)]
@@ -122,6 +143,10 @@ def _heading(title: str, counts: Counter[str]) -> str:
 
 def _facts(target: BriefVerdict) -> list[str]:
     facts = [target["about"]] if target["about"] else []
+    sound = [each["key"] for each in target["signatures"] if each["verdict"] in _SOUND]
+    if sound and target["verdict"] not in _SOUND:
+        keys = listed([f'"{short(key, 40)}"' for key in sound[:_MOST_CAUSES]], "or")
+        facts.append(f"Nothing stops {keys}. --signature checks one alone.")
     if "partitions" in target:
         taken, ops = target["delegated_ops"], counted(target["ops"], "op")
         fact = f"Delegates {taken:,} of {ops} in {counted(target['partitions'], 'partition')}"
