@@ -33,7 +33,7 @@ def numbered(kinds, scale=1):
 
 
 def profile(lines, kinds=RUN):
-    return chain(kinds).profile("\n".join(lines).encode())
+    return chain(kinds).profile("\n".join([*lines, ""]).encode())
 
 
 def ticks(data):
@@ -44,7 +44,12 @@ def ticks(data):
 def test_runs_are_averaged_without_the_setup(text):
     setup = TOTALS.replace("FULLY_CONNECTED", "tflite::GetModel").replace("ethos-u", "tflite::X")
     text = text.replace("ethos-u", "TANH")
-    lines = [setup, text, "DecompressToBuffer took 3 ticks", text.replace("30", "50")]
+    lines = [
+        setup,
+        text,
+        "DecompressToBuffer took 3 ticks",
+        text.replace("30", "50").replace("40", "60"),
+    ]
     data = profile(lines, ["FULLY_CONNECTED", "TANH"])
     assert (ticks(data), data["runs"]) == ([40, 10], 2)
 

@@ -50,7 +50,8 @@ def test_ops_add_up_to_the_main_subgraph(model, mode, form):
     assert data["total_us"] == pytest.approx(expected, rel=tolerance)
     for table in ("ops", "by_type", "by_scope"):
         assert sum(row["avg_us"] for row in data[table]) == pytest.approx(data["total_us"])
-    assert any(op["estimate"] for op in data["ops"]) == (mode != "builtin")
+    if (mode, form) != ("xnnpack", "events.tsv"):  # where kernels are tied to ops
+        assert any(op["estimate"] for op in data["ops"]) == (mode != "builtin")
 
 
 @pytest.mark.parametrize(

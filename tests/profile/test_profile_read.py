@@ -158,8 +158,9 @@ def test_last_of_several_benchmarks_is_read_and_named():
         (re.sub("(?m)^=.*", "Err:520", report(csv=True)), "titles.*spreadsheet"),
         (TOOK.replace("30", "-30"), "overflowed"),
         (EVENTS.replace("30", '"3,000"'), "whole ticks"),
+        (EVENTS.replace("0\n", "0,x\n"), "no other column"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_refusals_name_the_cause(text, message):
     with pytest.raises(ProfileError, match=message):
@@ -272,7 +273,7 @@ def test_public_samples(samples):
     micro = read_profile((samples / "public.tflm_generic_benchmark.log").read_bytes())
     assert (len(micro.rows), micro.rows[-1].per_run) == (31, 163)
     assert read_profile((samples / "replayed.tflm_logcsv.csv").read_bytes()).rows == micro.rows
-    with pytest.raises(ProfileError, match="GetProfileSummary"):
+    with pytest.raises(ProfileError, match="several subgraphs"):
         read_profile((samples / "while_loop.builtin.litert_summary.txt").read_bytes())
 
 

@@ -10,12 +10,15 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
+from .._base.layout import short
 from .benchmark_rows import counted_once, named_row
 from .log_lines import log_lines
 from .spreadsheet import REMEDY, as_written
 from .timings import ProfileError, Row, Timings
 
 _FLOAT = r"\d{1,15}(?:\.\d{1,15})?(?:[eE][-+]\d\d)?"
+_ROUNDING_US = 0.5
+_FINE_DOUBT, _COARSE_DOUBT = 1e-5, 6e-5  # in a share: as printed, and with two decimals
 _MARK = re.compile(
     r"(?P<init>Profiling Info for Benchmark Initialization)"
     r"|(?P<regular>Profiling Info for Regular Benchmark Runs)"
@@ -35,6 +38,7 @@ _LOG_REMEDY = (
     "--op_profiling_output_mode=csv --op_profiling_output_file=FILE."
 )
 _NAME_END = re.compile(r"(?:\](?::\d+)?|[:/]\d+)$")
+_CUT_TIMINGS = re.compile(r"[\d.e+ =minaxvg]*")  # all that follows, if the text ends in that line
 _NODE_NUMBER = re.compile(r":?\d+")
 
 
@@ -56,6 +60,12 @@ class _Printed(NamedTuple):
     us_per_call: float
     share: float  # of the table's total, from 0 to 1
     calls: int  # per run, rounded down
+
+    def fits(self, total: float) -> bool:
+        """Whether its time and its share of `total` agree, as far as each is rounded."""
+        least = (self.us_per_call - _ROUNDING_US) * self.calls
+        most = (self.us_per_call + _ROUNDING_US) * (self.calls + 1)
+        return least - total * _COARSE_DOUBT <= self.share * total <= most + total * _COARSE_DOUBT
 
 
 @dataclass
@@ -151,7 +161,8 @@ def _benchmarks(text: _Text) -> list[dict[int | None, _Table]]:
         elif table and mark["nodes"] and table.nodes is None:
             table.nodes = int(mark["nodes"])
         elif table and mark["runs"]:
-            table.runs, table.us_per_run = int(mark["runs"]), float(mark["avg"] or mark["last"])
+            if not _CUT_TIMINGS.fullmatch(text.flat, mark.end()):
+                table.runs, table.us_per_run = int(mark["runs"]), float(mark["avg"] or mark["last"])
             subgraph, table = 0, None
     return [tables for tables in benchmarks if tables]
 
@@ -171,15 +182,35 @@ def _require_whole(table: _Table) -> None:
         )
 
 
-def _rows(table: _Table, runs: int | None) -> list[Row]:
-    _require_whole(table)
+def _trusted_total(table: _Table) -> tuple[float | None, str | None]:
+    """The time that the shares are of, unless it or they are in doubt, and a note on any doubt."""
+    total = table.us_per_run
+    if total is None:
+        return None, "The capture ends before a table's totals, so nothing confirms its times."
+    if not table.shares_add_up():
+        # The oldest logs list one run's times, with shares of all runs' total and 0 calls.
+        is_expected = not total or not any(row.calls for row in table.rows)
+        return None, None if is_expected else (
+            "The capture contradicts itself: a table's shares do not add up to 100%. "
+            "Its average times are used."
+        )
+    misfits = [row for row in table.rows if not row.fits(total)]
+    if not misfits:
+        return total, None
+    row, is_one_row = misfits[0], len(misfits) == 1 < len(table.rows)
+    return total if is_one_row else None, (
+        f"The capture contradicts itself: {short(row.type)} takes "
+        f"{row.us_per_call * row.calls:,.0f} us by its average, and {row.share * total:,.0f} us by "
+        f"its share of the total. The {'share is' if is_one_row else 'averages are'} used."
+    )
+
+
+def _rows(table: _Table, runs: int | None, total: float | None) -> list[Row]:
     # A subgraph's table averages over only the runs that reached it.
     reached = table.runs / runs if table.runs and runs else 1
-    # The oldest logs list one run's times, with shares of all runs' total and 0 calls.
-    total = table.us_per_run if table.shares_add_up() else None
     # A spreadsheet keeps two decimals of a percentage.
     is_coarse = table.csv and all(round(r.share, 4) == round(r.share, 9) for r in table.rows)
-    doubt = 6e-5 if is_coarse else 1e-5
+    doubt = _COARSE_DOUBT if is_coarse else _FINE_DOUBT
     rows = []
     for printed in table.rows:
         calls: float = printed.calls or 1
@@ -198,11 +229,6 @@ def _rows(table: _Table, runs: int | None) -> list[Row]:
 
 
 def read_benchmark_text(text: str) -> Timings:
-    if "=" * 60 + " Run Order" in text:
-        raise ProfileError(
-            "is a summary from LiteRT's GetProfileSummary, which does not count runs or tell "
-            "subgraphs apart. Take the profile with benchmark_model --enable_op_profiling=true."
-        )
     lines = as_written(log_lines(text, _HEADER, _CONTENT))
     benchmarks = _benchmarks(_Text("".join(lines), [0, *accumulate(map(len, lines))]))
     if not benchmarks:
@@ -213,6 +239,18 @@ def read_benchmark_text(text: str) -> Timings:
     source = "benchmark_model " + ("CSV" if any(table.csv for table in tables) else "log")
     if len(benchmarks) > 1:
         source += f" (the last of {len(benchmarks)} profiles)"
-    rows = [row for table in tables for row in _rows(table, runs)]
-    is_cut = any(table.nodes is None for table in tables)
-    return Timings(source=source, rows=counted_once(rows), runs=runs, is_cut=is_cut)
+    rows, notes = [], []
+    for table in tables:
+        _require_whole(table)
+        total, note = _trusted_total(table)
+        rows += _rows(table, runs, total)
+        notes += [note] if note else []
+    is_open = not all(table.closed for table in tables) and not text[-1].isspace()
+    return Timings(
+        source=source,
+        rows=counted_once(rows),
+        runs=runs,
+        notes=tuple(dict.fromkeys(notes)),
+        is_cut=any(table.nodes is None for table in tables),
+        open_line=" ".join(lines[-1].split()) if is_open else "",
+    )

@@ -34,6 +34,7 @@ OPERATOR = EventType.OPERATOR_INVOKE_EVENT.value
 INTERNAL = EventType.DELEGATE_OPERATOR_INVOKE_EVENT.value
 DELEGATED = EventType.DELEGATE_PROFILED_OPERATOR_INVOKE_EVENT.value
 TELEMETRY = EventType.GENERAL_RUNTIME_INSTRUMENTATION_EVENT.value
+_OP_EVENTS = (OPERATOR, DELEGATED)
 
 
 class MemoryUsage(NamedTuple):
@@ -60,6 +61,17 @@ class EventLog:
     runs: list[list[ProfileEvent]]
     initialization: list[ProfileEvent] = field(default_factory=list)
     partitions: list[Partition] = field(default_factory=list)
+
+    def ends_within_a_run(self) -> bool:
+        """Whether the last run stops before the one ahead of it did. Only callees may vary."""
+        if len(self.runs) < 2:
+            return False
+        entry = self.runs[-1][0].extra_event_metadata
+        before, last = (
+            [e.tag for e in run if e.extra_event_metadata == entry and e.event_type in _OP_EVENTS]
+            for run in self.runs[-2:]
+        )
+        return len(last) < len(before) and last == before[: len(last)]
 
 
 def footprint_growth_kb(event: ProfileEvent) -> int:

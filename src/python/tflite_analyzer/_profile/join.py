@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 
 from .._base.errors import about
 from .._base.layout import short
-from .delegates import Part, check_convolutions, place_delegate, share
+from .delegates import Part, check_convolutions, place_delegate
 from .inlining import Inlining
+from .kernels import share
 from .match import Graphs, Op, Unplaced, has_only_types, is_garbled, match_rows
 from .runs import match_runs
 from .timings import ProfileError, Timings, average_time, damaged, mismatch
@@ -46,6 +47,7 @@ def join(model: Model, timings: Timings) -> Profile:
         parts, other = [], 0.0
         notes += _place_type_totals(timings, graphs)
     else:
+        timings = _in_signature(model, timings)
         inlining = Inlining(model, timings, graphs)
         if has_only_types(timings):
             timed = replace(timings, rows=[row for row in timings.rows if row.kind == "node"])
@@ -53,9 +55,10 @@ def join(model: Model, timings: Timings) -> Profile:
             runs, notes, rest = runs or found, notes + dropped, Unplaced()
         else:
             rest = match_rows(inlining.timings, inlining.graphs)
+        has_cpu_ops = any(op.time is not None for ops in inlining.graphs for op in ops)
         parts, other = _place_rest(model, inlining, rest)
         parts = inlining.give_back(parts)
-        notes += _notes(parts, graphs)
+        notes += _notes(parts, graphs, has_cpu_ops)
 
     everything = [op for ops in graphs for op in ops]
     total = sum(op.own_time for op in everything) + other
@@ -106,9 +109,28 @@ def join(model: Model, timings: Timings) -> Profile:
     }
 
 
+def _in_signature(model: Model, timings: Timings) -> Timings:
+    """Moves the rows to the subgraph of the signature that the profile names."""
+    for signature in model.signatures if timings.signature else ():
+        if signature.key == timings.signature and signature.subgraph:
+            rows = [replace(row, subgraph=signature.subgraph.index) for row in timings.rows]
+            return replace(timings, rows=rows)
+    return timings
+
+
 def _one_round(is_delegated: list[bool]) -> list[int]:
     """For a graph with inlined ops, which the core does not have: its partitions stay unknown."""
     return [0] * len(is_delegated)
+
+
+def _unpacks_weights(model: Model, op: Op) -> bool:
+    if op.type != "DEQUANTIZE":
+        return op.type == "DENSIFY"
+    return any(
+        tensor.is_constant or (tensor.producer and tensor.producer.name == "DENSIFY")
+        for tensor in model.subgraphs[op.subgraph].operators[op.index].inputs
+        if tensor is not None
+    )
 
 
 def _place_rest(model: Model, inlining: Inlining, rest: Unplaced) -> tuple[list[Part], float]:
@@ -124,6 +146,8 @@ def _place_rest(model: Model, inlining: Inlining, rest: Unplaced) -> tuple[list[
     parts = []
     for g, ops in enumerate(graphs):
         if g in rest.delegates:
+            for op in ops:
+                op.unpacks_weights = _unpacks_weights(model, op)
             check_convolutions(g, kernels[g], ops)
             find_rounds = _one_round if g in inlining else partial(model._core.partition_rounds, g)
             parts += place_delegate(g, rest.delegates[g], ops, known[g], find_rounds)
@@ -173,15 +197,18 @@ def _place_type_totals(timings: Timings, graphs: Graphs) -> list[str]:
     return notes
 
 
-def _notes(parts: list[Part], graphs: Graphs) -> list[str]:
+def _notes(parts: list[Part], graphs: Graphs, has_cpu_ops: bool) -> list[str]:
     ops = [op for ops in graphs for op in ops if op.time is not None]
     notes = []
     if parts:
         exact = "in total" if any(part.number is None for part in parts) else "per partition"
-        notes.append(f"A delegate's time is exact {exact}, and an estimate per op.")
+        notes.append(
+            f"A delegate's time is exact {exact}. An op's is an estimate unless it can be tied to "
+            "one of the delegate's kernels."
+        )
     if any(op.nested for op in ops):
         notes.append("An op that calls subgraphs shows its own time, without that of their ops.")
-    if parts and all(op.is_estimate for op in ops):
+    if parts and not has_cpu_ops:
         notes.append("Every op was delegated, so little in the profile shows which model it is of.")
     return notes
 

@@ -29,6 +29,7 @@ class Op:
     names: list[str]
     elements: int
     callees: list[int]
+    unpacks_weights: bool = False
 
     time: float | None = None  # per run, with the subgraphs that it calls
     nested: float = 0  # the part of that which their ops account for
@@ -130,6 +131,7 @@ def match_rows(timings: Timings, graphs: Graphs) -> Unplaced:
         elif (
             (subgraph, row.node) in delegate_nodes
             or "delegate" in row.type.lower()
+            or row.type.startswith("LITERT_")  # its GPU accelerators
             or (row.node is not None and not row.type.isupper())
         ):
             rest.delegates[subgraph].append(row)

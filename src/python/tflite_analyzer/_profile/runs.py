@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from .._base.layout import counted
+from .._base.layout import counted, short
 from .match import Graphs, Op
 from .misfit import Spelling, refuse_other_model, spell
-from .timings import Timings, damaged, mismatch
+from .timings import Timings, damaged, may_be_cut, mismatch
 
 _MOST_READINGS = 32  # of a log with calls: how many are followed, and how deep
 _MOST_LISTED = 4
@@ -110,6 +110,27 @@ def _dropped(spans: list[range], count: int) -> str:
     return f"Left out {events} of runs that were cut short or damaged: {', '.join(places)}."
 
 
+def _sound_runs(runs: list[_Run], timings: Timings) -> tuple[list[_Run], list[str]]:
+    """The runs in which no line contradicts itself, and notes on what is in doubt."""
+    sound, lines, notes = [], [], []
+    for run in runs:
+        if found := [line for event, _ in run if (line := timings.rows[event].contradiction)]:
+            lines += found
+        else:
+            sound.append(run)
+    if lines:
+        reason = (
+            f'in "{short(lines[0], 80)}", the ticks contradict the milliseconds, '
+            "going by the clock of the other lines"
+        )
+        if not sound:
+            raise damaged(reason)
+        notes.append(f"Left out {counted(len(runs) - len(sound), 'run')}: {reason}.")
+    if timings.open_line and sound[-1][-1][0] == len(timings.rows) - 1:
+        notes.append(f"{may_be_cut(timings.open_line)} If so, that op and the total are too low.")
+    return sound, notes
+
+
 def match_runs(timings: Timings, graphs: Graphs) -> tuple[int, list[str]]:
     """Gives the ops their mean time over the whole runs. Returns how many those are, and notes."""
     if not graphs or not graphs[0]:
@@ -135,9 +156,10 @@ def match_runs(timings: Timings, graphs: Graphs) -> tuple[int, list[str]]:
     separated = sum(len(block) == len(spelling.run) for block in blocks)
     if spelling.run_repeats and len(runs) > separated and not timings.is_numbered:
         notes.append("The model's ops repeat, so the capture is taken to begin with a run's first.")
+    runs, doubts = _sound_runs(runs, timings)
     for run in runs:
         for event, op in run:
             op.add(timings.rows[event].per_run, timings.rows[event].calls)
     for op in (op for ops in graphs for op in ops if op.time is not None):
         op.time, op.calls = (op.time or 0) / len(runs), (op.calls or 0) / len(runs)
-    return len(runs), notes
+    return len(runs), notes + doubts

@@ -12,6 +12,7 @@ from .._base.errors import ProfileError, printable
 from .events import timings_from_events
 from .join import join
 from .read import read_profile
+from .timings import may_be_cut
 
 if TYPE_CHECKING:
     from .._answers.profile import Profile
@@ -36,7 +37,13 @@ def _read(file: File) -> bytes:
 def from_file(model: Model, file: File, runtime_info: File | None = None) -> Profile:
     with _about("The data" if isinstance(file, bytes) else os.fspath(file)):
         info = None if runtime_info is None else _read(runtime_info)
-        return join(model, read_profile(_read(file), info))
+        timings = read_profile(_read(file), info)
+        try:
+            return join(model, timings)
+        except ProfileError as error:
+            if not timings.open_line:
+                raise
+            raise ProfileError(f"{error} {may_be_cut(timings.open_line)}") from None
 
 
 def from_run(model: Model, run: LiveRun) -> Profile:

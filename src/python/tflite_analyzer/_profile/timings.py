@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from .._base.errors import ProfileError as ProfileError
+from .._base.layout import short
 
 if TYPE_CHECKING:
     from .._answers.profile import Average
@@ -26,6 +27,7 @@ class Row:
     node: int | None = None  # likewise; then `name` or else the order of the rows identifies it
     name: str = ""  # the output names, without brackets
     partition: int | None = None  # of a delegated row, in execution order, where that is known
+    contradiction: str = ""  # the line of a single event, if it disagrees with itself
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +49,8 @@ class Timings:
     partitions: list[Partition] = field(default_factory=list)  # in execution order, if known
     notes: tuple[str, ...] = ()
     is_cut: bool = False  # the end is missing, so rows may be too
+    open_line: str = ""  # the last row's line, if it has no end and so may be cut
+    signature: str | None = None  # that ran, where the rows do not know their subgraph
     # Where the rows are single events of any number of runs:
     gaps: tuple[int, ...] = ()  # the rows that follow other output, or a jump in the numbers
     is_numbered: bool = False
@@ -60,6 +64,10 @@ def damaged(reason: str) -> ProfileError:
     return ProfileError(
         f"is a damaged capture: {reason}. Capture it again, with several runs if you can."
     )
+
+
+def may_be_cut(line: str) -> str:
+    return f'The last line, "{short(line)}", has no line end, so it may be cut short.'
 
 
 def average_time(row: Average) -> float:
