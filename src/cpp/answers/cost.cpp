@@ -13,10 +13,9 @@ void add_at(std::vector<uint64_t>& amounts, size_t index, uint64_t amount) {
 }  // namespace
 
 CostAnswer::CostAnswer(const ShapedModel& model, const fb::SignatureDef* only)
-    : CostAnswer(
-          model,
-          Cost(model.inferred(), only_if<size_t>(only != nullptr, or_empty(only).subgraph_index())),
-          only) {}
+    : CostAnswer(model,
+                 Cost(model, only_if<size_t>(only != nullptr, or_empty(only).subgraph_index())),
+                 only) {}
 
 CostAnswer::CostAnswer(const ShapedModel& shaped, const Cost& cost, const fb::SignatureDef* only)
     : totals(shaped, cost), signatures(entry_points(shaped.inferred(), cost)) {

@@ -14,7 +14,7 @@ Site tensor_site(const Subgraph& graph, int32_t tensor) {
 DiffAnswer::Side::Side(const ShapedModel& model)
     : total_bytes(model.stored().bytes().size()),
       ops(model.stored().op_count()),
-      totals(model, Cost(model.inferred())),
+      totals(model, Cost(model)),
       arena_bytes(plan_for_micro(model).arena_bytes),
       quantization(Precision(model.stored()).verdict) {}
 

@@ -65,6 +65,15 @@ std::map<size_t, std::optional<std::string_view>> entry_keys(const Model& model)
   return keys;
 }
 
+// Strings and the like have no size either way, and are counted as left out.
+bool has_unknown_size(const Subgraph& graph) {
+  for (size_t i = 0; i < graph.tensor_count(); ++i) {
+    const Tensor tensor = graph.tensor(i);
+    if (tensor.has_unknown_shape() && type_facts(tensor.type()).bits != 0) return true;
+  }
+  return false;
+}
+
 std::vector<bool> reached_from(const CallGraph& calls, std::vector<size_t> open) {
   std::vector<bool> is_reached(calls.edges.size());
   while (!open.empty()) {
@@ -103,6 +112,8 @@ LitertMemory::LitertMemory(const ShapedModel& model, std::optional<size_t> only)
       if (!is_reached[index]) continue;
       LitertPlan plan = plan_for_litert(model, index);
       if (!plan.arena_bytes) unknown_because = "the tensors are too large or too many to plan";
+      if (has_unknown_size(model.inferred().subgraphs()[index]))
+        unknown_because = "the shapes of some tensors are unknown";
       for (const CallGraph::Edge& edge : calls.edges[index]) {
         with_callees[index] = std::max(with_callees[index], with_callees[edge.callee]);
       }

@@ -21,7 +21,11 @@ struct OpScopes {
 
 struct OpFactsAnswer {
   explicit OpFactsAnswer(const ShapedModel& source)
-      : model(source.inferred()), cost(model), size(source.stored()), reads(model), scopes(model) {}
+      : model(source.inferred()),
+        cost(source),
+        size(source.stored()),
+        reads(model),
+        scopes(model) {}
 
   const Model& model;
   Cost cost;

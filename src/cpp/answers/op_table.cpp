@@ -9,11 +9,12 @@ std::optional<uint64_t> value_bytes(const Model& model, const Tensor& tensor) {
   if (type_facts(tensor.type()).bits == 0) {
     return only_if(tensor.is_constant(), model.stored_bytes(tensor));
   }
-  return only_if(tensor.dense_bytes() != kSaturated, tensor.dense_bytes());
+  return only_if(!tensor.has_unknown_shape() && tensor.dense_bytes() != kSaturated,
+                 tensor.dense_bytes());
 }
 
 OpTableAnswer::OpTableAnswer(const ShapedModel& source)
-    : model(source.inferred()), cost(model), scopes(model) {
+    : model(source.inferred()), cost(source), scopes(model) {
   const auto add = [&](std::optional<uint64_t>& total, const Tensor& tensor) {
     if (!tensor.exists()) return;
     const auto more = value_bytes(model, tensor);

@@ -153,7 +153,9 @@ Answer metadata(const OpenModel& self, const py::list& files, const py::list& da
   }
   std::vector<std::string> problems;
   for (const py::handle problem : damage) problems.push_back(utf8_of(problem));
-  return ask<MetadataAnswer>(self, packed, problems);
+  const py::gil_scoped_release no_gil;
+  return {self.model().bytes().size(),
+          std::make_shared<MetadataAnswer>(self.shaped().inferred(), packed, problems)};
 }
 
 py::object label_file_names(const OpenModel& self) {

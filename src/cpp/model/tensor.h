@@ -39,6 +39,7 @@ struct Reshape {
   Type type = Type::FLOAT32;
   bool is_set = false;
   bool keeps_signature = false;  // true if its dynamic dimensions are still placeholders
+  bool is_unknown = false;       // `shape` is then empty, and does not mean a scalar
 };
 
 class Tensor {
@@ -59,6 +60,14 @@ class Tensor {
     return reshape_ != nullptr ? reshape_->shape : view(raw_->shape());
   }
   [[nodiscard]] size_t rank() const { return shape().size(); }
+  // Otherwise its empty shape may be a scalar's, or one that the converter did not know.
+  [[nodiscard]] bool stores_rank() const {
+    return !view(raw_->shape()).empty() || raw_->has_rank() || is_constant();
+  }
+  // Only in the models that a ShapedModel makes. Its shape is then empty, and means nothing.
+  [[nodiscard]] bool has_unknown_shape() const {
+    return reshape_ != nullptr && reshape_->is_unknown;
+  }
   // Empty where the file has none.
   [[nodiscard]] Ints signature() const {
     return reshape_ != nullptr && !reshape_->keeps_signature ? Ints()

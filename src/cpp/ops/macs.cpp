@@ -76,6 +76,7 @@ Macs own_macs(const Subgraph& graph, const Operator& op) {
       return per_channel(output, weights, extent(weights, axis));
     }
     case MacRule::kHloDot: {
+      if (input.has_unknown_shape() || output.has_unknown_shape()) return std::nullopt;
       uint64_t depth = 1;
       for (const int64_t axis :
            view(op.options<fb::StablehloDotGeneralOptions>().lhs_contracting_dimensions())) {

@@ -31,7 +31,7 @@ function Ends({
           <ItemLink view={view} kind="tensor" index={end.tensor} subgraph={subgraph} />
           <span>{joined(" ", end.name ?? end.tensor_name, end.meaning && `(${end.meaning})`)}</span>
           <span class="end-type">
-            {`${end.type} [${end.shape.map((size) => (size < 0 ? "?" : size)).join(", ")}]`}
+            {`${end.type} [${end.shape?.map((size) => (size < 0 ? "?" : size)).join(", ") ?? "unknown"}]`}
             <div class="muted">{scaleText(end)}</div>
           </span>
           <span class="usage">{usage[end.position]?.join(" ")}</span>

@@ -12,6 +12,18 @@ namespace {
 
 bool is_loop(Op op) { return op == Op::WHILE || op == Op::STABLEHLO_WHILE; }
 
+// How often one run of the op runs the callee. Empty for a loop whose passes are unknown.
+std::optional<uint64_t> times_called(const Subgraph& graph, const CallGraph::Edge& edge,
+                                     const LoopPasses& loop_passes) {
+  const Operator op = graph.op(edge.op);
+  if (!is_loop(op.builtin())) return 1;
+  const auto passes = loop_passes.find({graph.index(), edge.op});
+  if (passes == loop_passes.end()) return std::nullopt;
+  const bool is_condition =
+      std::cmp_equal(edge.callee, op.options<fb::WhileOptions>().cond_subgraph_index());
+  return passes->second + (is_condition ? 1 : 0);
+}
+
 // The calls of one op that count: of alternative branches, only the costliest.
 template <typename Visit>
 void for_each_counted_call(const Subgraph& graph, const CallGraph& calls,
@@ -35,7 +47,7 @@ void for_each_counted_call(const Subgraph& graph, const CallGraph& calls,
 
 }  // namespace
 
-Cost::Cost(const Model& model, std::optional<size_t> only_entry)
+Cost::Cost(const Model& model, std::optional<size_t> only_entry, const LoopPasses& loop_passes)
     : graphs(model.subgraphs().size()), constants_(graphs.size()), callees_(graphs.size()) {
   const CallGraph calls(model);
   for (const size_t index : calls.callees_first) {
@@ -56,10 +68,12 @@ Cost::Cost(const Model& model, std::optional<size_t> only_entry)
     }
     for_each_counted_call(graph, calls, graphs, [&](const CallGraph::Edge& edge) {
       const GraphCost& callee = graphs[edge.callee];
-      cost.ops[edge.op].called_macs = saturating_add(cost.ops[edge.op].called_macs, callee.macs);
-      cost.macs = saturating_add(cost.macs, callee.macs);
+      const std::optional<uint64_t> times = times_called(graph, edge, loop_passes);
+      const uint64_t called = saturating_mul(callee.macs, times.value_or(1));
+      cost.ops[edge.op].called_macs = saturating_add(cost.ops[edge.op].called_macs, called);
+      cost.macs = saturating_add(cost.macs, called);
       cost.rests_on_placeholder |= callee.rests_on_placeholder;
-      cost.has_loop |= callee.has_loop || is_loop(graph.op(edge.op).builtin());
+      cost.has_loop |= callee.has_loop || !times;
     });
     for (const CallGraph::Edge& edge : calls.edges[index]) {
       callees_[index].push_back(edge.callee);
@@ -81,10 +95,12 @@ Cost::Cost(const Model& model, std::optional<size_t> only_entry)
       rests_on_placeholder |= cost.rests_on_placeholder;
       has_loop |= cost.has_loop;
     }
-    for_each_counted_call(
-        model.subgraphs()[*index], calls, graphs, [&](const CallGraph::Edge& edge) {
-          graphs[edge.callee].runs = saturating_add(graphs[edge.callee].runs, cost.runs);
-        });
+    const Subgraph& graph = model.subgraphs()[*index];
+    for_each_counted_call(graph, calls, graphs, [&](const CallGraph::Edge& edge) {
+      const uint64_t times = times_called(graph, edge, loop_passes).value_or(1);
+      uint64_t& runs = graphs[edge.callee].runs;
+      runs = saturating_add(runs, saturating_mul(cost.runs, times));
+    });
   }
 
   ConstantIds ids(model);

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "model/model.h"
+#include "ops/infer/shaped_model.h"
 
 namespace tfa {
 
@@ -30,13 +30,17 @@ struct GraphCost {
   // These three also cover the subgraphs that it calls.
   bool has_uncounted = false;
   bool rests_on_placeholder =
-      false;  // true if `macs` counts a dynamic dimension at its stored size
-  bool has_loop = false;
+      false;              // true if `macs` counts a dynamic dimension at its stored size
+  bool has_loop = false;  // one that counts as a single pass, since its passes are unknown
 };
 
 struct Cost {
   // With `only_entry`, the totals are those of that subgraph and what it calls.
-  explicit Cost(const Model& model, std::optional<size_t> only_entry = std::nullopt);
+  explicit Cost(const ShapedModel& model, std::optional<size_t> only_entry = std::nullopt)
+      : Cost(model.inferred(), only_entry, model.inference().loop_passes) {}
+  // A loop that is not in `loop_passes` counts as one pass.
+  explicit Cost(const Model& model, std::optional<size_t> only_entry = std::nullopt,
+                const LoopPasses& loop_passes = {});
 
   // Empty when there are ops that cannot be counted, and no others that have MACs.
   [[nodiscard]] static std::optional<uint64_t> known(uint64_t count, bool has_uncounted) {

@@ -185,9 +185,12 @@ class GraphComparer {
 
   void compare_tensor(Operand at, const Tensor& a, const Tensor& b) {
     if (a.type() != b.type()) changes_.add(at.field("type"), concat(a.type()), concat(b.type()));
+    const auto text = [](const Tensor& tensor, Ints shape) {
+      return shape.empty() && !tensor.stores_rank() ? "not stored" : concat(Bracketed{shape});
+    };
     const auto shapes = [&](Ints p, Ints q) {
       if (p == q) return false;
-      changes_.add(at.field("shape"), concat(Bracketed{p}), concat(Bracketed{q}));
+      changes_.add(at.field("shape"), text(a, p), text(b, q));
       return true;
     };
     if (!shapes(a.dynamic_shape(), b.dynamic_shape())) shapes(a.shape(), b.shape());

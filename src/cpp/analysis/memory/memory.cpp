@@ -202,6 +202,7 @@ struct Blocks {
   std::vector<ArenaBlock> blocks;
   std::vector<std::pair<uint32_t, uint32_t>> owners;  // the subgraph and tensor of each
   uint64_t total_bytes = 0;
+  bool has_unknown_shape = false;
 };
 
 // Which tensors of a subgraph point into the data of a VAR_HANDLE op.
@@ -243,6 +244,10 @@ Blocks gather(const Model& model, const Timeline& timeline, const OfflinePlan& o
       if (type_facts(tensor.type()).bits == 0) ++plan.unsized_tensors;
       plan.rests_on_placeholder |= tensor.is_dynamic();
       const uint64_t bytes = aligned(unpacked_bytes(tensor));
+      if (bytes != 0 && tensor.has_unknown_shape() && resources == Resources::kLeftOut) {
+        found.has_unknown_shape = true;
+        continue;
+      }
       const std::optional<uint32_t> offset = offline.offset(next);
       if (tensor.is_variable() && !offset) {
         plan.variable_bytes = saturating_add(plan.variable_bytes, bytes);
@@ -353,7 +358,11 @@ MemoryPlan plan_memory(const Model& model, std::optional<size_t> only) {
   const OfflinePlan offline(model, timeline.lifetimes.size());
   const Blocks found = gather(model, timeline, offline, Resources::kLeftOut, plan);
   if (found.total_bytes < kMostBytes) find_peak(model, timeline, found, plan);
-  plan.arena_bytes = place(found, offline, plan.unknown_because);
+  if (found.has_unknown_shape) {
+    plan.unknown_because = "the shapes of some tensors are unknown";
+  } else {
+    plan.arena_bytes = place(found, offline, plan.unknown_because);
+  }
   return plan;
 }
 

@@ -2,6 +2,7 @@
 #include "ops/infer/control_flow.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace tfa {
 namespace {
@@ -76,6 +77,19 @@ void check_copies(const OpContext& c, const CallPlan& plan) {
   }
 }
 
+bool is_unchanged_by_body(const OpContext& c, size_t variable) {
+  const int32_t index = c.options<fb::WhileOptions>().body_subgraph_index();
+  if (!c.graph.model().has_subgraph(index)) return false;
+  const Subgraph& body = c.graph.model().subgraphs()[index];
+  return body.inputs().at_or(variable, -1) == body.outputs().at_or(variable, -2);
+}
+
+bool changes_shape(const TensorState& before, const TensorState& after) {
+  const auto is_one_value = [](Ints shape) { return shape.size() <= 1 && shape.at_or(0, 1) == 1; };
+  return before.is_known && after.is_known && before.shape != after.shape &&
+         !(is_one_value(before.shape) && is_one_value(after.shape));
+}
+
 void take_shape(OpContext& c, const TensorState& result, size_t o) {
   if (result.is_known) c.set(Shape(result.shape), o);
 }
@@ -111,12 +125,7 @@ void finish_loop(OpContext& c, const CallPlan& plan, const CallResult& condition
     }
     c.require(body.has_dynamic_tensors || before.type == after.type, kBadType,
               "its body turns loop variable ", i, " from ", before.type, " into ", after.type);
-    const auto is_one_value = [](Ints shape) {
-      return shape.size() <= 1 && shape.at_or(0, 1) == 1;
-    };
-    if (before.shape == after.shape || (is_one_value(before.shape) && is_one_value(after.shape))) {
-      continue;
-    }
+    if (!changes_shape(before, after)) continue;
     keeps_shapes = false;
     c.size_at_run_time(DynamicOp::Cause::kSubgraph);
   }
@@ -126,6 +135,10 @@ void finish_loop(OpContext& c, const CallPlan& plan, const CallResult& condition
 }
 
 }  // namespace
+
+bool passes_are_alike(const CallPlan& loop, const CallResult& body) {
+  return std::ranges::equal(loop.arguments, body.outputs, std::not_fn(changes_shape));
+}
 
 std::optional<CallPlan> plan_call(OpContext& c) {
   const Op code = c.op.builtin();
@@ -140,9 +153,9 @@ std::optional<CallPlan> plan_call(OpContext& c) {
   for (size_t i = selects ? 1 : 0; i < c.input_count(); ++i) {
     TensorState& argument = plan.arguments.emplace_back(c.has(i) ? c.input(i) : TensorState());
     argument.is_dynamic = false;
-    // A callee's inputs are never constants to its kernels. A loop also changes their values.
+    // A callee's inputs are never constants to its kernels. A loop also changes most values.
     argument.is_fixed = false;
-    if (code == Op::WHILE) {
+    if (code == Op::WHILE && !is_unchanged_by_body(c, i)) {
       argument.values = nullptr;
     } else if (c.knows_shape(i)) {
       argument.values = c.carried_values(i);

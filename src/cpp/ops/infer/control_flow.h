@@ -22,6 +22,9 @@ struct CallResult {
   bool has_dynamic_tensors = false;
 };
 
+// False if the body is seen to change the shape of a loop variable.
+bool passes_are_alike(const CallPlan& loop, const CallResult& body);
+
 // `results` has one for each of plan.callees.
 void finish_call(OpContext& c, const CallPlan& plan, const std::vector<CallResult>& results);
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "model/call_graph.h"
 #include "ops/infer/control_flow.h"
+#include "ops/infer/loop_passes.h"
 #include "ops/infer/shape_rule.h"
 #include "ops/rule_table.h"
 
@@ -27,6 +29,7 @@ bool is_well_formed(const OpContext& c) {
 void apply_rule(OpContext& c) {
   const ShapeRule* rule = shape_rules().find(c.op);
   if (rule == nullptr) return;
+  if (rule->app_supplies_kernel) c.mute_faults();
   c.require(rule->inputs.allows(c.input_count()), kBadOperands, "it takes ", rule->inputs,
             " inputs, and has ", c.input_count());
   c.require(rule->outputs.allows(c.output_count()), kBadOperands, "it takes ", rule->outputs,
@@ -63,7 +66,10 @@ class Walker {
         visits_(model.subgraphs().size()) {}
 
   void walk_from(size_t entry, const InputShapes& inputs) {
-    if (inference_.is_reached_[entry]) return;
+    if (inference_.is_reached_[entry]) {
+      visits_[entry].has_other_arguments |= !visits_[entry].arguments.empty();
+      return;
+    }
     enter(entry, {});
     for (auto at = inputs.lower_bound({entry, 0}); at != inputs.end() && at->first.first == entry;
          ++at) {
@@ -73,6 +79,18 @@ class Walker {
       state.is_known = true;
     }
     while (!stack_.empty()) step();
+  }
+
+  // A loop was counted for the first call that reached it, and another may give it other bounds.
+  void forget_passes_that_vary() {
+    if (inference_.loop_passes.empty()) return;
+    const CallGraph calls(model_);
+    for (auto at = calls.callees_first.rbegin(); at != calls.callees_first.rend(); ++at) {
+      for (const CallGraph::Edge& edge : calls.edges[*at])
+        visits_[edge.callee].has_other_arguments |= visits_[*at].has_other_arguments;
+    }
+    std::erase_if(inference_.loop_passes,
+                  [&](const auto& loop) { return visits_[loop.first.first].has_other_arguments; });
   }
 
  private:
@@ -86,6 +104,7 @@ class Walker {
     std::vector<TensorState> arguments;
     bool is_done = false;
     bool has_dynamic_tensors = false;
+    bool has_other_arguments = false;  // in a later call
   };
 
   void enter(size_t index, const std::vector<TensorState>& arguments) {
@@ -130,7 +149,12 @@ class Walker {
     const std::optional<CallPlan> returned = std::exchange(frame.call, std::nullopt);
     try {
       if (returned) {
-        finish_call(c, *returned, results_of(*returned));
+        const std::vector<CallResult> results = results_of(*returned);
+        finish_call(c, *returned, results);
+        if (c.op.builtin() == Op::WHILE && passes_are_alike(*returned, results.back())) {
+          if (const auto passes = loops_.passes(c, *returned))
+            inference_.loop_passes[{graph.index(), frame.op}] = *passes;
+        }
       } else if (!is_well_formed(c)) {
         c.forget_outputs();
       } else if (c.op.code().calls_subgraphs && mode_ == Inference::Mode::kPropagate) {
@@ -150,12 +174,13 @@ class Walker {
     ++frame.op;
   }
 
-  [[nodiscard]] std::vector<CallResult> results_of(const CallPlan& plan) const {
+  std::vector<CallResult> results_of(const CallPlan& plan) {
     std::vector<CallResult> results;
     for (const size_t callee : plan.callees) {
-      const Visit& visit = visits_[callee];
+      Visit& visit = visits_[callee];
       const bool applies =
           visit.is_done && std::ranges::equal(visit.arguments, plan.arguments, is_same_argument);
+      visit.has_other_arguments |= !applies;
       CallResult& result = results.emplace_back();
       result.has_dynamic_tensors = applies && visit.has_dynamic_tensors;
       for (const int32_t output : model_.subgraphs()[callee].outputs()) {
@@ -169,6 +194,7 @@ class Walker {
   const Model& model_;
   Inference::Mode mode_;
   ReadingBudget budget_;
+  LoopCounter loops_{budget_};
   std::vector<Visit> visits_;
   std::deque<Frame> stack_;
 };
@@ -197,6 +223,7 @@ Inference::Inference(const Model& model, const InputShapes& inputs, Mode mode)
   }
   for (size_t i = 0; mode == Mode::kEachOpAlone && i < states_.size(); ++i)
     walker.walk_from(i, inputs);
+  walker.forget_passes_that_vary();
 }
 
 std::optional<Integers> Inference::values(const Subgraph& graph, int32_t tensor,

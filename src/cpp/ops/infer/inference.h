@@ -17,6 +17,9 @@ namespace tfa {
 // By subgraph and tensor: the shapes that inputs have in place of their stored ones.
 using InputShapes = std::map<std::pair<size_t, int32_t>, std::vector<int32_t>>;
 
+// By subgraph and op: how often a WHILE runs its body, if that is known and each pass is alike.
+using LoopPasses = std::map<std::pair<size_t, size_t>, uint64_t>;
+
 struct TensorState {
   Ints shape;                                    // the stored one unless `is_known`
   const std::vector<int64_t>* values = nullptr;  // of a small integer tensor that ops compute
@@ -88,6 +91,7 @@ class Inference {
   // By subgraph and op. A faulty op's outputs are unknown, so a fault does not cause more.
   std::map<std::pair<size_t, size_t>, Fault> faults;
   std::vector<DynamicOp> dynamic_ops;
+  LoopPasses loop_passes;
 
  private:
   friend class OpContext;

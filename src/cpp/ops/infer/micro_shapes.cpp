@@ -119,15 +119,16 @@ std::optional<Shape> micro_output_shape(const Operator& op, const Shape& first, 
   return std::nullopt;
 }
 
-MicroShapes::MicroShapes(const Model& stored) : stored_(stored) {
-  if (std::ranges::none_of(stored.op_codes(), micro_rewrites_output)) return;
-  Reshapes reshapes;
-  for (const Subgraph& graph : stored.subgraphs()) reshapes.push_back(rewrite(graph));
-  if (!shapes_.empty()) rewritten_ = std::make_unique<Model>(stored, std::move(reshapes));
+MicroShapes::MicroShapes(const Model& stored, Reshapes unshaped) : stored_(stored) {
+  Reshapes reshapes = std::move(unshaped);
+  if (std::ranges::any_of(stored.op_codes(), micro_rewrites_output)) {
+    for (const Subgraph& graph : stored.subgraphs()) rewrite(graph, reshapes[graph.index()]);
+  }
+  if (!std::ranges::all_of(reshapes, [](const auto& own) { return own.empty(); }))
+    rewritten_ = std::make_unique<Model>(stored, std::move(reshapes));
 }
 
-std::vector<Reshape> MicroShapes::rewrite(const Subgraph& graph) {
-  std::vector<Reshape> reshapes;
+void MicroShapes::rewrite(const Subgraph& graph, std::vector<Reshape>& reshapes) {
   const auto shape_of = [&](int32_t i) {
     const bool is_set = static_cast<size_t>(i) < reshapes.size() && reshapes[i].is_set;
     return Shape(is_set ? reshapes[i].shape : graph.tensor(i).shape());
@@ -150,7 +151,6 @@ std::vector<Reshape> MicroShapes::rewrite(const Subgraph& graph) {
     reshapes[op.output()] = {
         {reinterpret_cast<const uint8_t*>(kept.data()), kept.size()}, output.type(), true};
   }
-  return reshapes;
 }
 
 }  // namespace tfa

@@ -18,13 +18,14 @@ std::optional<Shape> micro_output_shape(const Operator& op, const Shape& first, 
 
 class MicroShapes {
  public:
-  explicit MicroShapes(const Model& stored);
+  // `unshaped` marks the tensors whose shapes the file leaves out.
+  MicroShapes(const Model& stored, Reshapes unshaped);
 
   // An output that its kernel refuses to rewrite stays as stored.
   [[nodiscard]] const Model& model() const { return rewritten_ ? *rewritten_ : stored_; }
 
  private:
-  std::vector<Reshape> rewrite(const Subgraph& graph);
+  void rewrite(const Subgraph& graph, std::vector<Reshape>& reshapes);
 
   const Model& stored_;
   std::deque<std::vector<int32_t>> shapes_;

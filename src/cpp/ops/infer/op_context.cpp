@@ -164,7 +164,8 @@ void OpContext::sized_by(std::initializer_list<size_t> positions) {
 }
 
 void OpContext::fail(const FindingKind& kind, std::string message) const {
-  inference_.faults.insert({{graph.index(), index_}, {kind, std::move(message)}});
+  if (reports_faults_)
+    inference_.faults.insert({{graph.index(), index_}, {kind, std::move(message)}});
   forget_outputs();
   give_up();
 }

@@ -119,6 +119,8 @@ class OpContext {
   [[nodiscard]] TensorState input(size_t i) const;
   [[nodiscard]] TensorState* output(size_t o) const;
   void forget_outputs() const;
+  // From here on, a fault only leaves the outputs unknown.
+  void mute_faults() { reports_faults_ = false; }
   // Null unless the input is a small integer tensor whose values are known.
   [[nodiscard]] const std::vector<int64_t>* carried_values(size_t i) const;
 
@@ -134,6 +136,7 @@ class OpContext {
   Ints outputs_;
   bool reads_stored_;
   bool is_dynamic_ = false;
+  bool reports_faults_ = true;
 };
 
 // What holds for a tensor before any op has run.

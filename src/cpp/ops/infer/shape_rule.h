@@ -40,6 +40,8 @@ struct ShapeRule {
   // kNothing is for a rule that learns something even where an input's shape is unknown.
   Needs needs = Needs::kAllShapes;
   std::string_view name = {};  // of a custom op
+  // The app's kernel may not be the one that the rule describes, so a misfit is not a fault.
+  bool app_supplies_kernel = false;
 };
 
 using ShapeRules = std::vector<ShapeRule>;

@@ -1,33 +1,10 @@
 #include "ops/layers/detection.h"
 
-#include <algorithm>
-#include <cmath>
-#include <limits>
-
+#include "ops/custom_options.h"
 #include "ops/layers/layers.h"
-#include "schema/flexbuffer.h"
 
 namespace tfa {
 namespace {
-
-// Real options take about 230 bytes. The cap keeps ops that share a large blob cheap.
-constexpr size_t kMostOptionBytes = 4096;
-
-// As the kernel does, it takes any kind of number for any other.
-template <typename T>
-T flex_number(const FlexValue& value) {
-  double number = 0;
-  switch (value.kind()) {
-    case FlexValue::Kind::kInt: number = static_cast<double>(value.integer()); break;
-    case FlexValue::Kind::kUint:
-    case FlexValue::Kind::kBool: number = static_cast<double>(value.unsigned_integer()); break;
-    case FlexValue::Kind::kFloat: number = value.real(); break;
-    default: break;
-  }
-  using Limits = std::numeric_limits<T>;
-  if (std::isnan(number)) return Limits::quiet_NaN();
-  return static_cast<T>(std::clamp<double>(number, Limits::lowest(), Limits::max()));
-}
 
 void detection_post_process(OpContext& c) {
   const std::optional<DetectionOptions> options = detection_options(c.graph.model(), c.op);
@@ -45,8 +22,8 @@ void detection_post_process(OpContext& c) {
   c.require(scores[0] == 1 && scores[1] == boxes[1], kBadShape, "its scores have shape ", scores,
             ", and must have a batch of 1 and a row for each of ", boxes[1], " boxes");
   const int64_t background = scores[2] - options->num_classes;
-  c.require(background == 0 || background == 1, kBadShape, "its scores have ", scores[2],
-            " classes, and must have its `num_classes` of ", options->num_classes, " or one more");
+  c.require(background == 0 || background == 1, kBadShape, "its scores have shape ", scores,
+            ", and must end in its `num_classes` of ", options->num_classes, " or one more");
   [[maybe_unused]] const Shape anchors = c.shape(2, 2);
 }
 
@@ -71,24 +48,17 @@ void non_max_suppression(OpContext& c) {
 
 std::optional<DetectionOptions> detection_options(const Model& model, const Operator& op) {
   if (!op.code().is_custom() || op.code().name != kDetectionPostProcess) return std::nullopt;
-  const Bytes stored = model.custom_options(op);
-  if (stored.size() > kMostOptionBytes) return std::nullopt;
-  const std::optional<FlexValue> map = FlexValue::parse(stored);
-  if (!map || map->kind() != FlexValue::Kind::kMap) return std::nullopt;
+  const std::optional<CustomOptions> stored = CustomOptions::of(model, op);
+  if (!stored) return std::nullopt;
   DetectionOptions options;
-  for (size_t i = 0; i < map->size(); ++i) {
-    const auto read = [&]<typename T>(std::string_view key, T& field) {
-      if (map->key(i) == key && (*map)[i].kind() != FlexValue::Kind::kNull)
-        field = flex_number<T>((*map)[i]);
-    };
-    read("max_detections", options.max_detections);
-    read("max_classes_per_detection", options.max_classes_per_detection);
-    read("num_classes", options.num_classes);
-    read("nms_score_threshold", options.nms_score_threshold);
-    read("nms_iou_threshold", options.nms_iou_threshold);
-    read("use_regular_nms", options.use_regular_nms);
-    read("detections_per_class", options.detections_per_class);
-  }
+  const auto read = [&](std::string_view key, auto& field) { field = stored->number(key, field); };
+  read("max_detections", options.max_detections);
+  read("max_classes_per_detection", options.max_classes_per_detection);
+  read("num_classes", options.num_classes);
+  read("nms_score_threshold", options.nms_score_threshold);
+  read("nms_iou_threshold", options.nms_iou_threshold);
+  read("use_regular_nms", options.use_regular_nms);
+  read("detections_per_class", options.detections_per_class);
   return options;
 }
 

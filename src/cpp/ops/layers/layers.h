@@ -13,6 +13,7 @@ ShapeRules matrix_rules();
 ShapeRules recurrent_rules();
 ShapeRules lookup_rules();
 ShapeRules detection_rules();
+ShapeRules custom_rules();
 
 // These two pass an absent input.
 inline void require_shape(const OpContext& c, size_t i, const Shape& wanted) {

@@ -43,7 +43,8 @@ void lsh_projection(OpContext& c) {
             static_cast<int>(type), ", and must be SPARSE or DENSE");
   const Shape hash = c.shape(0, 2);
   const Shape input = c.shape(1, 1, kMaxRank);
-  c.require(hash[1] <= 32, kBadShape, c.name(0), " has ", hash[1], " bits, and may have 32");
+  c.require(hash[1] <= 32, kBadShape, c.name(0), " ", hash, " has ", hash[1],
+            " bits, and may have 32");
   c.require(input[0] > 0, kBadShape, c.name(1), " has shape ", input, ", and must not be empty");
   if (c.input_count() == 3) require_present(c, {2});
   require_shape(c, 2, {input[0]});

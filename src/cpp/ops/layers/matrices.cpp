@@ -19,7 +19,7 @@ void fully_connected(OpContext& c) {
   if (depth != 0) require_elements(c, 2, units);
   if (options.keep_num_dims()) {
     c.require(depth == 0 || input.back() == depth, kBadShape, c.name(0), " has shape ", input,
-              ", and ", c.name(1), " take rows of ", depth);
+              ", and ", c.name(1), " ", weights, " take rows of ", depth);
     c.set(leading + Shape{units});
   } else {
     c.set({depth == 0 ? leading.elements() : input.elements() / depth, units});
@@ -46,7 +46,6 @@ ShapeRules matrix_rules() {
   return {
       {{FULLY_CONNECTED}, {2, 3}, {1, 2}, fully_connected},
       {{BATCH_MATMUL}, {2, kMany}, 1, batch_matmul},
-      {{CUSTOM}, 1, 1, [](OpContext& c) { c.set_like(0); }, {}, "aeq.hadamard_rotation"},
   };
 }
 

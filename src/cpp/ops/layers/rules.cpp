@@ -5,7 +5,7 @@ namespace tfa {
 
 ShapeRules layer_shape_rules() {
   return all_rows({layers::window_rules(), layers::matrix_rules(), layers::recurrent_rules(),
-                   layers::lookup_rules(), layers::detection_rules()});
+                   layers::lookup_rules(), layers::detection_rules(), layers::custom_rules()});
 }
 
 }  // namespace tfa

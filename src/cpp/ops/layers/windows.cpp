@@ -72,8 +72,9 @@ Shape filled_shape(const OpContext& c, size_t i, size_t rank, size_t from) {
 }
 
 void require_channels(const OpContext& c, size_t input, int64_t wanted) {
-  c.require(c.shape(input).back() == wanted, kBadChannels, c.name(input), " has ",
-            c.shape(input).back(), " channels, and ", c.name(1), " takes ", wanted);
+  c.require(c.shape(input).back() == wanted, kBadChannels, c.name(input), " ", c.shape(input),
+            " has ", c.shape(input).back(), " channels, and ", c.name(1), " ", c.shape(1),
+            " takes ", wanted);
 }
 
 void set_with_channels(OpContext& c, Shape shape, int64_t channels) {
@@ -97,8 +98,8 @@ void depthwise_conv_2d(OpContext& c) {
   const auto& options = c.options<fb::DepthwiseConv2DOptions>();
   const Shape input = filled_shape(c, 0, 4, 1);
   const Shape filter = filled_shape(c, 1, 4, 0);
-  c.require(filter[3] % input[3] == 0, kBadChannels, c.name(0), " has ", input[3],
-            " channels, which do not divide the ", filter[3], " of ", c.name(1));
+  c.require(filter[3] % input[3] == 0, kBadChannels, c.name(0), " ", input, " has ", input[3],
+            " channels, which do not divide the ", filter[3], " of ", c.name(1), " ", filter);
   const auto windows = planar_windows(options, filter);
   const Shape output = slide(c, input, options.padding(), windows);
   require_window_fits(c, output, windows);

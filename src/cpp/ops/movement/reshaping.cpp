@@ -24,8 +24,9 @@ Shape asked_shape(OpContext& c) {
 }
 
 void require_value_per_axis(const OpContext& c, const Shape& input) {
-  c.require(c.shape(1).elements() == std::ssize(input), kBadShape, c.name(1), " has ",
-            c.shape(1).elements(), " values, and its input ", input, " has rank ", input.size());
+  c.require(c.shape(1).elements() == std::ssize(input), kBadShape, c.name(1), " ", c.shape(1),
+            " has ", c.shape(1).elements(), " values, and its input ", input, " has rank ",
+            input.size());
 }
 
 int64_t nonzero_elements(Shape shape) {
@@ -118,8 +119,8 @@ void reverse_sequence(OpContext& c) {
   require_shape(c, 1, {input[batch]});
   // The kernel checks the first length alone.
   const int64_t length = c.values(1).value_or(Integers())[0];
-  c.require(length <= input[along], kBadIndex, "it reverses ", length,
-            " values along an axis of size ", input[along]);
+  c.require(length <= input[along], kBadIndex, "it reverses ", length, " values along axis ", along,
+            " of its input ", input);
   c.set(input);
 }
 

@@ -46,7 +46,8 @@ void hashtable_lookup(OpContext& c) {
   const Shape wanted = c.shape(0, 1);
   const Shape values = c.shape(2, 1, kMaxRank);
   require_shape(c, 1, {values[0]});
-  c.require(values[0] > 0, kBadShape, "its table has 0 rows, and must have at least 1");
+  c.require(values[0] > 0, kBadShape, "its table has shape ", values,
+            ", and must have at least 1 row");
   c.set(wanted + values.part(1));
   c.set(wanted, 1);
 }

@@ -22,7 +22,7 @@ void write_described_tensor(JsonWriter& json, const MetadataAnswer::Port& port) 
   json.object([&] {
     json.field("name", tensor.name());
     json.field("type", type_name(tensor.type()));
-    json.field("shape", tensor.dynamic_shape());
+    json.field("shape", only_if(!tensor.has_unknown_shape(), tensor.dynamic_shape()));
     json.field("usage", port.usage);
   });
 }

@@ -6,8 +6,10 @@ namespace tfa {
 namespace {
 
 void write_shapes(JsonWriter& json, const Subgraph& graph, Ints operands) {
-  json.array(operands,
-             [&](int32_t i) { json.value(only_if(graph.has_tensor(i), graph.tensor(i).shape())); });
+  json.array(operands, [&](int32_t i) {
+    const Tensor tensor = graph.tensor(i);
+    json.value(only_if(tensor.exists() && !tensor.has_unknown_shape(), tensor.shape()));
+  });
 }
 
 void write_types(JsonWriter& json, const Subgraph& graph, Ints operands) {

@@ -35,7 +35,7 @@ void write_ports(JsonWriter& json, const std::vector<SummaryAnswer::Port>& ports
     json.field("tensor", port.index);
     json.field("tensor_name", tensor.name());
     json.field("type", tensor.exists() ? type_name(tensor.type()) : "UNKNOWN");
-    json.field("shape", tensor.dynamic_shape());
+    json.field("shape", only_if(!tensor.has_unknown_shape(), tensor.dynamic_shape()));
     json.field("bytes", port.bytes);
     json.field("quantization", tensor.quantization().kind_name());
     json.field("scale", port.scale);

@@ -64,7 +64,8 @@ void write_op_code(JsonWriter& json, const OpCode& code) {
 // Strings, resources and variants have no size until the model runs.
 std::optional<uint64_t> bytes_of(const Tensor& tensor) {
   if (!tensor.data().empty()) return tensor.data().size();
-  return only_if(packed_bytes(tensor.type(), 1) != 0, tensor.dense_bytes());
+  return only_if(packed_bytes(tensor.type(), 1) != 0 && !tensor.has_unknown_shape(),
+                 tensor.dense_bytes());
 }
 
 class Payload {

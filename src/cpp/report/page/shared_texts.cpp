@@ -91,7 +91,8 @@ SharedTexts::SharedTexts(const Model& model) {
     for (size_t i = 0; i < graph.tensor_count(); ++i) {
       const Tensor tensor = graph.tensor(i);
       columns.type.push_back(interner.type_id(tensor.type()));
-      columns.shape.push_back(interner.shape_id(tensor.shape()));
+      columns.shape.push_back(tensor.has_unknown_shape() ? interner.id("unknown")
+                                                         : interner.shape_id(tensor.shape()));
       columns.signature.push_back(interner.shape_id(tensor.signature()));
     }
     for (size_t i = 0; i < graph.op_count(); ++i) {

@@ -21,7 +21,7 @@ class DebugInfo(TypedDict):
 class DescribedTensor(TypedDict):
     name: str
     type: str
-    shape: list[int]
+    shape: list[int] | None
     usage: list[str]
 
 

@@ -13,7 +13,7 @@ class InputOrOutput(TypedDict):
     tensor: int
     tensor_name: str
     type: str
-    shape: list[int]
+    shape: list[int] | None
     bytes: int | None
     quantization: str
     scale: float | None

@@ -73,7 +73,7 @@ def _tensors(
         tensor, note = pairs[index]
         if note or tensor is None or tensor["usage"]:
             return index
-        return tensor["type"], tuple(tensor["shape"])
+        return tensor["type"], str(tensor["shape"])
 
     pairs = list(zip_longest(tensors, notes))
     names = [tensor["name"] if tensor else "" for tensor, _ in pairs]
@@ -83,7 +83,8 @@ def _tensors(
             yield f"{group[0]}: no such tensor in the model"
         else:
             name = folded_name([names[index] for index in group]).within(60)
-            yield f"{ranges(group)}: {name} {tensor['type']}{tensor['shape']}"
+            shape = "[unknown]" if tensor["shape"] is None else tensor["shape"]
+            yield f"{ranges(group)}: {name} {tensor['type']}{shape}"
             yield from (f"   {sentence}" for sentence in tensor["usage"])
         if note:
             yield from (f"   {line}" for line in _fields(note, files))

@@ -1,0 +1,55 @@
+"""A shape that neither the file nor a rule gives is unknown, and no scalar."""
+
+import numpy as np
+import pytest
+
+import tflite_analyzer as tfa
+from support.builder import GraphBuilder
+
+
+def after(op, **stored):
+    g = GraphBuilder()
+    y = g.tensor("y", [], **stored)
+    options = {"window_size": 320, "stride": 160}
+    g.custom(op, [g.input("x", [1600, 1])], outputs=[y], options=options)
+    g.output(g.op("TANH", [y]))
+    return tfa.load(g.build())
+
+
+def port(model, side="outputs"):
+    found = model.summary()["signatures"][0][side][0]
+    return found["shape"], found["bytes"]
+
+
+@pytest.mark.parametrize("op", ["FlexErf", "Mystery"])
+def test_nothing_is_derived_from_an_unknown_shape(op):
+    model = after(op)
+    assert port(model) == (None, None)
+    assert model.summary()["litert_ram_bytes"] is None
+    memory = model.memory()
+    assert memory["arena_bytes"] is None
+    assert [each["bytes"] for each in memory["peak_tensors"]] == [6400]
+
+
+def test_a_rule_fills_in_what_the_file_leaves_out():
+    model = after("AudioSpectrogram")
+    assert port(model) == ([1, 9, 257], 9252)
+    assert model.memory()["arena_bytes"] == 2 * 9264
+
+
+def test_a_scalar_is_one_that_the_file_or_a_rule_declares():
+    g = GraphBuilder()
+    g.output(*g.custom("Mystery", [g.input("x", [2])], outputs=[g.tensor("y", [], has_rank=True)]))
+    assert port(tfa.load(g.build())) == ([], 4)
+    g = GraphBuilder()
+    g.output(g.op("SUM", [g.input("x", [2]), g.constant("axis", np.int32([0]))], shape=[]))
+    assert port(tfa.load(g.build())) == ([], 4)
+
+
+@pytest.mark.parametrize(("is_old", "expected"), [(True, ([], 4)), (False, (None, None))])
+def test_an_input_without_a_rank_is_a_scalar_only_from_an_old_converter(is_old, expected):
+    g = GraphBuilder()
+    g.output(g.op("TANH", [g.input("x", [])]), g.input("other", [2], has_rank=not is_old))
+    model = tfa.load(g.build())
+    assert port(model, "inputs") == port(model) == expected
+    assert port(model.with_input_shapes({"x": [3]})) == ([3], 12)
