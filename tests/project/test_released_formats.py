@@ -46,6 +46,10 @@ def without_new_keys(now, then):
 def test_a_saved_run_gives_the_same_profile(cli, model):
     now = json.loads(cli("profile", model, "--from", RELEASED / "run.tsv", "--json").stdout)
     then = released("profile.json")
+    # That version did not tie the Convert kernel to its DEQUANTIZE, and its note said so.
+    then["ops"][1] |= {"calls": 1, "estimate": False}
+    then["by_type"][2]["estimate"] = False
+    del then["notes"]
     assert without_new_keys(now, then) == then
 
 
