@@ -165,7 +165,6 @@ def test_ctrl_c_leaves_no_partial_output(line, folder, cli, monkeypatch):
             signal.raise_signal(signal.SIGINT)
 
     monkeypatch.chdir(folder)
-    monkeypatch.setattr("tflite_analyzer._api.folder._PATIENCE", None)
     sys.setprofile(interrupt_after_writing)
     try:
         assert cli(*line.split()).returncode == 130
@@ -186,18 +185,20 @@ def stall(*_):
 
 _core.Model.check = _core.Model.write_report = stall
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)  # nohup ignores it
 sys.exit(main())
 """
 
 
 @linux
 @pytest.mark.parametrize("line", ["check m", "check m m m", "dump m -o old"])
-def test_ctrl_c_does_not_wait_for_the_core(line, folder):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_does_not_wait_for_the_core(name, line, folder):
     command = [sys.executable, "-c", _STALLED, *line.split()]
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE) as child:
         try:
             assert child.stderr.readline() == b"\n"
-            child.send_signal(signal.SIGINT)
-            assert child.wait(60) == 130
+            child.send_signal(signal.Signals[name])
+            assert child.wait(60) == 128 + signal.Signals[name]
         finally:
             child.kill()

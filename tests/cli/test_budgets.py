@@ -190,6 +190,39 @@ def test_diff_fails_only_past_the_growth(cli, save, units, status, form):
     assert cli("diff", *paths, "--max-growth", "30%", *form).returncode == status
 
 
+def on_one_runtime(width=8, unused=0, op="GELU"):
+    """Micro lacks GELU. It makes room for a tensor that no op uses, which LiteRT does not."""
+    g = GraphBuilder()
+    g.output(g.op(op, [g.input("x", [1, width])]))
+    g.tensor("unused", [1, 1 + unused])
+    return g.build()
+
+
+@pytest.mark.parametrize(
+    ("old_op", "new", "arenas"),
+    [
+        ("RELU", {"op": "RELU", "unused": 9000}, {"arena": False, "total_arena": False}),
+        ("GELU", {"unused": 9000}, {"litert_arena": True}),
+        ("RELU", {"unused": 9000}, {"litert_arena": True}),
+        ("GELU", {"op": "RELU", "unused": 9000}, {"litert_arena": True}),
+        ("GELU", {"width": 9000}, {"litert_arena": False}),
+    ],
+)
+def test_growth_is_of_a_runtime_that_runs_both(old_op, new, arenas):
+    answer = tfa.diff(on_one_runtime(op=old_op), on_one_runtime(**new), max_growth=0.5)
+    assert {b["name"]: b["passes"] for b in answer["budgets"] if "arena" in b["name"]} == arenas
+
+
+def test_a_negative_stored_size_proves_no_budget():
+    g = GraphBuilder()
+    y = g.tensor("y", [1, 10], shape_signature=[-1, 10])
+    g.op("RESHAPE", [g.input("x", [-1, 10]), g.input("s", [2], "INT32")], outputs=[y])
+    g.output(g.op("FULLY_CONNECTED", [y, g.constant("w", np.ones((10, 10), np.float32)), None]))
+    data = g.build()
+    assert codes(tfa.load(data).check(max_macs=10**6)) == [("budget-unproven", "error")]
+    assert set(codes(tfa.diff(data, data, max_growth=0))) == {("budget-unproven", "warning")}
+
+
 def test_each_figure_is_limited(cli, save):
     old, new = save(dense(), "old"), save(dense(200), "new")
     answer = tfa.diff(old, new, max_growth=0.05)

@@ -3,10 +3,8 @@
 import errno
 import json
 import os
-import shutil
 import subprocess
 import sys
-import threading
 from contextlib import suppress
 
 import numpy as np
@@ -16,7 +14,6 @@ from ai_edge_litert.interpreter import Interpreter
 from support.builder import GraphBuilder, pack_strings, quantized
 from support.containers import zipped
 from support.corpus import EXAMPLE
-from tflite_analyzer._api import folder
 
 
 @pytest.fixture
@@ -141,28 +138,7 @@ def test_a_failure_leaves_nothing(cli, out, tmp_path, monkeypatch, error, status
         raise error
 
     monkeypatch.setattr(os, "write", fail)
-    monkeypatch.setattr(folder, "_PATIENCE", None)
     assert cli("extract", EXAMPLE, out).returncode == status
-    assert os.listdir(tmp_path) == []
-
-
-def test_ctrl_c_leaves_a_slow_removal_to_another_process(cli, out, tmp_path, monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    def start(*args, popen=subprocess.Popen, **options):
-        monkeypatch.undo()
-        removers.append(popen(*args, **options))
-
-    removers, done = [], threading.Event()
-    monkeypatch.setattr(os, "write", interrupt)
-    monkeypatch.setattr(shutil, "rmtree", lambda *_: done.wait())
-    monkeypatch.setattr(subprocess, "Popen", start)
-    try:
-        assert cli("extract", EXAMPLE, out).returncode == 130
-        removers[0].wait()
-    finally:
-        done.set()
     assert os.listdir(tmp_path) == []
 
 

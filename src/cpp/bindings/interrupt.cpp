@@ -1,4 +1,5 @@
-// Ends a command at Ctrl-C, whatever its threads are doing. See _base/interrupt.py.
+// Ends a command at Ctrl-C or a like signal, whatever its threads are doing. See
+// _base/interrupt.py.
 #include <array>
 #include <atomic>
 #include <csignal>
@@ -29,7 +30,7 @@ InterruptState& interrupt_state() {
 
 #ifdef _WIN32
 // An open file cannot be removed there, so Python has to unwind.
-void exit_on_interrupt(bool /*is_on*/) {}
+void exit_on_signal(int /*number*/) {}
 #else
 void on_interrupt(int number) {
   const InterruptState& state = interrupt_state();
@@ -38,14 +39,10 @@ void on_interrupt(int number) {
   std::_Exit(128 + number);
 }
 
-void exit_on_interrupt(bool is_on) {
-  const PyOS_sighandler_t current = PyOS_getsig(SIGINT);
-  if (current == on_interrupt) {
-    if (!is_on) PyOS_setsig(SIGINT, interrupt_state().pythons_handler);
-  } else if (is_on && current != SIG_IGN && current != SIG_DFL) {
-    interrupt_state().pythons_handler = current;
-    PyOS_setsig(SIGINT, on_interrupt);
-  }
+// Takes the place of a handler set from Python, which has one C function for all signals.
+void exit_on_signal(int number) {
+  interrupt_state().pythons_handler = PyOS_getsig(number);
+  PyOS_setsig(number, on_interrupt);
 }
 #endif
 
@@ -62,7 +59,7 @@ void remove_on_exit(const py::bytes& file) {
 }  // namespace
 
 void bind_interrupt(py::module_& module) {
-  module.def("exit_on_interrupt", exit_on_interrupt, "is_on"_a)
+  module.def("exit_on_signal", exit_on_signal, "number"_a)
       .def(
           "hold_exit", [](int holds) { interrupt_state().holds += holds; }, "holds"_a)
       .def("remove_on_exit", remove_on_exit, "path"_a);

@@ -86,6 +86,7 @@ def activations(
     xnnpack: bool,
     seed: int,
     inputs: Inputs | None,
+    timeout: float,
     progress: Callable[[int, int], object] | None,
 ) -> Activations:
     kernels = "XNNPACK" if xnnpack else "built-in kernels"
@@ -94,7 +95,7 @@ def activations(
     is_large = sum(math.prod(tensor.shape) for _, tensor in call.inputs) > _LARGE_SAMPLE
     samples, invented = make_samples(call, inputs, seed, 1 if is_large else _RANDOM_SAMPLES)
     against = (reference, pair(model, call.graph, reference)) if reference else None
-    tallies = measure(call, samples, against, xnnpack, progress)
+    tallies = measure(call, samples, against, xnnpack, timeout, progress)
     lost = losses(call.graph, tallies, against[1]) if against else {}
     twins = against[1].tensors if against else {}
     reasons = {i: explain(tallies[i], lost[i], tallies) for i in worst_tensors(lost)}

@@ -61,6 +61,7 @@ def measure(
     samples: Samples,
     against: tuple[Model, Pairs] | None,
     xnnpack: bool,
+    timeout: float,
     progress: Callable[[int, int], object] | None,
 ) -> dict[int, Tally]:
     """By tensor, in the order that they are made."""
@@ -74,7 +75,9 @@ def measure(
     if progress:
         progress(0, total)
     with ExitStack() as children:
-        ours = children.enter_context(closing(read_in_child(call, fitted, [*tallies], xnnpack)))
+        ours = children.enter_context(
+            closing(read_in_child(call, fitted, [*tallies], xnnpack, timeout))
+        )
         twins: dict[int, Tensor] = {}
         if against:
             reference, pairs = against
@@ -84,7 +87,9 @@ def measure(
             other = _reference_call(reference, pairs)
             given = _reference_samples(call, samples, other, pairs)
             wanted = [each.index for each in twins.values()]
-            theirs = children.enter_context(closing(read_in_child(other, given, wanted, xnnpack)))
+            theirs = children.enter_context(
+                closing(read_in_child(other, given, wanted, xnnpack, timeout))
+            )
         order = list(tallies.values())
         for done, stored in enumerate(ours):
             tally = order[done % len(order)]

@@ -2,7 +2,9 @@
 
 from typing import Literal, TypeAlias, TypedDict
 
-BudgetName: TypeAlias = Literal["size", "macs", "quantization", "arena", "total_arena"]
+BudgetName: TypeAlias = Literal[
+    "size", "macs", "quantization", "arena", "total_arena", "litert_arena"
+]
 
 
 class Finding(TypedDict):

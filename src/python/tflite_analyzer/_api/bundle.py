@@ -215,7 +215,7 @@ class Bundle(NotPicklable):
         max_macs: int | None = None,
         quantization: str | None = None,
         signature: str | None = None,
-        min_delegated: str | float | None = None,
+        min_delegated: float | None = None,
     ) -> BundleCheck:
         """`Model.check` of each model, after the findings about the bundle itself."""
         from .._budgets.limits import add_outcomes, read_limits
@@ -229,7 +229,9 @@ class Bundle(NotPicklable):
         add_outcomes(whole, limits.judge_bundle(self._whole_bytes), member=None)
         for member in self._models:
             model = member._borrow()
-            answer = model.check(names, strict=strict, arena=arena)
+            answer = model.check(
+                names, strict=strict, arena=arena, signature=signature, min_delegated=min_delegated
+            )
             whole["findings"] += [{**each, "member": member.name} for each in answer["findings"]]
             whole["targets"] += [{**each, "member": member.name} for each in answer["targets"]]
             add_outcomes(whole, limits.judge(model), member=member.name)

@@ -11,8 +11,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _MAX_STEM_BYTES = 80
-_PATIENCE = 0.2  # seconds
-_REMOVE = "import os, shutil, sys; shutil.rmtree(sys.argv[1], True); [*map(os.rmdir, sys.argv[2:])]"
 _UNSAFE = re.compile(r"[^\w.-]+")
 _SUFFIX = re.compile(r"\.\w{1,12}")
 _WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)", re.IGNORECASE)
@@ -58,10 +56,7 @@ def filling(directory: str, entries: Sequence[str]) -> Iterator[Path]:
                 if (staging / entry).exists():
                     (staging / entry).rename(target / entry)
         finally:
-            if isinstance(sys.exc_info()[1], KeyboardInterrupt):
-                _remove_promptly(staging, created)
-            else:
-                shutil.rmtree(staging, ignore_errors=True)
+            shutil.rmtree(staging, ignore_errors=True)
     except BaseException as error:
         for folder in created:
             with suppress(OSError):
@@ -69,20 +64,6 @@ def filling(directory: str, entries: Sequence[str]) -> Iterator[Path]:
         if isinstance(error, OSError) and error.errno != errno.EEXIST:
             error.filename = directory  # the hidden folder is gone
         raise
-
-
-def _remove_promptly(staging: Path, parents: list[Path]) -> None:
-    """Removing thousands of files takes seconds, so another process finishes a slow removal."""
-    import subprocess
-    import threading
-
-    remover = threading.Thread(target=shutil.rmtree, args=(staging, True), daemon=True)
-    remover.start()
-    remover.join(_PATIENCE)
-    if remover.is_alive():
-        command = [sys.executable, "-I", "-c", _REMOVE, str(staging), *map(str, parents)]
-        null = subprocess.DEVNULL
-        subprocess.Popen(command, stdin=null, stdout=null, stderr=null, start_new_session=True)
 
 
 def _refuse_existing(target: Path, entries: Sequence[str]) -> None:

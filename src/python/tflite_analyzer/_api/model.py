@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from .. import _core as core
 from .._base.errors import ModelError, about, printable
 from .._base.pickling import NotPicklable
-from .._runtime.defaults import RUNS, SEED, THREADS, WARMUP, XNNPACK
+from .._runtime.defaults import RUNS, SEED, THREADS, TIMEOUT, WARMUP, XNNPACK
 from .._sources.keeper import Keeper
 from .._sources.window import Source, Window, has_model_identifier, open_window
 from .lazy import BySubgraph, NamedSequence, Positions
@@ -199,12 +199,13 @@ class Model(NotPicklable):
         xnnpack: bool = XNNPACK,
         seed: int = SEED,
         inputs: Inputs | None = None,
+        timeout: float = TIMEOUT,
         progress: Callable[[int, int], object] | None = None,
     ) -> Profile:
         """Time by op, type and scope, beside MACs and bytes. Raises `ProfileError`.
 
         `file` is a profile from a device, as a path or bytes. Without it, the model is run here
-        as the arguments from `runs` on say.
+        as the arguments from `runs` on say. Each run may take `timeout` seconds.
         """
         from .._profile.take import from_file, from_run
 
@@ -235,12 +236,14 @@ class Model(NotPicklable):
         xnnpack: bool = XNNPACK,
         seed: int = SEED,
         inputs: Inputs | None = None,
+        timeout: float = TIMEOUT,
         progress: Callable[[int, int], object] | None = None,
     ) -> Activations:
         """Runs the model, and gives the range of each op's values. Raises `ProfileError`.
 
         With `against`, a reference such as the float model, it also gives the noise that each op
-        adds. `progress(done, total)` counts tensors, and may raise to stop.
+        adds. Each sample may take `timeout` seconds. `progress(done, total)` counts tensors, and
+        may raise to stop.
         """
         from .._activations.answer import activations
 
@@ -251,6 +254,7 @@ class Model(NotPicklable):
             xnnpack=xnnpack,
             seed=seed,
             inputs=inputs,
+            timeout=timeout,
             progress=progress,
         )
 
@@ -275,7 +279,7 @@ class Model(NotPicklable):
         max_macs: int | None = None,
         quantization: str | None = None,
         signature: str | None = None,
-        min_delegated: str | float | None = None,
+        min_delegated: float | None = None,
     ) -> Check:
         """The findings of `verify` and of each target, and each target's verdict.
 
@@ -285,13 +289,18 @@ class Model(NotPicklable):
 
         `max_size` in bytes, `max_macs` and a verdict in `quantization` are budgets. One that is not
         kept, or cannot be shown to be, is an error finding.
+
+        `signature` answers for an application that runs only that one. `min_delegated` is the share
+        of the MACs, from 0 to 1, that each delegate or NPU must take.
         """
         from .._budgets.limits import add_outcomes, read_limits
+        from .signatures import signature_position
         from .targets import parse_targets
 
         limits = read_limits(max_size, max_macs, quantization)
+        chosen = parse_targets(targets, strict, arena, min_delegated)
         with self._answering():
-            answer = self._core.check(parse_targets(targets, strict, arena)).data()
+            answer = self._core.check(chosen, signature_position(self, signature)).data()
         add_outcomes(answer, limits.judge(self))
         return answer
 

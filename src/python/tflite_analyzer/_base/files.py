@@ -1,4 +1,4 @@
-"""Output files appear whole or not at all."""
+"""Output files appear whole or not at all, and never in the place of an input."""
 
 import errno
 import os
@@ -10,6 +10,43 @@ from .. import _core
 
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _CHUNK = 8 << 20  # Ctrl-C waits for the write that is under way
+# The inputs of the command under way, each with what it is. A call from Python writes no file.
+_inputs: dict[str | int, str] | None = None
+
+
+@contextmanager
+def protecting_inputs() -> Iterator[None]:
+    """The length of a command, for which `protect` holds."""
+    global _inputs
+    _inputs = {}
+    try:
+        yield
+    finally:
+        _inputs = None
+
+
+def protect(file: str | int, role: str = "the input") -> None:
+    """Notes a path or a descriptor that the command reads, or that its model needs."""
+    if _inputs is not None:
+        _inputs.setdefault(file, role)
+
+
+def protected_as(path: str) -> str | None:
+    """The role of the protected file that `path` leads to, by whatever link or spelling."""
+    if os.path.exists(path) and not os.path.isfile(path):  # a terminal can be input and output
+        return None
+    identity = _identity(path)
+    return next(
+        (role for file, role in (_inputs or {}).items() if _identity(file) == identity), None
+    )
+
+
+def _identity(file: str | int) -> object:
+    try:
+        status = os.stat(file)
+    except OSError:  # the model would take a new file of that name for its weights
+        return os.path.realpath(file) if isinstance(file, str) else file
+    return status.st_dev, status.st_ino
 
 
 def create_file(path: str | os.PathLike[str], *parts: memoryview) -> None:

@@ -5,10 +5,13 @@ import os
 import sys
 from typing import BinaryIO, TextIO
 
+from .files import protect
+
 
 def standard_input() -> BinaryIO:
     if sys.stdin is None:
         raise OSError(errno.EBADF, "standard input is closed. Name a file instead of -.")
+    protect(0)  # the shell may have opened a file for it
     return sys.stdin.buffer
 
 

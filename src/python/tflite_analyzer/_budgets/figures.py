@@ -8,6 +8,7 @@ from .._base.layout import amount, exact_size, short
 
 if TYPE_CHECKING:
     from .._answers.common import BudgetName
+    from .._answers.memory import Memory
     from .._answers.summary import Summary
     from .._api.model import Model
 
@@ -17,6 +18,7 @@ LABELS: dict[BudgetName, str] = {
     "quantization": "quantization",
     "arena": "arena for activations",
     "total_arena": "whole arena",
+    "litert_arena": "arena in LiteRT",
 }
 _GapKind = Literal["op", "loop", "dynamic", "resize", "weights", "unplanned", "batch", "detection"]
 _GAP_TEXTS: dict[_GapKind, str] = {
@@ -96,17 +98,28 @@ def macs_of(model: Model, summary: Summary) -> Figure:
     return Figure("macs", summary["macs"], tuple(gaps))
 
 
-def arenas_of(model: Model, summary: Summary) -> tuple[Figure, Figure]:
-    """The activations, which `diff` shows for any model, and all that TFLite Micro needs."""
-    memory = model.memory()
+def micro_arenas_of(model: Model, summary: Summary, memory: Memory) -> list[Figure]:
+    """The activations, and all that TFLite Micro needs."""
     gaps = [_placeholder_gap(model, summary)] if memory["rests_on_placeholder"] else []
-    left_out = memory["unsized_tensors"] + memory["skipped_subgraphs"]
-    unplanned = [Gap("unplanned", times=left_out)] if left_out else []
+    unplanned = _unplanned(memory["unsized_tensors"] + memory["skipped_subgraphs"])
     uncounted = _op_gaps(dict.fromkeys(memory["total_arena"]["uncounted_ops"], 1))
-    return (
+    return [
         Figure("arena", memory["arena_bytes"], (*gaps, *unplanned)),
-        Figure("total_arena", summary["total_arena_bytes"], (*gaps, *uncounted)),
-    )
+        Figure("total_arena", memory["total_arena_bytes"], (*gaps, *uncounted)),
+    ]
+
+
+def litert_arenas_of(model: Model, summary: Summary, memory: Memory) -> list[Figure]:
+    """The activations alone, since the weights in LiteRT's RAM would hide their growth."""
+    litert = memory["litert"]
+    assert litert
+    gaps = [_placeholder_gap(model, summary)] if litert["rests_on_placeholder"] else []
+    unplanned = _unplanned(litert["unsized_tensors"])
+    return [Figure("litert_arena", litert["activation_bytes"], (*gaps, *unplanned))]
+
+
+def _unplanned(count: int) -> list[Gap]:
+    return [Gap("unplanned", times=count)] if count else []
 
 
 def _op_gaps(counts: dict[str, int]) -> list[Gap]:
@@ -118,7 +131,7 @@ def _placeholder_gap(model: Model, summary: Summary) -> Gap:
         (entry["subgraph"], each["tensor"]): each["shape"]
         for entry in summary["signatures"]
         for each in entry["inputs"]
-        if -1 in each["shape"]
+        if each["shape"] and -1 in each["shape"]
     }
     if not dynamic or any(len(shape) < 2 or -1 in shape[1:] for shape in dynamic.values()):
         return Gap("dynamic")
@@ -126,5 +139,8 @@ def _placeholder_gap(model: Model, summary: Summary) -> Gap:
         return Gap("batch")
     # A size that follows from the batch, as after Flatten, is known once that is fixed.
     stored = {(g, t): list(model.subgraphs[g].tensors[t].shape) for g, t in dynamic}
-    fixed = model._with_shapes(stored).cost()
+    try:
+        fixed = model._with_shapes(stored).cost()
+    except ValueError:  # no input can have that shape, as with a stored size of -1
+        return Gap("dynamic")
     return Gap("dynamic" if fixed["rests_on_placeholder"] or fixed["resize_stops_at"] else "batch")

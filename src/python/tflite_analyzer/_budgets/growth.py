@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.errors import printable
 from .._base.rule import Rule
-from .figures import LABELS, Figure, arenas_of, macs_of, size_of
+from .figures import LABELS, Figure, litert_arenas_of, macs_of, micro_arenas_of, size_of
 from .limits import Outcome, is_amount, outcome
 
 if TYPE_CHECKING:
     from .._answers.common import Finding
+    from .._answers.memory import Memory
     from .._api.model import Model
 
 _GREW = Rule("budget-growth", "error", "Undo what made it grow, or allow more with --max-growth.")
@@ -31,8 +32,10 @@ def read_growth(growth: object) -> Fraction:
 
 def model_growth(old: Model, new: Model, allowed: Fraction) -> dict[str, Any]:
     """The keys `budgets` and `findings` of the answer."""
-    pairs = zip(_figures(old), _figures(new), strict=True)
-    # Only a model that runs on TFLite Micro has a whole arena.
+    memories = [(each, each.memory("litert")) for each in (old, new)]
+    is_for_micro = not any(memory["total_arena"]["blocker"] for _, memory in memories)
+    pairs = zip(*(_figures(*each, is_for_micro) for each in memories), strict=True)
+    # Where the whole arena is unknown, the arena for activations stands for it.
     kept = [(a, b) for a, b in pairs if a.name != "total_arena" or None not in (a.value, b.value)]
     return _keys([_hold(a, b, allowed, "model") for a, b in kept])
 
@@ -59,9 +62,10 @@ def _keys(outcomes: list[Outcome]) -> dict[str, Any]:
     }
 
 
-def _figures(model: Model) -> list[Figure]:
+def _figures(model: Model, memory: Memory, is_for_micro: bool) -> list[Figure]:
     summary = model.summary()
-    return [size_of(model), macs_of(model, summary), *arenas_of(model, summary)]
+    arenas_of = micro_arenas_of if is_for_micro else litert_arenas_of
+    return [size_of(model), macs_of(model, summary), *arenas_of(model, summary, memory)]
 
 
 def _hold(old: Figure, new: Figure, allowed: Fraction, place: str) -> Outcome:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from .. import __version__
 from .._base.errors import ModelError, ProfileError, printable
+from .._base.files import protecting_inputs
 from .._base.interrupt import exiting_at_once
 from .._base.streams import flush_or_discard, stand_in_for_closed
 from .common import UsageError, discard_output, report_failure
@@ -118,8 +119,9 @@ def _run(words: list[str]) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     status = 0
     try:
-        args = _parse(words)
-        status = args.run(args)
+        with protecting_inputs():
+            args = _parse(words)
+            status = args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:
         discard_output()

@@ -5,10 +5,10 @@ from contextlib import nullcontext
 from .._activations.saved import write_saved
 from .._base.data import for_json
 from .._base.streams import typed_name
-from .._runtime.defaults import SEED
+from .._runtime.defaults import SEED, TIMEOUT
 from .._screens.activations import format_activations
 from .answer import add_arguments as add_answer_arguments
-from .common import UsageError, open_model, open_output, print_answer
+from .common import UsageError, input_file, open_model, open_output, print_answer
 from .progress import count_progress
 
 
@@ -25,12 +25,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--inputs",
         metavar="FILE",
+        type=input_file,
         help="a .npz of inputs by name, or a .npy for the only one; an extra first axis holds "
         "many samples",
     )
     add("--signature", metavar="KEY", type=typed_name, help="what to run (default: the first)")
     add("--seed", type=int, default=SEED, metavar="N", help=f"for random inputs (default: {SEED})")
     add("--no-xnnpack", dest="xnnpack", action="store_false", help="use the built-in kernels")
+    add(
+        "--timeout",
+        type=float,
+        default=TIMEOUT,
+        metavar="SECONDS",
+        help=f"the longest that one sample may take (default: {TIMEOUT})",
+    )
     add("--all", action="store_true", help="list every op, in the order that they run")
     add("--save", metavar="FILE", help="keep the result, for html and serve --activations")
 
@@ -44,8 +52,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("--against-member goes with --against.")
     model = open_model(args.model, args.member)
     reference = None if args.against is None else open_model(args.against, args.against_member)
-    read = filter(None, [args.model, args.against, args.inputs])
-    with open_output(args.save, *read) if args.save else nullcontext() as saved:
+    with open_output(args.save) if args.save else nullcontext() as saved:
         with count_progress("Reading tensors") as update:
             answer = model.activations(
                 reference,
@@ -53,6 +60,7 @@ def run(args: argparse.Namespace) -> int:
                 xnnpack=args.xnnpack,
                 seed=args.seed,
                 inputs=args.inputs,
+                timeout=args.timeout,
                 progress=update,
             )
         if saved:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from .._api.model import Model, load_window
 from .._base.errors import printable
-from .._base.files import replacing
+from .._base.files import protect, protected_as, replacing
 from .._base.layout import listed
 from .._base.streams import discard, standard_input, typed_name
 from .._sources.window import Window, open_window
@@ -73,27 +73,37 @@ def open_model(path: str, member: str | None = None) -> Model:
     return load_window(open_input(path), member)
 
 
+def input_file(path: str) -> str:
+    """The `type` of an argument that names a file to read, other than a model."""
+    protect(path)
+    return path
+
+
+@contextmanager
+def open_output(path: str | None) -> Iterator[BinaryIO]:
+    if path is None or path == "-":
+        yield sys.stdout.buffer
+        return
+    _refuse_output(path, protected_as(path))
+    if _may_hold_model(path):  # as after `html *.tflite`
+        _refuse_output(path, "a model or a container")
+    with replacing(path) as file:
+        yield file
+        _refuse_output(path, protected_as(path))  # a model that was opened meanwhile may name it
+
+
+def _refuse_output(path: str, role: str | None) -> None:
+    if role:
+        raise UsageError(f"{printable(path)} is {role}. Choose another name for the output.")
+
+
 def _may_hold_model(path: str) -> bool:
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return False
     from .._sources.containers import may_hold_model
 
-    return may_hold_model(open_window(path))
-
-
-@contextmanager
-def open_output(path: str | None, *inputs: str) -> Iterator[BinaryIO]:
-    if path is None or path == "-":
-        yield sys.stdout.buffer
-        return
-    if os.path.exists(path) and any(p != "-" and os.path.samefile(p, path) for p in inputs):
-        raise UsageError(f"{printable(path)} is the input. Choose another name for the output.")
-    if _may_hold_model(path):  # as after `html *.tflite`
-        raise UsageError(
-            f"{printable(path)} is a model or a container. Choose another name for the output."
-        )
-    with replacing(path) as file:
-        yield file
+    with open(path, "rb") as file:  # opened by its path, it would count as an input
+        return may_hold_model(open_window(file))
 
 
 def discard_output() -> None:

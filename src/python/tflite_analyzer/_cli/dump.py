@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     targets = read_targets(args.target) if args.target else []
     report = "mlir-full" if args.full_constants else args.format
     model = open_model(args.model, args.member)
-    with open_output(args.output, args.model) as output, about(model._name):
+    with open_output(args.output) as output, about(model._name):
         if targets:
             model._core.write_target_report(targets, output.write)
         else:

@@ -12,9 +12,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    inputs = filter(None, [args.model, args.profile, args.runtime_info, args.activations])
-    with open_output(args.output, *inputs) as output:
-        page = make_page(open_input(args.model), args)
+    window = open_input(args.model)
+    with open_output(args.output) as output:
+        page = make_page(window, args)
         for start in range(0, len(page), _PIECE):
             output.write(page[start : start + _PIECE].encode())
     return 0

@@ -6,7 +6,7 @@ from .._api.model import Model, load_window
 from .._api.page import render_page
 from .._sources.flatc_json import compiled
 from .._sources.window import Window
-from .common import UsageError, add_model_argument
+from .common import UsageError, add_model_argument, input_file
 from .input_shape import add_input_shape_argument, resized
 
 
@@ -14,13 +14,22 @@ def add_page_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_argument(parser)
     add_input_shape_argument(parser)
     parser.add_argument(
-        "--profile", metavar="FILE", help="show each op's time, from what `profile --from` reads"
+        "--profile",
+        metavar="FILE",
+        type=input_file,
+        help="show each op's time, from what `profile --from` reads",
     )
     parser.add_argument(
-        "--runtime-info", metavar="FILE", help="benchmark_model's list of each delegate's ops"
+        "--runtime-info",
+        metavar="FILE",
+        type=input_file,
+        help="benchmark_model's list of each delegate's ops",
     )
     parser.add_argument(
-        "--activations", metavar="FILE", help="show what `activations --save` measured at each op"
+        "--activations",
+        metavar="FILE",
+        type=input_file,
+        help="show what `activations --save` measured at each op",
     )
 
 

@@ -10,16 +10,16 @@ from .._base.data import for_json
 from .._base.streams import typed_name
 from .._profile.events import write_events
 from .._profile.take import from_run
-from .._runtime.defaults import RUNS, SEED, THREADS, WARMUP
+from .._runtime.defaults import RUNS, SEED, THREADS, TIMEOUT, WARMUP
 from .._screens.profile import format_profile
 from .answer import add_arguments as add_answer_arguments
-from .common import UsageError, open_input, open_model, open_output, print_answer
+from .common import UsageError, input_file, open_input, open_model, open_output, print_answer
 from .progress import count_progress
 
 if TYPE_CHECKING:
     from .._answers.profile import Profile
 
-_RUN_OPTIONS = ("runs", "warmup", "threads", "signature", "xnnpack", "seed", "inputs")
+_RUN_OPTIONS = ("runs", "warmup", "threads", "signature", "xnnpack", "seed", "inputs", "timeout")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +45,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="use the builtin kernels, whose time is exact per op",
     )
     add("--seed", type=int, metavar="N", help=f"for random inputs (default: {SEED})")
-    add("--inputs", metavar="FILE", help="a .npz of inputs by name, or a .npy for the only one")
+    add(
+        "--inputs",
+        metavar="FILE",
+        type=input_file,
+        help="a .npz of inputs by name, or a .npy for the only one",
+    )
+    add(
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        help=f"the longest that one run may take (default: {TIMEOUT})",
+    )
     add("--save", metavar="FILE", help="keep the run, for --from and for html --profile")
 
 
@@ -58,8 +69,7 @@ def _run(args: argparse.Namespace, model: Model) -> Profile:
     from .._profile.live import run_model
 
     options = {name: value for name in _RUN_OPTIONS if (value := getattr(args, name)) is not None}
-    inputs = filter(None, [args.model, args.inputs])
-    with open_output(args.save, *inputs) if args.save else nullcontext() as saved:
+    with open_output(args.save) if args.save else nullcontext() as saved:
         with count_progress("Running") as update:
             run = run_model(model, progress=update, **options)
         if saved:

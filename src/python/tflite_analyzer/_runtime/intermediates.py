@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import os
-import pickle
 import sys
 import warnings
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -20,6 +19,11 @@ class ReadJob(NamedTuple):
     samples: list[list[NDArray[Any]]]
     tensors: list[int]  # for each sample, the replies are their values in this order
     xnnpack: bool
+
+    def step(self, replies: int) -> str:
+        """What the child is busy with after so many replies."""
+        count = len(self.samples)
+        return f"sample {min(replies // max(len(self.tensors), 1) + 1, count)} of {count}"
 
 
 def _invoke(interpreter: Any, job: ReadJob, sample: list[NDArray[Any]]) -> None:
@@ -44,27 +48,23 @@ def _read(interpreter: Any, subgraph: int, tensor: int) -> Any:
         return None
 
 
-def main() -> None:
+def replies_to(job: ReadJob) -> Iterator[object]:
     from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-    job = pickle.load(sys.stdin.buffer)
     warnings.simplefilter("ignore")
     kinds = OpResolverType
-    with os.fdopen(os.dup(1), "wb") as replies:
-        os.dup2(2, 1)  # what the runtime prints must not get among the replies
-        try:
-            interpreter = Interpreter(
-                model_path=job.model,
-                experimental_op_resolver_type=(
-                    kinds.BUILTIN if job.xnnpack else kinds.BUILTIN_WITHOUT_DEFAULT_DELEGATES
-                ),
-                # Without it, tensors share memory and XNNPACK keeps them to itself.
-                experimental_preserve_all_tensors=True,
-            )
-            for sample in job.samples:
-                _invoke(interpreter, job, sample)
-                for tensor in job.tensors:
-                    pickle.dump(_read(interpreter, job.subgraph, tensor), replies)
-                replies.flush()
-        except (RuntimeError, ValueError) as error:
-            sys.exit(str(error))
+    try:
+        interpreter = Interpreter(
+            model_path=job.model,
+            experimental_op_resolver_type=(
+                kinds.BUILTIN if job.xnnpack else kinds.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+            ),
+            # Without it, tensors share memory and XNNPACK keeps them to itself.
+            experimental_preserve_all_tensors=True,
+        )
+        for sample in job.samples:
+            _invoke(interpreter, job, sample)
+            for tensor in job.tensors:
+                yield _read(interpreter, job.subgraph, tensor)
+    except (RuntimeError, ValueError) as error:
+        sys.exit(str(error))

@@ -2,7 +2,6 @@
 
 import ctypes as c
 import os
-import pickle
 import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -32,6 +31,12 @@ class Job(NamedTuple):
     runs: int
     threads: int
     xnnpack: bool
+
+    def step(self, replies: int) -> str:
+        """What the child is busy with after so many replies."""
+        if replies < self.runs:
+            return f"run {replies + 1} of {self.runs}"
+        return "the list of XNNPACK's partitions"
 
 
 class DelegateNode(NamedTuple):
@@ -193,14 +198,9 @@ def _delegate_nodes(path: str) -> list[DelegateNode]:
     ]
 
 
-def main() -> None:
-    job = pickle.load(sys.stdin.buffer)
-    with os.fdopen(os.dup(1), "wb") as replies:
-        os.dup2(2, 1)  # what the runtime prints must not get among the replies
-        runtime = _Runtime(job)
-        for events in runtime.runs():
-            pickle.dump(events, replies)
-            replies.flush()
-        if job.xnnpack:
-            runtime.library.LiteRtDestroyCompiledModel(runtime.compiled)  # to halve peak memory
-            pickle.dump(_delegate_nodes(job.model), replies)
+def replies_to(job: Job) -> Iterator[object]:
+    runtime = _Runtime(job)
+    yield from runtime.runs()
+    if job.xnnpack:
+        runtime.library.LiteRtDestroyCompiledModel(runtime.compiled)  # to halve peak memory
+        yield _delegate_nodes(job.model)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import pickle
 import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Generator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +20,8 @@ from .._base.errors import ProfileError, printable
 from .._base.files import create_file
 from .._base.interrupt import unwinding
 from .._sources.external import State
+from .child import JOB_FILE
+from .defaults import TIMEOUT
 from .intermediates import ReadJob
 from .litert import Feed, Job
 
@@ -30,7 +35,13 @@ _LIBRARIES = ("libLiteRt.so", "libLiteRt.dylib", "libLiteRt.dll")
 _WINDOWS_EXCEPTION = 0xC000_0000  # exit statuses from here up are crashes
 _INSTALL = 'In the tflite-analyzer source folder, run: pip install ".[profile]"'
 # The child imports what we do, and nothing from the working directory that we would not.
-_CHILD = "import sys; sys.path[:] = sys.argv[1:]; from {} import main; main()"
+_CHILD = (
+    "import sys; sys.path[:] = sys.argv[2:]; from {0}.child import answer; "
+    "from {1} import replies_to; answer(sys.argv[1], replies_to)"
+)
+_PATIENCE = 15  # seconds of waiting before we say what for
+_LOOPS = ("WHILE", "STABLEHLO_WHILE")
+_END = object()
 
 
 def find_litert() -> metadata.Distribution:
@@ -66,16 +77,17 @@ def run_in_child(
     runs: int,
     threads: int,
     xnnpack: bool,
+    timeout: float = TIMEOUT,
 ) -> Generator[Any, None, None]:
     """Yields each run's events, then perhaps the delegate's nodes. Closing it ends the child."""
     with unwinding(), tempfile.TemporaryDirectory(prefix="tflite-analyzer-") as folder:
         path = _copy_model(model, Path(folder, "model"))
         job = Job(library, str(path), signature, feeds, runs, threads, xnnpack)
-        yield from _replies(job, Path(folder), printable(model._name))
+        yield from _replies(job, Path(folder), model, timeout)
 
 
 def read_in_child(
-    call: Call, samples: Samples, tensors: list[int], xnnpack: bool
+    call: Call, samples: Samples, tensors: list[int], xnnpack: bool, timeout: float
 ) -> Generator[Any, None, None]:
     """Yields the values of `tensors`, or None, for each sample. Closing it ends the child."""
     key = call.signature.key if call.signature else None
@@ -83,7 +95,7 @@ def read_in_child(
     with unwinding(), tempfile.TemporaryDirectory(prefix="tflite-analyzer-") as folder:
         path = _copy_model(call.model, Path(folder, "model"))
         job = ReadJob(str(path), key, call.graph.index, inputs, samples, tensors, xnnpack)
-        yield from _replies(job, Path(folder), printable(call.model._name))
+        yield from _replies(job, Path(folder), call.model, timeout)
 
 
 def _copy_model(model: Model, folder: Path) -> Path:
@@ -105,28 +117,71 @@ def _copy_model(model: Model, folder: Path) -> Path:
     return path
 
 
-def _replies(job: Job | ReadJob, folder: Path, name: str) -> Generator[Any, None, None]:
-    request, log = folder / "job", folder / "log"
-    request.write_bytes(pickle.dumps(job))
-    command = [sys.executable, "-c", _CHILD.format(job.__module__), *sys.path]
-    count = 0
+def _replies(
+    job: Job | ReadJob, folder: Path, model: Model, timeout: float
+) -> Generator[Any, None, None]:
+    if not timeout > 0:
+        raise ProfileError(f"timeout must be more than 0 seconds, not {timeout:g}.")
+    (folder / JOB_FILE).write_bytes(pickle.dumps(job))
+    script = _CHILD.format(__package__, job.__module__)
+    command = [sys.executable, "-c", script, str(folder), *sys.path]
+    log, pipe, count = folder / "log", subprocess.PIPE, 0
     with (
-        request.open("rb") as stdin,
         log.open("wb") as stderr,
-        subprocess.Popen(command, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr) as child,
+        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=stderr) as child,
+        ThreadPoolExecutor(1) as reader,  # not every system can read a pipe with a time limit
     ):
-        assert child.stdout
         try:
             while True:
-                yield pickle.load(child.stdout)
+                reply = _await(reader.submit(_receive, child), model, job.step(count), timeout)
+                if reply is _END:
+                    break
+                yield reply
                 count += 1
-        except (EOFError, pickle.UnpicklingError):
-            child.wait()
         finally:
             child.kill()
     has_failed = count < job.runs if isinstance(job, Job) else child.returncode != 0
     if has_failed:
-        raise _failure(name, child.returncode, log.read_text("utf-8", "replace"), count, job)
+        said = log.read_text("utf-8", "replace")
+        raise _failure(printable(model._name), child.returncode, said, count, job)
+
+
+def _receive(child: subprocess.Popen[bytes]) -> Any:
+    assert child.stdout
+    try:
+        return pickle.load(child.stdout)
+    except (EOFError, pickle.UnpicklingError):
+        child.wait()
+        return _END
+
+
+def _await(reply: Future[Any], model: Model, step: str, timeout: float) -> Any:
+    if wait([reply], min(timeout, _PATIENCE)).done:
+        return reply.result()
+    work = f"{step} of {printable(model._name)}"
+    if timeout > _PATIENCE:
+        logging.getLogger("tflite_analyzer").warning(
+            "Waiting up to %g s for LiteRT to finish %s.%s", timeout, work, _loop_advice(model)
+        )
+        if wait([reply], min(timeout - _PATIENCE, threading.TIMEOUT_MAX)).done:
+            return reply.result()
+    raise ProfileError(
+        f"LiteRT did not finish {work} in {timeout:g} s.{_loop_advice(model)} "
+        "To wait longer, raise --timeout (timeout= in Python)."
+    )
+
+
+def _loop_advice(model: Model) -> str:
+    loops = (
+        (graph, op) for graph in model.subgraphs for op in graph.operators if op.name in _LOOPS
+    )
+    if (loop := next(loops, None)) is None:
+        return ""
+    graph, op = loop
+    return (
+        f" A loop, such as Op#{op.index} {op.name} of Subgraph#{graph.index}, may "
+        "never end on these inputs: give others with --inputs."
+    )
 
 
 def _failure(name: str, status: int, log: str, runs_done: int, job: Job | ReadJob) -> ProfileError:

@@ -5,10 +5,13 @@ from __future__ import annotations
 import os
 import re
 import stat
+import sys
 from enum import IntEnum
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from .._base.files import protect
 from .window import ReadFile, Window, map_file
 
 if TYPE_CHECKING:
@@ -19,6 +22,8 @@ _MAX_NAME_BYTES = 1024
 _SECTION_NAME = b"tflite_weights"  # what LiteRT-LM calls a model's TFLiteWeights section
 # A path from the root, a step up, a drive, a stream or a separator of Windows, or a NUL.
 _UNSAFE_NAME = re.compile(rb"\A/|(\A|/)\.\.(/|\Z)|[\\:\0]")
+# No file has a NUL in its name, and Windows would ask another machine about a share.
+_NOT_LOCAL = re.compile(rb"\0|\A[/\\]{2}")
 _DESCRIPTOR_FOLDER = re.compile(r"/dev|/dev/fd|/proc/.*/fd")  # as of /dev/stdin
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
@@ -60,6 +65,7 @@ class ExternalFiles:
         if self._model.weight_sections is not None:
             file = _from_bundle(name, self._model.weight_sections)
             return file._replace(data=self._keeper.keep(file.data)) if self._keeper else file
+        self._protect(name)
         if not name or len(name) > _MAX_NAME_BYTES or _UNSAFE_NAME.search(name):
             return ExternalFile(State.REFUSED, "its name is not a path inside the model's folder")
         if self._model.path is None:
@@ -72,6 +78,20 @@ class ExternalFiles:
             return ExternalFile(State.MISSING, "there is no such file in the model's folder")
         except (OSError, ValueError) as error:
             return ExternalFile(State.REFUSED, getattr(error, "strerror", None) or str(error))
+
+    def _protect(self, name: bytes) -> None:
+        """Wherever a runtime may look for it, even if we do not read it there."""
+        if _NOT_LOCAL.search(name):
+            return
+        relative = name.decode(sys.getfilesystemencoding(), "surrogateescape")
+        for folder in self._folders:
+            protect(os.path.join(folder, relative), "a file that the model names for its weights")
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        """Of the model and of what it links to, or else the working directory."""
+        path = self._model.path
+        return {os.path.dirname(path), os.path.dirname(os.path.realpath(path))} if path else {""}
 
     def _from_folder(self, model: Path, name: str) -> ExternalFile:
         folder = model.parent.resolve(strict=True)

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import IO, TYPE_CHECKING, NamedTuple, TypeAlias
 
 from .._base.errors import ModelError, printable
+from .._base.files import protect
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -49,6 +50,7 @@ def _open_path(path: str, read_file: ReadFile) -> Window:
         from .folder import describe_folder
 
         raise ModelError(f"{printable(path)} {describe_folder(path)}")
+    protect(path)
     with open(path, "rb") as file:
         return Window(path, _read(file, path, read_file), path)
 
