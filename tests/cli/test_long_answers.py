@@ -51,7 +51,7 @@ def test_each_op_that_is_left_has_a_finding_and_the_screen_one_entry(cli, path):
 
     assert [each["place"] for each in findings] == [f"Op#{i} ADD" for i in range(OPS)]
     screen = cli(*options).stdout
-    assert "4,200 warnings" in screen
+    assert ": 1 warning" in screen
     assert "4,200 x ADD (Op#0-4199)" in screen
 
 
