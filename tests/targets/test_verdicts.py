@@ -113,17 +113,17 @@ def test_a_delegate_is_judged_by_the_signature_alone():
     assert model.check("gpu", strict=True, signature="infer")["findings"] == []
 
 
-def halving_pool():
+def halving_reshape():
     g = GraphBuilder()
-    x = g.input("x", [1, 2, 2, 1], "INT8", quantization=quantized(0.5))
-    window = {"filter_height": 2, "filter_width": 2, "stride_h": 2, "stride_w": 2}
-    g.output(g.op("AVERAGE_POOL_2D", [x], [1, 1, 1, 1], quantization=quantized(0.25), **window))
+    x = g.input("x", [1, 4], "INT16", quantization=quantized(0.5))
+    shape = g.constant("shape", np.int32([4]))
+    g.output(g.op("RESHAPE", [x, shape], [4], quantization=quantized(0.25)))
     return g.build()
 
 
 @pytest.mark.parametrize("target", ["litert", "micro", "xnnpack", "all"])
 def test_wrong_values_fail_the_check(cli, save, target):
-    path = save(halving_pool())
+    path = save(halving_reshape())
     screen = cli("check", path, "--target", target)
     assert screen.returncode == 1
     assert "no known blocker" not in screen.stdout.partition("\n  gpu")[0]
@@ -161,7 +161,7 @@ def test_a_share_that_leaves_out_a_custom_op_proves_nothing():
 
 
 def test_a_share_needs_a_delegate_and_a_range(cli, save):
-    path = save(halving_pool())
+    path = save(halving_reshape())
     assert cli("check", path, "--min-delegated", "95%").returncode == 2
     assert cli("check", path, "--target", "gpu", "--min-delegated", "101%").returncode == 2
 
