@@ -141,9 +141,7 @@ CheckAnswer::CheckAnswer(const ShapedModel& shaped, std::span<const TargetReques
   const fb::SignatureDef* only = signature ? &shaped.stored().signatures()[*signature] : nullptr;
   Once<Cost> counted;
   const auto cost = [&]() -> const Cost& {
-    return counted.get([&] {
-      return only ? Cost(shaped.inferred(), only->subgraph_index()) : Cost(shaped.inferred());
-    });
+    return counted.get([&] { return only ? Cost(shaped, only->subgraph_index()) : Cost(shaped); });
   };
   const auto check = [&](const TargetRequest& request) {
     TargetResult result = of_ops.check(request);
