@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from .._runtime.defaults import RUNS, SEED, THREADS, WARMUP, XNNPACK
+from .._runtime.defaults import RUNS, SEED, THREADS, TIMEOUT, WARMUP, XNNPACK
 from .._runtime.inputs import Inputs, choose_signature, make_inputs
 from .._runtime.litert import EVENT_CAPACITY
 from .._runtime.process import find_library, run_in_child
@@ -36,6 +36,7 @@ def run_model(
     xnnpack: bool = XNNPACK,
     seed: int = SEED,
     inputs: Inputs | None = None,
+    timeout: float = TIMEOUT,
     progress: Callable[[int, int], object] | None = None,
 ) -> LiveRun:
     """Runs a signature, by default the first, and returns each run's events.
@@ -54,7 +55,9 @@ def run_model(
     measured: list[list[ProfileEvent]] = []
     nodes = []
     key = chosen.key if chosen else None
-    with closing(run_in_child(model, library, key, feeds, total, threads, xnnpack)) as replies:
+    with closing(
+        run_in_child(model, library, key, feeds, total, threads, xnnpack, timeout)
+    ) as replies:
         if progress:
             progress(0, total)
         for done, reply in enumerate(replies, 1):
