@@ -18,7 +18,8 @@ STRIDES = {"stride_w": 1, "stride_h": 1}
 def left_on_cpu(model):
     """Messages by (subgraph, op)."""
     findings = model.check(targets=["gpu"])["findings"]
-    return {(f["subgraph"], f["op"]): f["message"] for f in findings if f["target"] == "gpu"}
+    left = [f for f in findings if f["code"] in ("gpu-fallback", "gpu-partition")]
+    return {(f["subgraph"], f["op"]): f["message"] for f in left}
 
 
 def messages(g, **options):
@@ -59,7 +60,7 @@ CASES = [
     case("ADD", [IMAGE, [2]], None),
     case("ADD", [IMAGE, [1, 2]], None),
     case("ADD", [IMAGE, [4, 4, 2]], None),
-    case("ADD", [IMAGE, [4, 2]], "broadcasts"),
+    case("ADD", [IMAGE, [4, 2]], "needs equal ones ([1, 4, 4, 2] and [4, 2])"),
     case("MUL", [[4, 2], [1, 4, 2]], "broadcasts"),
     case("ADD_N", [IMAGE] * 3, "two inputs"),
     case("RESHAPE", [IMAGE, ints(*IMAGE)], None),

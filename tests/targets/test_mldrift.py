@@ -181,6 +181,9 @@ COMPOSITES = {
     "rms norm with one scale": (composite("odml.rms_norm", scale=1), CALLED),
     "layer norm": (composite("odml.group_norm"), WHOLE),
     "layer norm without epsilon": (composite("odml.group_norm", attributes={}), CALLED),
+    "swiglu": (composite("odml.swiglu"), WHOLE),
+    "rope of two inputs": (composite("odml.qkv_norm_rope"), CALLED),
+    "convolution step of two inputs": (composite("odml.short_conv_step"), CALLED),
 }
 
 
@@ -191,6 +194,13 @@ def test_a_composite_is_taken_whole_or_its_decomposition_on_its_own(name):
 
     assert delegated(answer) == expected
     assert answer["partitions"] == (1 if expected == WHOLE else 2)
+
+
+def test_an_unknown_odml_composite_is_not_to_be_undone():
+    _, [finding, *_] = check(composite("odml.of_next_year").build())
+
+    assert "unknown to our rules" in finding["message"]
+    assert finding["remedy"].startswith("Keep it")
 
 
 def test_a_decomposition_that_a_taken_composite_shares_stays_on_the_cpu():
@@ -204,6 +214,50 @@ def test_a_decomposition_that_a_taken_composite_shares_stays_on_the_cpu():
     g.output(g.op("STABLEHLO_COMPOSITE", g.operators[1].inputs, options=other))
 
     assert delegated(check(g.build())[0]) == [[0, 1, 2], []]
+
+
+# Composites that only the released backend has: their inputs and outputs, and its words on a
+# composite of that name with one of each.
+RELEASED = {
+    "odml.qkv_norm_rope": (4, 3, "expected (4, 3) for QKV or (3, 1)"),
+    "odml.short_conv_step": (3, 2, "3 to 5 inputs"),
+    "odml.fused_sdpa_cache_update": (7, 3, "7 runtime inputs"),
+    "odml.gated_delta_block": (6, 2, "6 or 7 inputs"),
+    "odml.qsa_indexer_update": (9, 3, "9 inputs and 3 outputs"),
+    "odml.sparse_sdpa_transposed": (5, 1, "5 inputs and 1 output"),
+}
+
+
+def composite_of(name, inputs, outputs):
+    g = GraphBuilder()
+    body = g.subgraph("decomposition")
+    first, *_ = [body.input("x", [1, 4]) for _ in range(inputs)]
+    body.output(*[body.op("LOG_SOFTMAX", [first]) for _ in range(outputs)])
+    options = table(
+        "StableHLOCompositeOptions",
+        name=name,
+        decomposition_subgraph_index=body.index,
+        composite_attributes=list(flexbuffers.Dumps({})),
+    )
+    results = [g.tensor("y", [1, 4]) for _ in range(outputs)]
+    operands = [g.input("x", [1, 4]) for _ in range(inputs)]
+    g.op("STABLEHLO_COMPOSITE", operands, outputs=results, options=options)
+    g.output(*results)
+    return g.build()
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_composite_of_the_released_backend(name):
+    inputs, outputs, _ = RELEASED[name]
+
+    assert check(composite_of(name, inputs, outputs))[0]["verdict"] == "no known blocker"
+    assert delegated(check(composite_of(name, 1, 1))[0])[0] == []
+
+
+def test_live_backend_knows_its_composites(live_logs):
+    logs = live_logs({name: composite_of(name, 1, 1) for name in RELEASED})
+
+    assert [name for name, log in logs.items() if RELEASED[name][2] not in log] == []
 
 
 # The Linux package crashes on each composite that the delegate takes: see docs/validation.md.

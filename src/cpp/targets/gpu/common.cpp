@@ -19,14 +19,18 @@ bool is_empty_constant(const Model& model, const Tensor& tensor) {
   return index != 0 && index < buffers.size() && buffers[index].data() != nullptr;
 }
 
+Obstacle read_twice() {
+  return {"it reads one tensor twice",
+          "Give it a copy, such as the tensor times one, as its second input."};
+}
+
 }  // namespace
 
 size_t computed_inputs(const Node& n) {
   size_t count = 0;
   for (size_t i = 0; i < n.op.inputs().size(); ++i) {
     const Tensor tensor = n.stored(i);
-    if (tensor.exists() && !tensor.is_constant() && !is_empty_constant(n.graph.model(), tensor))
-      ++count;
+    if (is_computed(tensor) && !is_empty_constant(n.graph.model(), tensor)) ++count;
   }
   return count;
 }
@@ -48,9 +52,55 @@ Obstacle limits_obstacle(const Node& n, int32_t newest_version, Computed limits)
   return {};
 }
 
-Obstacle too_many_dimensions() {
-  return {"it has a tensor of more than 4 dimensions",
-          "Merge dimensions in the source model so that no tensor has more than 4."};
+Obstacle distinct(const Node& n, size_t first, size_t second) {
+  const bool is_twice = n.op.input(first) == n.op.input(second) && is_computed(n.stored(first));
+  return is_twice ? read_twice() : Obstacle{};
+}
+
+// Each input goes through a reshape of its own, unless it has the layout of a slice of the output.
+Obstacle packed_once(const Node& n) {
+  Layout slice(n.out());
+  slice.along(n.options<fb::PackOptions>().axis(), n.out().rank()) = 1;
+  if (slice != Layout(n.stored(0))) return {};
+  std::vector<int32_t> inputs;
+  for (size_t i = 0; i < n.op.inputs().size(); ++i) {
+    if (!n.stored(i).is_constant()) inputs.push_back(n.op.input(i));
+  }
+  std::ranges::sort(inputs);
+  return std::ranges::adjacent_find(inputs) == inputs.end() ? Obstacle{} : read_twice();
+}
+
+Obstacle alpha_fits(const Node& n) {
+  const Tensor alpha = n.stored(1);
+  const Layout input(n.stored(0));
+  const auto from_end = [&](size_t i) { return alpha.shape()[alpha.rank() - i]; };
+  if (is_vector(alpha)) {
+    return unless_shapes(from_end(1) == input.channels,
+                         "its alpha does not have one value for each channel", n.stored(0), alpha);
+  }
+  const bool is_image = alpha.rank() == 3 || (alpha.rank() == 4 && alpha.shape()[0] == 1);
+  return unless_shapes(is_image && from_end(3) == input.height && from_end(2) == input.width &&
+                           from_end(1) == input.channels,
+                       "its alpha has neither one value for each channel nor the input's shape",
+                       n.stored(0), alpha);
+}
+
+Obstacle branches_fit(const Node& n) {
+  for (const Tensor& branch : {n.stored(1), n.stored(2)}) {
+    const bool is_scalar = branch.rank() <= 1 && branch.elements() <= 1;
+    if (!is_scalar && !std::ranges::equal(branch.shape(), n.out().shape())) {
+      return unless_shapes(false, "a branch is neither a scalar nor of the output's shape", branch,
+                           n.out());
+    }
+  }
+  return {};
+}
+
+Obstacle too_many_dimensions(const Tensor& tensor) {
+  constexpr size_t kMostShown = 16;
+  constexpr std::string_view kGist = "it has a tensor of more than 4 dimensions";
+  return (tensor.rank() > kMostShown ? unless(false, kGist) : unless_shapes(false, kGist, tensor))
+      .cured_by("Merge dimensions in the source model so that no tensor has more than 4.");
 }
 
 Obstacle unsupported_type(const Tensor& tensor, bool is_input) {

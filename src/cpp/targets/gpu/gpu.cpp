@@ -1,7 +1,10 @@
 // The facts are in gpu/common/model_builder.cc and delegates/utils.cc of LiteRT f674577.
 #include "targets/gpu/gpu.h"
 
+#include <algorithm>
+
 #include "targets/gpu/rules.h"
+#include "targets/gpu/start.h"
 #include "targets/kit/static_only.h"
 #include "targets/litert/interpreter.h"
 #include "targets/litert/preparation.h"
@@ -31,7 +34,7 @@ Obstacle tensor_obstacle(const Node& n) {
   for (size_t i = 0; i < inputs + n.op.outputs().size(); ++i) {
     const bool is_input = i < inputs;
     const Tensor tensor = is_input ? n.stored(i) : n.out(i - inputs);
-    if (tensor.rank() > 4) return too_many_dimensions();
+    if (tensor.rank() > 4) return too_many_dimensions(tensor);
     if (!takes_type(n.op.builtin(), tensor, is_input)) return unsupported_type(tensor, is_input);
   }
   return {};
@@ -80,11 +83,12 @@ std::vector<Finding> unprepared_ops(const ShapedModel& shaped) {
 
 TargetResult check(const ShapedModel& shaped, const TargetRequest& request) {
   TargetResult result = delegate_static_only(shaped, kDelegate);
+  if (!result.findings.empty() || !result.delegation) return result;
   // What a kernel refuses is among LiteRT's findings, which other targets need too.
-  if (!result.findings.empty() || litert::check_kernels(shaped, *request.shared).empty())
-    return result;
-  result.findings = unprepared_ops(shaped);
-  if (result.delegation && !result.findings.empty()) result.delegation->refuse_all();
+  if (!litert::check_kernels(shaped, *request.shared).empty())
+    result.findings = unprepared_ops(shaped);
+  if (result.findings.empty()) result.findings = start_findings(shaped, *result.delegation);
+  if (std::ranges::any_of(result.findings, stops)) result.delegation->refuse_all();
   return result;
 }
 

@@ -39,16 +39,20 @@ Obstacle depthwise(const Node& n) {
   const Tensor weights = n.stored(1);
   const Tensor output = n.out();
   if (input.rank() != 4 || weights.rank() != 4 || output.rank() != 4) {
-    return {"its input, weights and output must have 4 dimensions"};
+    return unless_shapes(false, "its input, weights and output must have 4 dimensions", input,
+                         weights, output);
   }
   const int64_t depth = size_at(output, 3);
   const int64_t multiplier = n.options<fb::DepthwiseConv2DOptions>().depth_multiplier();
   if (size_at(input, 0) != size_at(output, 0) || size_at(weights, 3) != depth ||
       size_at(input, 3) * multiplier != depth) {
-    return {"its shapes disagree with each other or with depth_multiplier"};
+    return unless_shapes(
+        false, "its input, weights and output disagree with each other or with depth_multiplier",
+        input, weights, output);
   }
   if (n.op.inputs().size() > 2 && n.stored(2).elements() != static_cast<uint64_t>(depth)) {
-    return {"its bias does not have one value for each channel"};
+    return unless_shapes(false, "its bias does not have one value for each channel", n.stored(2),
+                         output);
   }
   return filter(n);
 }
@@ -59,8 +63,8 @@ Obstacle fully_connected(const Node& n) {
     return {"its weights are shuffled"};
   }
   if (n.stored(0).is_constant()) return {"its first input is a constant"};
-  return unless(!options.keep_num_dims() || n.stored(0).rank() == n.out().rank(),
-                "it has keep_num_dims but changes the rank");
+  return unless_shapes(!options.keep_num_dims() || n.stored(0).rank() == n.out().rank(),
+                       "it has keep_num_dims but changes the rank", n.stored(0), n.out());
 }
 
 Obstacle broadcast(const Node& n) {
@@ -72,7 +76,10 @@ Obstacle broadcast(const Node& n) {
   const bool per_channel =
       size_at(high, 0) == size_at(low, 0) && size_at(high, 3) == size_at(low, 1);
   const bool fits = low.rank() == 3 ? one_batch : per_channel || (one_batch && low.elements() == 1);
-  return unless(high.rank() == 4 && fits, "it broadcasts between ranks in an unsupported way");
+  return unless_shapes(high.rank() == 4 && fits,
+                       "it broadcasts between ranks, and the delegate needs equal ones",
+                       n.stored(0), n.stored(1))
+      .cured_by("Give both inputs the same number of dimensions in the source model.");
 }
 
 Obstacle multiply(const Node& n) { return first_of({broadcast(n), activation(n)}); }
@@ -126,8 +133,9 @@ Obstacle blocks(const Node& n) {
 }
 
 Obstacle gather(const Node& n) {
-  return unless(n.stored(1).rank() == 1 && n.stored(1).type() == Type::INT32,
-                "its indices are not a one-dimensional INT32 tensor");
+  return first_of(
+      {unless_shapes(n.stored(1).rank() == 1, "its indices are not one-dimensional", n.stored(1)),
+       unless(n.stored(1).type() == Type::INT32, "its indices are not INT32")});
 }
 
 Obstacle lstm(const Node& n) {
@@ -145,7 +153,7 @@ Obstacle lstm(const Node& n) {
   }
   const Tensor gates = n.out(3);
   if (gates.rank() > 0 && size_at(gates, gates.rank() - 1) % 4 != 0) {
-    return {"the depth of its gates is not a multiple of 4"};
+    return unless_shapes(false, "the depth of its gates is not a multiple of 4", gates);
   }
   return unless(options.cell_clip() == 0 && options.proj_clip() == 0, "a basic LSTM cannot clip");
 }
@@ -159,7 +167,8 @@ Obstacle one_hot(const Node& n) {
   if (axis != -1 && (rank == 0 || axis != size_at(indices, rank - 1)))
     return {"its axis is not -1"};
   for (size_t i = rank == 4 ? 1 : 0; i + 1 < rank; ++i) {
-    if (size_at(indices, i) != 1) return {"its indices vary along more than the last dimension"};
+    if (size_at(indices, i) != 1)
+      return unless_shapes(false, "its indices vary along more than the last dimension", indices);
   }
   const auto is_scalar = [](const Tensor& value) {
     return value.is_constant() && value.type() == Type::FLOAT32 && value.rank() <= 1 &&
@@ -175,8 +184,9 @@ Obstacle pad(const Node& n) {
   }
   const Tensor paddings = n.stored(1);
   const int64_t rank = size_at(paddings, 0);
-  return unless(paddings.rank() == 2 && (rank == 3 || rank == 4) && size_at(paddings, 1) == 2,
-                "it pads a tensor that does not have 3 or 4 dimensions");
+  return unless_shapes(
+      paddings.rank() == 2 && (rank == 3 || rank == 4) && size_at(paddings, 1) == 2,
+      "it pads a tensor that does not have 3 or 4 dimensions", n.stored(0));
 }
 
 Obstacle bilinear(const Node& n) {
@@ -194,20 +204,21 @@ Obstacle choose(const Node& n) {
     const int64_t size = size_at(condition, i);
     fits = size == 1 || size == size_at(output, output.rank() - condition.rank() + i);
   }
-  if (!fits) return {"its condition is not a BOOL or float that broadcasts to the output"};
+  if (!fits)
+    return unless_shapes(false,
+                         "its condition is not a BOOL or float that broadcasts to the output",
+                         condition, output);
+  if (Obstacle found = branches_fit(n)) return found;
   for (const Tensor& branch : {n.stored(1), n.stored(2)}) {
-    const bool is_scalar = branch.rank() <= 1 && branch.elements() <= 1;
-    if (!is_scalar && !std::ranges::equal(branch.shape(), output.shape())) {
-      return {"a branch is neither a scalar nor of the output's shape"};
-    }
     if (branch.rank() == 2 && !branch.is_constant())
-      return {"a two-dimensional branch is not constant"};
+      return unless_shapes(false, "a two-dimensional branch is not constant", branch);
   }
   return {};
 }
 
 Obstacle slice(const Node& n) {
-  return unless(n.stored(0).rank() >= 3, "its input has fewer than 3 dimensions");
+  return unless_shapes(n.stored(0).rank() >= 3, "its input has fewer than 3 dimensions",
+                       n.stored(0));
 }
 
 Obstacle strided_slice(const Node& n) {
@@ -235,9 +246,10 @@ Obstacle stored_window(const Node& n) {
 Obstacle resampler(const Node& n) {
   const Tensor image = n.stored(0);
   const Tensor warp = n.stored(1);
-  return unless(image.rank() == 4 && warp.rank() == 4 && size_at(image, 0) == size_at(warp, 0) &&
-                    size_at(warp, 3) >= 2,
-                "its image and warp do not have matching four-dimensional shapes");
+  return unless_shapes(image.rank() == 4 && warp.rank() == 4 &&
+                           size_at(image, 0) == size_at(warp, 0) && size_at(warp, 3) >= 2,
+                       "its image and warp do not have matching four-dimensional shapes", image,
+                       warp);
 }
 
 }  // namespace

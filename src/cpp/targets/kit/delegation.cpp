@@ -98,18 +98,4 @@ bool Delegation::is_whole() const {
   });
 }
 
-std::optional<double> Delegation::mac_share(const Cost& cost) const {
-  double delegated = 0;
-  double all = 0;
-  for (size_t index = 0; index < graphs.size(); ++index) {
-    const GraphCost& graph = cost.graphs[index];
-    for (size_t i = 0; i < graph.ops.size(); ++i) {
-      const double macs = static_cast<double>(graph.ops[i].macs) * static_cast<double>(graph.runs);
-      all += macs;
-      if (graphs[index].fates[i] == Fate::kDelegated) delegated += macs;
-    }
-  }
-  return all == 0 ? std::nullopt : std::optional(delegated / all);
-}
-
 }  // namespace tfa

@@ -14,8 +14,8 @@
 namespace tfa {
 
 inline constexpr std::string_view kFallbackAdvice =
-    "Express the op in a form that the delegate takes, or move it to the start or end of the "
-    "model. `--target litert` says whether the CPU can run it.";
+    "Move the op to the start or end of the model, or do its work in the app, so that it does not "
+    "split the graph. `--target litert` says whether the CPU can run it.";
 
 struct Delegate {
   // One for each op, as the delegate decides before it forms partitions.
@@ -47,8 +47,6 @@ struct Delegation {
   // For a delegate that the runtime does not apply at all. Its reasons for single ops stay.
   void refuse_all();
   [[nodiscard]] bool is_whole() const;
-  // From 0 to 1, of the MACs that can be counted. Empty if there are none.
-  [[nodiscard]] std::optional<double> mac_share(const Cost& cost) const;
 
   const Delegate* delegate;
   bool is_applied = true;

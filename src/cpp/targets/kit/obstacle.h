@@ -21,8 +21,11 @@ struct Obstacle {
   bool blames_output = false;
   bool is_consequence = false;     // the op would be taken if others were
   bool needs_some_inputs = false;  // other inputs run rightly, so it is only a warning
+  std::string_view gist = {};      // static; the reason without its shapes, if it gives any
 
   explicit operator bool() const { return !reason.empty(); }
+  // The same for ops that differ only in their shapes.
+  [[nodiscard]] std::string_view cause() const { return gist.empty() ? reason : gist; }
   [[nodiscard]] bool stops() const {
     return !reason.empty() && effect != Effect::kWrongValues && !needs_some_inputs;
   }

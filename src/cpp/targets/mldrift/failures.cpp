@@ -2,9 +2,6 @@
 // f674577. Each failure was also seen with ai-edge-litert 2.4.1, where most end the process.
 #include "targets/mldrift/failures.h"
 
-#include <algorithm>
-#include <iterator>
-
 #include "targets/mldrift/compiled_model.h"
 #include "targets/mldrift/rules.h"
 
@@ -14,27 +11,8 @@ namespace {
 constexpr FindingKind kBuildFails{"mldrift-fails", Severity::kError,
                                   "Express the op in another form, or fold it if it is constant."};
 
-struct Failure {
-  std::vector<Op> ops;
-  NodeCheck check;
-  std::string_view name = {};
-};
-
-template <size_t kPosition>
-Obstacle computed(const Node& n) {
-  if (!n.stored(kPosition).is_constant()) return {};
-  return {concat(n.in(kPosition).name, " is a constant")};
-}
-
-Obstacle read_twice() {
-  return {"it reads one tensor twice",
-          "Give it a copy, such as the tensor times one, as its second input."};
-}
-
-Obstacle distinct(const Node& n, size_t first, size_t second) {
-  const bool is_twice = n.op.input(first) == n.op.input(second) && !n.stored(first).is_constant();
-  return is_twice ? read_twice() : Obstacle{};
-}
+using gpu::computed;
+using gpu::distinct;
 
 // These ops hold a constant input in a tensor on the GPU.
 Obstacle uploadable_constants(const Node& n) {
@@ -62,32 +40,7 @@ Obstacle matmul(const Node& n) {
   return Layout(n.stored(0)).batch == 1 ? distinct(n, 0, 1) : Obstacle{};
 }
 
-// Likewise, unless the inputs already have the layout of one slice of the output.
-Obstacle pack(const Node& n) {
-  const Ints shape = n.out().shape();
-  const int64_t stored_axis = n.options<fb::PackOptions>().axis();
-  const auto axis =
-      static_cast<size_t>(stored_axis < 0 ? stored_axis + std::ssize(shape) : stored_axis);
-  Layout slice(n.out());
-  if (axis == 0) {
-    slice.batch = 1;
-  } else if (axis + 1 == shape.size()) {
-    slice.channels = 1;
-  } else if (axis + 2 == shape.size()) {
-    slice.width = 1;
-  } else {
-    slice.height = 1;
-  }
-  if (slice == Layout(n.stored(0))) {
-    std::vector<int32_t> inputs;
-    for (size_t i = 0; i < n.op.inputs().size(); ++i) {
-      if (!n.stored(i).is_constant()) inputs.push_back(n.op.input(i));
-    }
-    std::ranges::sort(inputs);
-    if (std::ranges::adjacent_find(inputs) != inputs.end()) return read_twice();
-  }
-  return uploadable_constants(n);
-}
+Obstacle pack(const Node& n) { return first_of({gpu::packed_once(n), uploadable_constants(n)}); }
 
 Obstacle select(const Node& n) {
   return first_of(
@@ -96,7 +49,8 @@ Obstacle select(const Node& n) {
 
 Obstacle lookup(const Node& n) {
   const Tensor table = n.stored(1);
-  return first_of({computed<0>(n), unless(table.rank() == 2, "its table is not a matrix"),
+  return first_of({computed<0>(n),
+                   unless_shapes(table.rank() == 2, "its table is not a matrix", table),
                    unless(!table.quantization().has_blocks(), "its table is quantized in blocks",
                           "Turn on the GPU option constant_tensor_sharing, or give the table one "
                           "scale per row.")});
@@ -114,16 +68,17 @@ Obstacle updated(const Node& n) {
 // The delegate lays out the constant in another way than the op's output.
 Obstacle dequantize_constant(const Node& n) {
   const Tensor input = n.in(0);
-  return unless(
-      !input.is_constant() || n.unpacks() || input.rank() == 4 || Layout(input).batch == 1,
-      "it dequantizes a constant of 2 or 3 dimensions",
-      "Use dynamic-range quantization, in which layers read their quantized weights directly.");
+  return unless_shapes(
+             !input.is_constant() || n.unpacks() || input.rank() == 4 || Layout(input).batch == 1,
+             "it dequantizes a constant of 2 or 3 dimensions", input)
+      .cured_by(
+          "Use dynamic-range quantization, in which layers read their quantized weights directly.");
 }
 
-const RuleTable<Failure>& failures() {
+const RuleTable<gpu::Check>& failures() {
   using enum fb::BuiltinOperator;
   // clang-format off
-  static const RuleTable<Failure> table({
+  static const RuleTable<gpu::Check> table({
       {{ADD, SUB, MUL, DIV, MAXIMUM, MINIMUM, FLOOR_DIV, FLOOR_MOD, RIGHT_SHIFT, EQUAL, NOT_EQUAL, LESS,
         LESS_EQUAL, GREATER, GREATER_EQUAL, CONCATENATION, GATHER}, uploadable_constants},
       {{CONV_2D, DEPTHWISE_CONV_2D, FULLY_CONNECTED}, layer},
@@ -141,9 +96,9 @@ const RuleTable<Failure>& failures() {
 }
 
 Obstacle failure_of(const Node& n) {
-  if (n.out().exists() && n.out().elements() == 0) return {"its output is empty"};
-  const Failure* row = failures().find(n.op);
-  return row == nullptr ? Obstacle{} : row->check(n);
+  if (n.out().exists() && n.out().elements() == 0)
+    return unless_shapes(false, "its output is empty", n.out());
+  return gpu::ask(failures(), n);
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ Obstacle operands_obstacle(const Node& n, const OpRule& rule) {
   for (size_t i = 0; i < inputs + n.op.outputs().size(); ++i) {
     const bool is_input = i < inputs;
     const Tensor tensor = is_input ? n.stored(i) : n.out(i - inputs);
-    if (tensor.rank() > 4) return gpu::too_many_dimensions();
+    if (tensor.rank() > 4) return gpu::too_many_dimensions(tensor);
     if (!tensor.exists() || tensor.is_constant()) continue;
     if (!is(tensor, is_input ? rule.types.inputs : rule.types.outputs))
       return gpu::unsupported_type(tensor, is_input);
@@ -29,13 +29,22 @@ Obstacle operands_obstacle(const Node& n, const OpRule& rule) {
   return {};
 }
 
+// Exporters write `odml.*` composites for this backend, which gains some with each release.
+Obstacle unknown_composite(const Node& n) {
+  if (own_name(n.op).starts_with("odml.")) {
+    return {
+        "this composite is unknown to our rules, so we assume that the CPU calls its decomposition",
+        "Keep it: a LiteRT newer than 2.4.1 may take it. CompiledModel's log names each op that "
+        "it leaves."};
+  }
+  return {"the delegate does not know this composite, so the CPU calls its decomposition",
+          "Export it as plain ops, which can then join the partition around it."};
+}
+
 Obstacle obstacle_of(const Node& n) {
   static const RuleTable<OpRule> table(all_rows({builtin_rules(), named_rules()}));
   const OpRule* rule = table.find(n.op);
-  if (rule == nullptr && n.op.builtin() == Op::STABLEHLO_COMPOSITE) {
-    return {"the delegate does not know this composite, so the CPU calls its decomposition",
-            "Export it as plain ops, which can then join the partition around it."};
-  }
+  if (rule == nullptr && n.op.builtin() == Op::STABLEHLO_COMPOSITE) return unknown_composite(n);
   if (rule == nullptr) return {"the delegate has no kernel for it"};
   if (Obstacle found = operands_obstacle(n, *rule)) return found;
   if (Obstacle found = gpu::limits_obstacle(n, rule->newest_version, rule->computed)) return found;

@@ -45,7 +45,9 @@ Obstacle channel_constants(const Node& n) {
     const Tensor values = n.stored(i);
     if (!is_readable(values) || !is_vector(values) ||
         values.elements() != static_cast<uint64_t>(Layout(n.stored(0)).channels)) {
-      return {"its scale or bias is not a constant with one value for each channel"};
+      return unless_shapes(false,
+                           "its scale or bias is not a constant with one value for each channel",
+                           n.stored(0), values);
     }
   }
   return {};
@@ -57,7 +59,8 @@ Obstacle group_norm(const Node& n) {
   const auto last = static_cast<int64_t>(shape.size()) - 1;
   for (size_t i = 1; i <= 2 && i < n.op.inputs().size(); ++i) {
     if (n.stored(i).rank() != 1 || last < 0 || n.stored(i).shape()[0] != shape[last])
-      return {"its scale or bias does not have one value for each channel"};
+      return unless_shapes(false, "its scale or bias does not have one value for each channel",
+                           n.stored(0), n.stored(i));
   }
   const std::optional<FlexValue> attributes = attributes_of(n);
   const auto sub_type = member(attributes, "sub_type");
@@ -83,9 +86,12 @@ Obstacle attention(const Node& n) {
   if (inputs != 3 && inputs != 4) return {"it must have 3 or 4 inputs"};
   const Layout key(n.stored(1));
   if (key != Layout(n.stored(2)) || key.channels != Layout(n.stored(0)).channels)
-    return {"its key and value differ in shape, or from the query in depth"};
-  return unless(inputs == 3 || Layout(n.stored(3)).channels == key.height,
-                "its mask's last dimension is not the key's second");
+    return unless_shapes(false,
+                         "its query, key and value differ in depth, or the last two in shape",
+                         n.stored(0), n.stored(1), n.stored(2));
+  return unless_shapes(inputs == 3 || Layout(n.stored(3)).channels == key.height,
+                       "its mask's last dimension is not the key's second", n.stored(3),
+                       n.stored(1));
 }
 
 Obstacle rope(const Node& n) {
@@ -96,8 +102,9 @@ Obstacle rope(const Node& n) {
 
 Obstacle rotary_embedding(const Node& n) {
   if (Obstacle found = rope(n)) return found;
-  return unless(Layout(n.stored(0)).width == Layout(n.stored(n.op.inputs().size() - 1)).width,
-                "its input and positions differ in width");
+  const Tensor positions = n.stored(n.op.inputs().size() - 1);
+  return unless_shapes(Layout(n.stored(0)).width == Layout(positions).width,
+                       "its input and positions differ in width", n.stored(0), positions);
 }
 
 Obstacle cache_update(const Node& n) {
@@ -110,10 +117,26 @@ Obstacle cache_update(const Node& n) {
 Obstacle runtime_matmul(const Node& n) {
   constexpr int32_t kParameters = 7;
   if (Layout(n.stored(0)).channels != Layout(n.stored(1)).channels)
-    return {"its two matrices differ in their last dimension"};
+    return unless_shapes(false, "its two matrices differ in their last dimension", n.stored(0),
+                         n.stored(1));
   if (n.stored(2).elements() != kParameters || Layout(n.stored(2)).channels != kParameters)
-    return {"its third input is not of shape [1, 1, 1, 7]"};
+    return unless_shapes(false, "its third input is not of shape [1, 1, 1, 7]", n.stored(2));
   return has_attributes(n, {"is_global", "is_src"});
+}
+
+template <size_t kLeast, size_t kMost, size_t kOutputs>
+Obstacle operands(const Node& n) {
+  const size_t inputs = n.op.inputs().size();
+  const size_t outputs = n.op.outputs().size();
+  if (inputs >= kLeast && inputs <= kMost && outputs == kOutputs) return {};
+  return {
+      concat("the delegate has no form of it with ", inputs, " inputs and ", outputs, " outputs")};
+}
+
+// Either of two forms, as for the query alone or with the key and value.
+template <NodeCheck kFirst, NodeCheck kSecond>
+Obstacle either(const Node& n) {
+  return kFirst(n) ? kSecond(n) : Obstacle{};
 }
 
 }  // namespace
@@ -121,7 +144,9 @@ Obstacle runtime_matmul(const Node& n) {
 std::vector<OpRule> named_rules() {
   using gpu::kFree;
   using gpu::kNoLimit;
+  using gpu::kOne;
   constexpr Op kComposite = Op::STABLEHLO_COMPOSITE;
+  constexpr Types kMasked = kWithIndices | Types{{}, kI32 | kBool};
   // clang-format off
   return {
       {{kComposite}, kNoLimit, kFree, kUsual, channel_constants<1>, "odml.rms_norm"},
@@ -132,13 +157,26 @@ std::vector<OpRule> named_rules() {
       {{kComposite}, kNoLimit, kFree, kWithIndices, cache_update, "odml.cache_update"},
       {{kComposite}, kNoLimit, {3, 3}, kWithIndices, runtime_matmul, "odml.runtime_bmm"},
       {{kComposite}, kNoLimit, {3, 5}, kWithIndices | Types{{}, kBool}, nullptr, "odml.sdpa_transposed"},
+      // The source lacks these, and ai-edge-litert 2.4.1 has them. What it asks of their shapes and
+      // attributes is not checked.
+      {{kComposite}, kNoLimit, kFree, kUsual, operands<1, 2, 1>, "odml.swiglu"},
+      {{kComposite}, kNoLimit, kFree, kWithIndices, either<operands<4, 4, 3>, operands<3, 3, 1>>, "odml.qkv_norm_rope"},
+      {{kComposite}, kNoLimit, kFree, kMasked, operands<3, 5, 2>, "odml.short_conv_step"},
+      {{kComposite}, kNoLimit, {7, 7}, kMasked, either<operands<7, 7, 1>, operands<7, 7, 3>>, "odml.fused_sdpa_cache_update"},
+      {{kComposite}, kNoLimit, kFree, kMasked, operands<6, 7, 2>, "odml.gated_delta_block"},
+      {{kComposite}, kNoLimit, kFree, kMasked, operands<6, 7, 2>, "gated_delta_update"},
+      {{kComposite}, kNoLimit, kOne, kUsual, operands<5, kNoLimit, 1>, "odml.blocked_ffw"},
+      {{kComposite}, kNoLimit, kOne, kUsual, operands<5, kNoLimit, 1>, "odml.block_ffw"},
+      {{kComposite}, kNoLimit, kFree, kMasked, operands<9, 9, 3>, "odml.qsa_indexer_update"},
+      {{kComposite}, kNoLimit, kFree, kMasked, operands<5, 5, 1>, "odml.sparse_sdpa_transposed"},
+
       {{kComposite, Op::CUSTOM}, kNoLimit, kFree, kWithIndices, nullptr, "moe"},
       {{Op::CUSTOM}, kNoLimit, kFree, kUsual, channel_constants<2>, "custom_call.GroupNorm"},
       {{Op::CUSTOM}, kNoLimit, kFree, kUsual, channel_constants<2>, "custom_call.LayerNorm"},
       {{Op::CUSTOM}, kNoLimit, kFree, kUsual, channel_constants<1>, "custom_call.RmsNorm"},
       {{Op::CUSTOM}, kNoLimit, kFree, kUsual, nullptr, "custom_call.PixelShuffle"},
       {{Op::CUSTOM}, kNoLimit, kFree, kUsual, classic, "Convolution2DTransposeBias"},
-      {{Op::CUSTOM}, 2, gpu::kOne, kUsual, classic, "MaxPoolingWithArgmax2D"},
+      {{Op::CUSTOM}, 2, kOne, kUsual, classic, "MaxPoolingWithArgmax2D"},
       {{Op::CUSTOM}, kNoLimit, {2, 2}, kUsual, classic, "MaxUnpooling2D"},
       {{Op::CUSTOM}, kNoLimit, {2, 2}, kUsual, classic, "Resampler"},
   };

@@ -62,8 +62,8 @@ Obstacle binary(const Node& n) {
   const Op op = n.op.builtin();
   if (n.op.input(0) == n.op.input(1) && op != Op::ADD && op != Op::ADD_N && op != Op::MUL)
     return {"both its inputs are the same tensor"};
-  return unless((a.rank() == 0) == (b.rank() == 0), "it broadcasts a computed scalar",
-                "Reshape the scalar to [1] in the source model.");
+  return unless_shapes((a.rank() == 0) == (b.rank() == 0), "it broadcasts a computed scalar", a, b)
+      .cured_by("Reshape the scalar to [1] in the source model.");
 }
 
 template <typename Options>
@@ -89,9 +89,9 @@ Obstacle packed_weights(const Tensor& weights) {
             "Quantize the float model again with a current converter."};
   }
   const Layout layout(weights);
-  return unless(
+  return unless_shapes(
       weights.rank() == 2 || (weights.rank() == 4 && layout.height == 1 && layout.width == 1),
-      "its quantized weights are not a matrix");
+      "its quantized weights are not a matrix", weights);
 }
 
 Obstacle fully_connected(const Node& n) {
@@ -116,10 +116,10 @@ Obstacle batch_matmul(const Node& n) {
     return tensor.rank() < from_end ? 1 : tensor.shape()[tensor.rank() - from_end];
   };
   // Since 2.4.1.
-  return unless(
-      batch(n.stored(0), 3) == batch(right, 3) && batch(n.stored(0), 4) == batch(right, 4),
-      "it broadcasts over a batch dimension",
-      "Tile or reshape its inputs so that their batch dimensions are equal.");
+  return unless_shapes(
+             batch(n.stored(0), 3) == batch(right, 3) && batch(n.stored(0), 4) == batch(right, 4),
+             "it broadcasts over a batch dimension", n.stored(0), right)
+      .cured_by("Tile or reshape its inputs so that their batch dimensions are equal.");
 }
 
 Obstacle concatenation(const Node& n) {
@@ -133,8 +133,9 @@ Obstacle dequantize(const Node& n) {
   const Tensor input = n.stored(0);
   if (Obstacle found = classic(n)) return found;
   if (!input.is_constant()) return unless(is_affine(input), "its computed input has no scale");
-  return first_of({unless(input.rank() >= 2, "its constant input has fewer than 2 dimensions"),
-                   unless(is_readable(input), kUnreadableWeights)});
+  return first_of(
+      {unless_shapes(input.rank() >= 2, "its constant input has fewer than 2 dimensions", input),
+       unless(is_readable(input), kUnreadableWeights)});
 }
 
 Obstacle quantize(const Node& n) { return unless(is_affine(n.out()), "its output has no scale"); }
@@ -170,31 +171,13 @@ Obstacle pad(const Node& n) {
 }
 
 Obstacle prelu(const Node& n) {
-  const Tensor alpha = n.stored(1);
-  if (!is_readable(alpha)) return {"its alpha is not a dense constant"};
-  const Layout input(n.stored(0));
-  const auto from_end = [&](size_t i) { return alpha.shape()[alpha.rank() - i]; };
-  if (is_vector(alpha))
-    return unless(from_end(1) == input.channels,
-                  "its alpha does not have one value for each channel");
-  const bool is_image = alpha.rank() == 3 || (alpha.rank() == 4 && alpha.shape()[0] == 1);
-  return unless(is_image && from_end(3) == input.height && from_end(2) == input.width &&
-                    from_end(1) == input.channels,
-                "its alpha has neither one value for each channel nor the input's shape");
+  return first_of(
+      {unless(is_readable(n.stored(1)), "its alpha is not a dense constant"), gpu::alpha_fits(n)});
 }
 
 Obstacle along_axes(const Node& n) {
   return first_of({int32_parameters(n),
                    unless(n.stored(0).rank() > 0 || n.stored(1).elements() == 0, kScalarInput)});
-}
-
-Obstacle choose(const Node& n) {
-  for (const Tensor& branch : {n.stored(1), n.stored(2)}) {
-    const bool is_scalar = branch.rank() <= 1 && branch.elements() <= 1;
-    if (!is_scalar && !std::ranges::equal(branch.shape(), n.out().shape()))
-      return {"a branch is neither a scalar nor of the output's shape"};
-  }
-  return {};
 }
 
 Obstacle slice(const Node& n) {
@@ -218,7 +201,7 @@ Obstacle strided_slice(const Node& n) {
   const Integers strides = int32_values(n.stored(3));
   const uint64_t count = n.stored(1).elements();
   if (count != shape.size() && count + 1 != shape.size())
-    return {"it does not slice every dimension"};
+    return unless_shapes(false, "it does not slice every dimension", n.stored(0));
   if (begins.empty()) return {};  // in another file
   // With one bound too few, it takes them for the last dimensions.
   const size_t skipped = shape.size() - count;
@@ -233,14 +216,16 @@ Obstacle strided_slice(const Node& n) {
     const int64_t length =
         bound(ends, options.end_mask(), shape[axis]) - bound(begins, options.begin_mask(), 0);
     if ((length + stride - 1) / stride != n.out().shape().at_or(axis, 1))
-      return {"its bounds reach outside the input", "Write the exact bounds in the source model."};
+      return unless_shapes(false, "its bounds reach outside the input", n.stored(0))
+          .cured_by("Write the exact bounds in the source model.");
   }
   return {};
 }
 
 Obstacle transpose(const Node& n) {
-  return first_of({int32_parameters(n),
-                   unless(n.stored(0).rank() >= 2, "its input has fewer than 2 dimensions")});
+  return first_of(
+      {int32_parameters(n), unless_shapes(n.stored(0).rank() >= 2,
+                                          "its input has fewer than 2 dimensions", n.stored(0))});
 }
 
 constexpr TypeSet kSigned = kI8 | kI16 | kI32;
@@ -267,15 +252,6 @@ Obstacle one_scale(const Tensor& tensor) {
 bool is_readable(const Tensor& tensor) {
   return tensor.is_constant() && tensor.sparsity() == nullptr &&
          is(tensor, kF16Or32 | kQ8 | kI4 | kI32);
-}
-
-Layout::Layout(const Tensor& tensor) {
-  const Ints shape = tensor.shape();
-  const size_t rank = shape.size();
-  if (rank >= 1) batch = shape[0];
-  if (rank >= 2) channels = shape[rank - 1];
-  if (rank >= 3) width = shape[rank - 2];
-  if (rank >= 4) height = shape[1];
 }
 
 std::vector<OpRule> builtin_rules() {
@@ -307,7 +283,7 @@ std::vector<OpRule> builtin_rules() {
       {{EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL}, 2, kOneOrTwo, kCompared, binary},
       {{LOGICAL_AND, LOGICAL_OR}, 2, kOneOrTwo, kLogical, binary},
       {{LOGICAL_NOT}, 2, kOne, kLogical},
-      {{SELECT, SELECT_V2}, 1, kFree, kMoved, choose},
+      {{SELECT, SELECT_V2}, 1, kFree, kMoved, gpu::branches_fit},
 
       {{CONV_2D}, 6, kOneOrTwo, kBrain, convolution},
       {{DEPTHWISE_CONV_2D}, 6, kOneOrTwo, kUsual, readable_filter},

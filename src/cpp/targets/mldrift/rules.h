@@ -10,6 +10,10 @@
 
 namespace tfa::mldrift {
 
+using gpu::is_vector;
+using gpu::Layout;
+using gpu::unless_shapes;
+
 // Of the operands that are not constants.
 struct Types {
   TypeSet inputs;
@@ -43,27 +47,10 @@ Obstacle one_scale(const Tensor& tensor);
 // Whether the delegate can copy the tensor as floats while it builds its graph.
 bool is_readable(const Tensor& tensor);
 
-// The batch, height, width and channels as which the delegate holds a tensor of up to 4 dimensions.
-struct Layout {
-  explicit Layout(const Tensor& tensor);
-  bool operator==(const Layout&) const = default;
-
-  int32_t batch = 1;
-  int32_t height = 1;
-  int32_t width = 1;
-  int32_t channels = 1;
-};
-
 inline bool is_affine(const Tensor& tensor) { return !tensor.quantization().scales().empty(); }
 
 inline bool stands_for_floats(const Tensor& tensor) {
   return is(tensor, kF16Or32) || (is(tensor, kQ8 | kI4) && is_affine(tensor));
-}
-
-// True for a shape such as [8] or [1, 1, 8].
-inline bool is_vector(const Tensor& tensor) {
-  return tensor.rank() > 0 &&
-         tensor.elements() == static_cast<uint64_t>(tensor.shape()[tensor.rank() - 1]);
 }
 
 }  // namespace tfa::mldrift
