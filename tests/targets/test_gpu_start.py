@@ -172,6 +172,15 @@ def test_an_op_outside_the_delegated_partition_is_never_parsed():
     assert check(chain(FLIP, TANH, CEIL, TANH).build())[0]["verdict"] == "blocked"
 
 
+def test_nothing_is_derived_from_a_placeholder_shape():
+    g = GraphBuilder()
+    made = g.tensor("made", [1, 1], shape_signature=[-1, -1])
+    g.custom("Own", [g.input("x", IMAGE)], outputs=[made])
+    g.output(g.op("PRELU", [made, g.constant("alpha", floats(8))]))
+
+    assert FAILS not in [f["code"] for f in check(g.build())[1]]
+
+
 def test_models_that_run_on_phones_start(corpus_model):
     name = corpus_model.name
     if not any(word in name for word in ("mediapipe_", "mobilenet_v", "deeplab", "efficientnet")):

@@ -19,10 +19,10 @@ constexpr FindingKind kBackend{
     "The delegate tries OpenCL, and then OpenGL. Compare its results with the CPU's on a device "
     "with OpenCL and on one without, and have the app use the CPU if it fails to start."};
 
-// A shape that nothing gives looks like a scalar's.
+// Where inference gives no shape, the stored one may be a placeholder, or look like a scalar's.
 bool has_shapes(const Node& n) {
   const auto is_given = [](const Slot& slot) {
-    return !slot.exists() || slot.is_shape_known || slot.rank() > 0;
+    return !slot.exists() || slot.is_shape_known || (slot.rank() > 0 && !slot.is_dynamic());
   };
   for (size_t i = 0; i < n.op.inputs().size(); ++i) {
     if (!is_given(n.in(i))) return false;
