@@ -76,7 +76,7 @@ def print_allocations(data):
 def check_invariants(data):
     bound, peak = data["lower_bound_bytes"], data["peak"]
     if data["arena_bytes"] is None:
-        assert "compiled for an accelerator" in data["unknown_because"]
+        assert re.search("compiled for an accelerator|shapes of some", data["unknown_because"])
     else:
         assert data["offline_tensors"] or bound <= data["arena_bytes"]
         assert data["idle_bytes"] <= data["arena_bytes"]

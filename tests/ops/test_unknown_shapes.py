@@ -28,7 +28,7 @@ def test_nothing_is_derived_from_an_unknown_shape(op):
     assert model.summary()["litert_ram_bytes"] is None
     memory = model.memory()
     assert memory["arena_bytes"] is None
-    assert [each["bytes"] for each in memory["peak_tensors"]] == [6400]
+    assert [each["bytes"] for each in memory["peak"]["tensors"]] == [6400]
 
 
 def test_a_rule_fills_in_what_the_file_leaves_out():

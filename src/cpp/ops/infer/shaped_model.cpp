@@ -59,8 +59,12 @@ ShapedModel::ShapedModel(const Model& stored, InputShapes inputs)
       if (!tensor.stores_rank() && !(is_sure && state.shape.empty())) {
         const Reshape unknown{
             .shape = {}, .type = tensor.type(), .is_set = true, .is_unknown = true};
-        put(unshaped, unknown);
-        lacks_shapes_ = differs = true;
+        differs = true;
+        // Resources and the like take the same room whatever their shape.
+        if (type_facts(tensor.type()).bits != 0) {
+          put(unshaped, unknown);
+          lacks_shapes_ = true;
+        }
         if (!is_sure) {
           put(reshapes, unknown);
           continue;
