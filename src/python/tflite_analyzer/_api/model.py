@@ -224,6 +224,7 @@ class Model(NotPicklable):
             xnnpack=xnnpack,
             seed=seed,
             inputs=inputs,
+            timeout=timeout,
             progress=progress,
         )
         return from_run(self, run)

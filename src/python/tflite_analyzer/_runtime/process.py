@@ -21,7 +21,6 @@ from .._base.files import create_file
 from .._base.interrupt import unwinding
 from .._sources.external import State
 from .child import JOB_FILE
-from .defaults import TIMEOUT
 from .intermediates import ReadJob
 from .litert import Feed, Job
 
@@ -77,7 +76,7 @@ def run_in_child(
     runs: int,
     threads: int,
     xnnpack: bool,
-    timeout: float = TIMEOUT,
+    timeout: float,
 ) -> Generator[Any, None, None]:
     """Yields each run's events, then perhaps the delegate's nodes. Closing it ends the child."""
     with unwinding(), tempfile.TemporaryDirectory(prefix="tflite-analyzer-") as folder:
