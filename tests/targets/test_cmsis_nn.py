@@ -69,6 +69,15 @@ def transpose_conv(dtype, **options):
     return layer("TRANSPOSE_CONV", [IMAGE, [4, 1, 1, 4], IMAGE], dtype, **options)
 
 
+def upsampling(window, stride, channels=4, dtype="int8", padding="SAME"):
+    """`window` and `stride` are (height, width)."""
+    extra = np.subtract(window, stride) * (padding == "VALID")
+    shapes = [1, 4, 4, channels], [2, *window, channels], [1, *(np.multiply(stride, 4) + extra), 2]
+    options = {"stride_h": stride[0], "stride_w": stride[1], "padding": padding}
+    bias = "int64" if dtype == "int16" else None
+    return layer("TRANSPOSE_CONV", shapes, dtype, bias=bias, **options)
+
+
 def binary(op, dtype, shape=IMAGE, zero_point=0):
     g = GraphBuilder()
     inputs = [g.input("x", shape, dtype, **scaled(dtype, each)) for each in (0, zero_point)]
@@ -129,6 +138,16 @@ CASES = {
     "transpose conv, relu": (transpose_conv("int8", **RELU), WRONG),
     "transpose conv, idle relu": (transpose_conv("int8", zero_point=-128, **RELU), None),
     "transpose conv, relu6": (transpose_conv("int8", zero_point=-128, **RELU6), WRONG),
+    "upsampling, padding 0": (upsampling((3, 3), (2, 2)), None),
+    "upsampling, padding 1": (upsampling((4, 4), (2, 2)), WRONG),
+    "upsampling, padding 1 and 2": (upsampling((5, 5), (2, 2)), WRONG),
+    "upsampling, padding 2": (upsampling((6, 6), (2, 2)), None),
+    "upsampling, padded only in width": (upsampling((2, 4), (2, 2)), None),
+    "upsampling, valid": (upsampling((4, 4), (2, 2), padding="VALID"), None),
+    "upsampling, int16": (upsampling((4, 4), (2, 2), dtype="int16"), None),
+    "upsampling, 16 channels": (upsampling((4, 4), (2, 2), 16), WRONG),
+    "upsampling, 17 channels": (upsampling((4, 4), (2, 2), 17), None),
+    "upsampling, 17 channels, stride 3": (upsampling((4, 4), (2, 3), 17), WRONG),
     "add int8, zero point": (binary("ADD", "int8", zero_point=1), None),
     "add int16, zero point": (binary("ADD", "int16", zero_point=1), SCALES),
     "matmul of rank 4": (binary("BATCH_MATMUL", "float32", FIVE[1:]), None),
@@ -180,7 +199,7 @@ def test_differences(name):
 def test_faults_that_only_cmsis_nn_refuses(name):
     g, code = FAULTS[name]
     data = g.build()
-    assert all(finding["code"] == WRONG for finding in findings(data, "micro"))
+    assert all(finding["code"] in (WRONG, "micro-unchecked") for finding in findings(data, "micro"))
     assert [finding["code"] for finding in findings(data, DSP)] == [code]
 
 
@@ -218,7 +237,7 @@ def test_recorded_refusals(target):
         row["file"]
         for row in rows
         if any(
-            finding["severity"] == "error" and "CMSIS-NN" in finding["message"]
+            finding["code"] != WRONG and "CMSIS-NN" in finding["message"]
             for finding in findings(model(row["file"]), target)
         )
     ]

@@ -1,8 +1,10 @@
 """`check --target ethos-*` against the installed Vela, on seeded models."""
 
+import numpy as np
 import pytest
 
 import tflite_analyzer as tfa
+from support.builder import GraphBuilder
 from support.ethos_models import FORMS, mixed_graph, one_op
 from support.judges import vela
 from tflite_analyzer._api.targets import target_names
@@ -42,6 +44,63 @@ def long(*values):
 def test_one_op_near_its_limits(config, seeds, exceptions):
     models = {f"{op} {seed}": one_op(op, seed) for op in FORMS for seed in seeds}
     assert disagreements(models, config) == exceptions
+
+
+def built(op, inputs, output, dtype="FLOAT32", signature=None, **options):
+    """An input is a constant, or the shape and type of one that is fed."""
+    g = GraphBuilder()
+    operands = [
+        g.constant("c", x) if isinstance(x, np.ndarray) else g.input("x", *x) for x in inputs
+    ]
+    result = g.tensor("y", output, dtype, shape_signature=signature)
+    g.output(*g.op(op, operands, outputs=[result], **options))
+    return g.build()
+
+
+def test_shapes_that_are_absent_empty_or_at_odds():
+    unit, weights = {"stride_w": 1, "stride_h": 1}, np.ones([1, 1, 1, 2], np.float32)
+    image, models = [1, 4, 4, 2], {}
+    for shape in (None, []):
+        models[f"conv {shape}"] = built("CONV_2D", [[shape], weights], [1, 4, 4, 1], **unit)
+        for ends in [(shape, image), (image, shape)]:
+            models[f"depthwise {ends}"] = built(
+                "DEPTHWISE_CONV_2D", [ends[:1], weights], ends[1], depth_multiplier=1, **unit
+            )
+    for row in [
+        ([1, 8], [2, 8], None, 0),
+        ([1, 8], [1, 16], None, -1),
+        ([1, 8], [2, 8], None, -3),
+        ([1, 8], [1, 8], None, 0),
+        ([1, 8], [1, 8], [-1, 8], 0),
+        ([1, 8], [1, 8], [1, -1], 0),
+        ([1, 1], [2, 8], None, 0),
+        ([1, 1], [1, 8], [-1, 8], 0),
+        ([1, 1], [2, 8], [2, -1], 0),
+        ([8], [2, 8], None, 0),
+        (None, [2, 8], None, 0),
+    ]:
+        first, output, signature, axis = row
+        models[f"concatenation {row}"] = built(
+            "CONCATENATION", [[first], [[1, 8]]], output, signature=signature, axis=axis
+        )
+    assert disagreements(models, U85) == set()
+
+
+def test_the_u85_moves_int64_and_cannot_compute_with_it():
+    wide, narrow = ([16], "INT64"), ([16], "INT32")
+    rows = [
+        *[(op, [wide, wide], "INT64") for op in ("ADD", "MUL", "MAXIMUM")],
+        *[(op, [wide], "INT64") for op in ("ABS", "RELU_0_TO_1", "RELU_N1_TO_1")],
+        ("LESS_EQUAL", [wide, wide], "BOOL"),
+        ("CAST", [wide], "INT32"),
+        ("CAST", [narrow], "INT64"),
+        ("ADD", [narrow, narrow], "INT64"),
+        ("SELECT_V2", [([16], "BOOL"), wide, wide], "INT64"),
+        ("GATHER", [wide, wide], "INT64"),
+        ("REVERSE_V2", [wide, np.zeros(1, np.int32)], "INT64"),
+    ]
+    models = {f"{op} {inputs}": built(op, inputs, [16], dtype) for op, inputs, dtype in rows}
+    assert disagreements(models, U85) == set()
 
 
 # The exceptions are one partition off.

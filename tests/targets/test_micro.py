@@ -59,6 +59,10 @@ def findings(source, severity="error", **options):
     return [finding for finding in found if finding["severity"] == severity]
 
 
+def stoppers(source):
+    return [finding for finding in findings(source) if finding["code"] != "micro-wrong-values"]
+
+
 def scale(dtype):
     return {
         "int8": quantized(1 / 256),
@@ -143,7 +147,7 @@ def test_ops_and_types_against_the_live_runtime():
     cases = dict(built_models())
     logs = dict(zip(cases, live(cases.values()), strict=True))
     assert 100 < sum(log is None for log in logs.values()) < len(logs) - 100
-    wrong = {c: log for c, log in logs.items() if bool(findings(cases[c])) == (log is None)}
+    wrong = {c: log for c, log in logs.items() if bool(stoppers(cases[c])) == (log is None)}
     assert wrong == {}
 
 
@@ -158,7 +162,7 @@ def test_corpus_against_recorded_answers():
 @pytest.mark.parametrize("name", FAIL_WHEN_INVOKED)
 def test_models_that_we_refuse_though_they_allocate_fail_when_invoked(name):
     [log] = live([model(name).read_bytes()])
-    assert {f["code"] for f in findings(model(name))} == {"micro-type"}
+    assert {f["code"] for f in stoppers(model(name))} == {"micro-type"}
     assert "failed to invoke" in log
 
 
@@ -250,15 +254,70 @@ def test_a_limit_lies_where_the_live_runtime_has_it(build, good, bad, code, word
     assert [log is None for log in live([build(good), build(bad)])] == [True, False]
 
 
-@pytest.mark.no_sanitizer
-def test_a_stored_shape_that_the_kernel_trusts_is_a_warning():
+def test_a_size_computed_at_run_time_is_named_as_the_cause():
     g = GraphBuilder()
-    g.output(g.op("RELU", [g.input("x", [1, 4])], [1, 8]))
-    assert findings(g.build()) == []
-    [finding] = findings(g.build(), "warning")
-    assert finding["code"] == "micro-wrong-values"
-    assert "stored with shape [1, 8], and the op gives [1, 4]" in finding["message"]
+    x = g.input("x", [1, 8])
+    part = g.op("SLICE", [x, indices(g, [0, 0]), g.input("size", [2], "INT32")], [1, 1])
+    g.tensors[part].shapeSignature = [-1, -1]
+    g.output(g.op("CONCATENATION", [part, x], [1, 8], axis=0))
+    for target, code in [("micro", "micro-wrong-values"), ("ethos-u55-128", "ethos-vela-fails")]:
+        first = tfa.load(g.build()).check([target])["findings"][0]
+        assert (first["severity"], first["code"]) == ("error", code)
+        assert "the SLICE that writes its input 0 is sized at run time" in first["message"]
+
+
+@pytest.mark.no_sanitizer
+@pytest.mark.parametrize(
+    ("bias_scale", "output_scale", "words"),
+    [(0.03, 1e-20, "its output has scale 1e-20, which is too small"), (0.5, 1, "has scale 0.5")],
+)
+def test_a_bias_scale_is_blamed_only_if_it_could_be_nearer(bias_scale, output_scale, words):
+    g = GraphBuilder()
+    x = g.input("x", [1, 4], "INT8", quantization=quantized(0.1))
+    w = g.constant("w", np.ones([2, 4], np.int8), quantization=quantized(0.3))
+    b = g.constant("b", np.ones(2, np.int32), quantization=quantized(bias_scale))
+    g.output(g.op("FULLY_CONNECTED", [x, w, b], [1, 2], quantization=quantized(output_scale)))
+    [finding] = findings(g.build())
+    assert words in finding["message"]
+    assert live([g.build()]) != [None]
+
+
+@pytest.mark.no_sanitizer
+@pytest.mark.parametrize(
+    ("position", "parameters"),
+    [
+        (2, quantized([0.25] * 4, axis=3)),
+        (2, quantized(0.25, axis=3)),
+        (1, quantized(0.5, axis=4)),
+        (0, quantized(0.5, axis=-1)),
+        (1, quantized([0.5] * 4, [0], axis=3)),
+        (2, quantized([0.25] * 3)),
+    ],
+)
+def test_quantization_that_only_litert_refuses(position, parameters):
+    g = GraphBuilder()
+    inputs = [
+        g.input("x", SHAPE, "INT8", quantization=quantized(0.5)),
+        g.constant("w", np.ones([1, 1, 1, 4], np.int8), quantization=quantized(0.5)),
+        g.constant("b", np.ones(4, np.int32), quantization=quantized(0.25)),
+    ]
+    options = {"stride_w": 1, "stride_h": 1, "depth_multiplier": 1}
+    g.output(g.op("DEPTHWISE_CONV_2D", inputs, quantization=quantized(0.5), **options))
+    g.tensors[position].quantization = parameters
+    with Runtimes() as runtimes:
+        assert not runtimes.run("litert", g.build()).ran
     assert live([g.build()]) == [None]
+    assert findings(g.build()) == []
+    on_litert = tfa.load(g.build()).check("litert")["findings"]
+    assert "error" in {f["severity"] for f in on_litert if f["code"].startswith("quantization-")}
+
+
+def test_no_shape_is_checked_after_a_missing_kernel_that_would_have_set_it():
+    g = GraphBuilder()
+    x = g.op("RELU", [g.custom("mine", [g.input("x", [8])], [])], [])
+    w = g.constant("w", np.ones([4, 1, 1, 4], np.float32))
+    g.output(g.op("CONV_2D", [x, w], SHAPE, stride_w=1, stride_h=1))
+    assert [f["code"] for f in findings(g.build())] == ["micro-missing-op"]
 
 
 def with_placeholder_outputs():

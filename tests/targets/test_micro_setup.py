@@ -68,7 +68,25 @@ def test_a_custom_op_makes_it_a_lower_bound(cli, save):
     memory = tfa.load(one_op("mine")).memory()
     assert memory["total_arena"]["uncounted_ops"] == ["mine"]
     assert "a lower bound" in cli("memory", save(one_op("mine"))).stdout
-    assert ("warning", "micro-arena") in codes(tfa.load(one_op("mine")).check("micro", arena=9999))
+    assert ("error", "micro-arena") in codes(tfa.load(one_op("mine")).check("micro", arena=9999))
+
+
+@pytest.mark.parametrize(
+    ("arena", "words"),
+    [(1024, "needs at least 8192 bytes"), (1 << 20, "unknown, and at least 8192 bytes")],
+)
+def test_an_unknown_arena_fails_the_gate_and_gives_its_lower_bound(arena, words):
+    g = GraphBuilder()
+    g.output(g.op("RELU", [g.input("x", [1024])]))
+    g.metadata("OfflineMemoryAllocation", np.array([1, 0, 3, 0, 0, 0], np.int32))
+    answer = tfa.load(g.build()).check("micro", arena=arena)
+    assert codes(answer) == [("error", "micro-arena")]
+    assert words in answer["findings"][0]["message"]
+
+
+def test_a_model_that_cannot_run_gets_no_second_error_for_its_arena():
+    answer = tfa.load(one_op("GELU")).check("micro", arena=9999)
+    assert codes(answer) == [("error", "micro-missing-op")]
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,9 @@ constexpr std::string_view kRequantizeModel = "Quantize the float model again wi
 
 constexpr FindingKind kCount{"quantization-count", Severity::kError, kRequantizeModel, true};
 constexpr FindingKind kAxis{"quantization-axis", Severity::kError, kRequantizeModel};
-constexpr FindingKind kVectorAxis{"quantization-axis", Severity::kError,
-                                  "For LiteRT, set quantized_dimension to 0 or quantize again.",
-                                  true};
+constexpr FindingKind kIdleAxis{"quantization-axis", Severity::kError,
+                                "For LiteRT, set quantized_dimension to 0 or quantize again.",
+                                true};
 constexpr FindingKind kBlocks{"quantization-blocks", Severity::kError, kRequantizeModel};
 constexpr FindingKind kScale{"quantization-scale", Severity::kError,
                              "Look for NaN or infinity in the weights and the calibration data."};
@@ -66,11 +66,12 @@ class QuantizationCheck {
         report(kCount, "it has ", scales, " scales, but axis ", axis, " of shape ",
                Bracketed{shape}, " has ", shape[axis], " channels");
       }
-    } else if (shape.size() == 1 && scales == static_cast<size_t>(shape[0])) {
-      report(kVectorAxis, "quantized_dimension is ", axis,
-             " on a tensor of rank 1: LiteRT rejects this, and TFLite Micro runs it");
+    } else if (scales == 1 || (shape.size() == 1 && scales == static_cast<size_t>(shape[0]))) {
+      // The axis could mean only one thing, and TFLite Micro does not look at it.
+      report(kIdleAxis, "quantized_dimension is ", axis, " on a tensor of shape ", Bracketed{shape},
+             ": LiteRT rejects this, and TFLite Micro ignores it");
     } else {
-      report(kAxis, "quantized_dimension is ", axis, " on a tensor of rank ", shape.size());
+      report(kAxis, "quantized_dimension is ", axis, " on a tensor of shape ", Bracketed{shape});
     }
   }
 
@@ -115,7 +116,8 @@ class QuantizationCheck {
       if (blocks.size < 0) report(kBlocks, "its block size is ", blocks.size);
       if (blocks.axes.empty() ||
           !std::ranges::all_of(blocks.axes, [&](int32_t axis) { return is_axis(axis); })) {
-        report(kAxis, "its quantized dimensions do not fit a tensor of rank ", tensor_.rank());
+        report(kAxis, "its quantized dimensions ", Bracketed{blocks.axes},
+               " do not fit a tensor of shape ", Bracketed{tensor_.shape()});
       }
     } else if (blocks.shape.empty() && blocks.size <= 0) {
       report(kBlocks, "its block size is ", blocks.size);

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "targets/ethos/placement.h"
+#include "targets/micro/run_time_sizes.h"
 
 namespace tfa::ethos {
 namespace {
@@ -15,6 +16,14 @@ constexpr FindingKind kVelaFails{"ethos-vela-fails", Severity::kError,
 constexpr std::string_view kToInt8 = "Quantize this op to int8 with a representative dataset.";
 constexpr std::string_view kFoldIt =
     "Convert with fixed input shapes, so that shapes and axes become constants.";
+
+// Vela skips some checks of a tensor whose `shape` is absent, and none where it is empty.
+bool has_shape(const Tensor& tensor) { return tensor.raw().shape() != nullptr; }
+
+template <typename... Parts>
+Obstacle about_shapes(const Node& n, bool holds, const Parts&... reason) {
+  return holds ? Obstacle{} : micro::traced_to_run_time_size(n, {concat(reason...)});
+}
 
 Obstacle input_in(const Node& n, TypeSet types) {
   if (is(n.in(0), types)) return {};
@@ -28,7 +37,9 @@ Obstacle keeps_type(const Node& n) {
 Obstacle arithmetic_form(const Node& n) {
   constexpr TypeSet kSigned = kI8 | kI16 | kI32Or64;
   if (n.out().elements() < std::min(n.in(0).elements(), n.in(1).elements())) {
-    return {"its output is stored with a smaller shape than its inputs"};
+    return {concat("its output is stored with shape ", Bracketed{n.out().shape()},
+                   ", smaller than its inputs' ", Bracketed{n.in(0).shape()}, " and ",
+                   Bracketed{n.in(1).shape()})};
   }
   if (n.in(0).type() != n.in(1).type()) return {"its inputs differ in type"};
   if (is(n.in(0), kU8)) return unless(is(n.out(), kU8 | kI32), "its output is not UINT8 or INT32");
@@ -45,8 +56,9 @@ Obstacle softmax_types(const Node& n) {
 
 Obstacle lstm_form(const Node& n) {
   return first_of({input_in(n, kI8 | kI16), keeps_type(n),
-                   unless(n.in(0).rank() == 3 && n.out().rank() == 3,
-                          "its input and output must have 3 dimensions"),
+                   about_shapes(n, n.in(0).rank() == 3 && n.out().rank() == 3, "its input ",
+                                Bracketed{n.in(0).shape()}, " and output ",
+                                Bracketed{n.out().shape()}, " must have 3 dimensions"),
                    unless(n.op.inputs().size() == 24 && n.op.intermediates().size() == 5,
                           "it must have 24 inputs and 5 intermediates", kToInt8)});
 }
@@ -66,16 +78,45 @@ Obstacle keeps_scale(const Node& n) {
 int64_t stored_depth(const Tensor& tensor) { return tensor.shape().at_or(tensor.rank() - 1, 1); }
 
 Obstacle whole_groups(const Node& n) {
+  if (!has_shape(n.in(0)) || !has_shape(n.in(1))) return {};
   const int64_t depth = stored_depth(n.in(0));
   const int64_t groups = depth / depth_of(n.in(1));
-  return unless(groups > 0 && depth % depth_of(n.in(1)) == 0 && batch_of(n.in(1)) % groups == 0,
-                "its channels do not divide into whole groups");
+  return about_shapes(
+      n, groups > 0 && depth % depth_of(n.in(1)) == 0 && batch_of(n.in(1)) % groups == 0,
+      "the channels of input ", Bracketed{n.in(0).shape()}, " and filter ",
+      Bracketed{n.in(1).shape()}, " do not divide into whole groups");
 }
 
 Obstacle true_multiplier(const Node& n) {
+  if (!has_shape(n.in(0)) || !has_shape(n.out())) return {};
   const int64_t multiplier = n.options<fb::DepthwiseConv2DOptions>().depth_multiplier();
-  return unless(stored_depth(n.in(0)) * multiplier == stored_depth(n.out()),
-                "its depth_multiplier disagrees with its shapes");
+  return about_shapes(n, stored_depth(n.in(0)) * multiplier == stored_depth(n.out()),
+                      "its depth_multiplier is ", multiplier, ", with input ",
+                      Bracketed{n.in(0).shape()}, " and output ", Bracketed{n.out().shape()});
+}
+
+Obstacle parts_fill_output(const Node& n) {
+  const Ints output = n.out().shape();
+  const int64_t given = n.options<fb::ConcatenationOptions>().axis();
+  const auto axis = static_cast<size_t>(given < 0 ? given + std::ssize(output) : given);
+  if (axis >= output.size()) {
+    return about_shapes(n, false, "its output ", Bracketed{output}, " has no axis ", given);
+  }
+  int64_t total = 0;
+  for (size_t i = 0; i < n.op.inputs().size(); ++i) {
+    const Ints part = n.in(i).shape();
+    bool fits = part.size() == output.size();
+    for (size_t k = 0; fits && k < part.size(); ++k) fits = k == axis || part[k] == output[k];
+    if (!fits) {
+      return about_shapes(n, false, n.in(i).name, " has shape ", Bracketed{part},
+                          ", and must match its output's ", Bracketed{output},
+                          " on every axis but ", axis);
+    }
+    total += part[axis];
+  }
+  return about_shapes(n, total == output[axis] || n.out().dynamic_shape().at_or(axis, 0) < 0,
+                      "its inputs add up to ", total, " on axis ", axis,
+                      ", and its output has shape ", Bracketed{output});
 }
 
 template <size_t kPosition>
@@ -87,7 +128,7 @@ Obstacle stored_operand(const Node& n) {
 Obstacle arg_max_form(const Node& n) { return first_of({input_in(n, kQ8), stored_operand<1>(n)}); }
 
 Obstacle stored_paddings(const Node& n) {
-  return n.out().is_dynamic() ? Obstacle{} : stored_operand<1>(n);
+  return n.out().is_dynamic() || !has_shape(n.in(0)) ? Obstacle{} : stored_operand<1>(n);
 }
 
 // Vela asks this of every op, even one that it would leave on the CPU.
@@ -105,6 +146,7 @@ const RuleTable<Precondition>& preconditions() {
         RSQRT}, keeps_type},
       {{ADD, MUL, SUB}, arithmetic_form},
       {{ARG_MAX}, arg_max_form},
+      {{CONCATENATION}, parts_fill_output},
       {{CONV_2D}, whole_groups},
       {{DEPTHWISE_CONV_2D}, true_multiplier},
       {{EXPAND_DIMS, RESHAPE, SQUEEZE}, keeps_scale},
@@ -150,13 +192,30 @@ int32_t dilation_of(const Operator& op) {
                    depthwise.dilation_h_factor(), depthwise.dilation_w_factor()});
 }
 
+// The NPU can move 64-bit values and produce them, and has no way to compute with them.
+Obstacle computes_in_64_bits(const Node& n) {
+  using enum fb::BuiltinOperator;
+  // clang-format off
+  constexpr Op kComputing[] = {
+      ABS, ADD, BATCH_MATMUL, CAST, DIV, EQUAL, GREATER, GREATER_EQUAL, LEAKY_RELU, LESS, LESS_EQUAL,
+      MAXIMUM, MINIMUM, MUL, NEG, NOT_EQUAL, PRELU, QUANTIZE, REDUCE_MAX, REDUCE_MIN, RELU, RELU6,
+      RELU_0_TO_1, RELU_N1_TO_1, SELECT, SELECT_V2, SQUARED_DIFFERENCE, SUB, SUM};
+  // clang-format on
+  const bool is_select = n.op.builtin() == SELECT || n.op.builtin() == SELECT_V2;
+  return unless(
+      !is(n.in(is_select ? 1 : 0), kI64) || std::ranges::count(kComputing, n.op.builtin()) == 0,
+      "it cannot compile this op for INT64 inputs",
+      "Keep indices and other integers in int32 in the source model.");
+}
+
 // Vela accepts these ops for the NPU, and then cannot compile them.
 Obstacle late_failure(const Node& n, Npu npu) {
   using enum fb::BuiltinOperator;
   switch (n.op.builtin()) {
     case ARG_MAX:
-      return unless(npu == Npu::kU85 || batch_of(n.in(0)) == 1, "its batch is above 1",
-                    "Convert with a batch size of 1.");
+      if (npu == Npu::kU85 || batch_of(n.in(0)) == 1) return {};
+      return {concat("the batch of its input ", Bracketed{n.in(0).shape()}, " is above 1"),
+              "Convert with a batch size of 1."};
     case CONV_2D:
     case DEPTHWISE_CONV_2D:
       return npu == Npu::kU85 && dilation_of(n.op) <= 2 ? narrow_input(n) : plain_convolution(n);
@@ -251,7 +310,9 @@ void add_failures(const Model& model, Npu npu, const Delegation& delegation, Fin
     for (size_t i = 0; i < graph.op_count(); ++i) {
       const Node n(around, i);
       Obstacle found = unmet_precondition(n);
-      if (!found && !delegation.graphs[graph.index()].obstacles[i]) found = late_failure(n, npu);
+      if (!found && !delegation.graphs[graph.index()].obstacles[i]) {
+        found = first_of({computes_in_64_bits(n), late_failure(n, npu)});
+      }
       if (found) add_failure(findings, op_place(graph, i), found);
     }
   }

@@ -45,9 +45,10 @@ Obstacle weights_and_bias(const Candidate& n, size_t bias_position = 2) {
     return {"the sum of one channel's weights could overflow the accumulator",
             "Split the layer along its inputs, and add the results."};
   }
-  const Tensor bias = n.in(bias_position);
+  const Slot bias = n.in(bias_position);
   if (!bias.exists()) return {};
-  if (bias.elements() > static_cast<uint64_t>(depth_of(bias))) return {"its bias is not a vector"};
+  if (bias.elements() > static_cast<uint64_t>(depth_of(bias)))
+    return with_shapes({bias}, {"its bias is not a vector"});
   if (!bias.is_constant()) {
     return {"its bias is computed at run time", "Add the bias with an ADD op after the layer."};
   }
@@ -86,7 +87,7 @@ Obstacle unrolled_stride(const Candidate& n, const Window& window) {
 Obstacle product_on_u55(const Candidate& n, int64_t summed) {
   if (!n.is_for_u55()) return {};
   if (std::max(summed, depth_of(n.out())) > 1 << 16) {
-    return {"it multiplies matrices with more than 65536 columns"};
+    return with_shapes({n.in(0), n.in(1)}, {"it multiplies matrices with more than 65536 columns"});
   }
   return unless(is(n.in(0), kI8), "it multiplies two computed matrices that are not INT8",
                 "Quantize this op to int8, or use an Ethos-U85.");
@@ -177,8 +178,9 @@ Obstacle transposed_convolution(const Candidate& n) {
                (options.padding() == fb::Padding::SAME ? 0 : overhang);
   };
   if (!fills_output(2, down) || !fills_output(1, across)) {
-    return {"its output is not the size that its strides and padding give",
-            "Drop the layer's output padding, and crop or pad in an op of its own."};
+    return with_shapes({n.in(2), n.out()},
+                       {"its output is not the size that its strides and padding give",
+                        "Drop the layer's output padding, and crop or pad in an op of its own."});
   }
   const bool is_row = height_of(input) == 1 && height_of(weights) == 1;
   const bool is_column = width_of(input) == 1 && width_of(weights) == 1;
@@ -193,7 +195,7 @@ Obstacle fully_connected(const Candidate& n) {
   const Tensor weights = n.in(1);
   if (weights.rank() < 2 ||
       weights.elements() != static_cast<uint64_t>(weights.shape()[0] * depth_of(weights))) {
-    return {"its weights are not a matrix"};
+    return with_shapes({n.in(1)}, {"its weights are not a matrix"});
   }
   return weights.is_constant() ? Obstacle{} : product_on_u55(n, depth_of(n.in(0)));
 }
@@ -209,11 +211,13 @@ Obstacle pool(const Candidate& n) {
                       options.stride_w(), options.padding()};
   if (n.op.builtin() == Op::AVERAGE_POOL_2D && window.pads(n.in(0)) &&
       std::max(window.height, window.width) > 8) {
-    return {"it pads, and its window is larger than 8x8",
-            "Use VALID padding, or a smaller window."};
+    return {
+        concat("it pads, and its ", window.height, "x", window.width, " window is larger than 8x8"),
+        "Use VALID padding, or a smaller window."};
   }
   if (window.height > 256 || window.height * window.width > 1 << 16) {
-    return {"its window is higher than 256, or holds more than 65536 values",
+    return {concat("its ", window.height, "x", window.width,
+                   " window is higher than 256, or holds more than 65536 values"),
             "Pool in two steps with smaller windows."};
   }
   return unrolled_stride(n, window);
@@ -229,7 +233,8 @@ Obstacle resize(const Candidate& n) {
                           n.op.builtin() == Op::RESIZE_BILINEAR,
                           linear.align_corners() || nearest.align_corners(),
                           linear.half_pixel_centers() || nearest.half_pixel_centers()};
-  return n.is_for_u55() ? resize_on_u55(resizing) : resize_on_u85(resizing);
+  return with_shapes({n.in(0), n.out()},
+                     n.is_for_u55() ? resize_on_u55(resizing) : resize_on_u85(resizing));
 }
 
 Obstacle sequence_lstm(const Candidate& n) {

@@ -55,7 +55,8 @@ Obstacle any_operand(const Candidate& n, const OpRule& rule, const Tensor& tenso
   const Ints shape = tensor.dynamic_shape();
   for (size_t axis = 1; axis < shape.size(); ++axis) {
     if (shape[axis] >= 0) continue;
-    return {"a dimension other than the first is dynamic", "Convert with fixed input shapes."};
+    return {concat("a dimension other than the first is dynamic in ", Bracketed{shape}),
+            "Convert with fixed input shapes."};
   }
   const bool is_variable =
       n.op.builtin() == Op::READ_VARIABLE || n.op.builtin() == Op::ASSIGN_VARIABLE;

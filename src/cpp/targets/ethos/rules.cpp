@@ -174,6 +174,12 @@ Obstacle scatter(const Candidate& n) {
   return unless(std::ranges::adjacent_find(sorted) == sorted.end(), "an index occurs twice");
 }
 
+// For a check that is about the input's shape.
+template <Obstacle (*kCheck)(const Candidate&)>
+Obstacle shaped(const Candidate& n) {
+  return with_shapes({n.in(0)}, kCheck(n));
+}
+
 constexpr FeatureMaps kAll = 0xFF;
 constexpr FeatureMaps kNone = 0;
 constexpr FeatureMaps kFirst = 0b001;
@@ -181,6 +187,16 @@ constexpr FeatureMaps kSecond = 0b010;
 constexpr FeatureMaps kThird = 0b100;
 
 }  // namespace
+
+Obstacle with_shapes(std::initializer_list<Slot> operands, Obstacle obstacle) {
+  if (!obstacle) return obstacle;
+  std::string_view separator = ": ";
+  for (const Slot& slot : operands) {
+    obstacle.reason += concat(separator, slot.name, " is ", Bracketed{slot.shape()});
+    separator = ", and ";
+  }
+  return obstacle;
+}
 
 Integers Candidate::constant(size_t position) const {
   const Tensor tensor = in(position);
@@ -201,7 +217,7 @@ const RuleTable<OpRule>& rules() {
       {{ABS, EXP, HARD_SWISH, LEAKY_RELU, LOGISTIC, RELU, RELU6, RELU_0_TO_1, RELU_N1_TO_1, TANH,
         PACK, UNPACK, SQUARED_DIFFERENCE}, kAll},
       {{ADD, SUB, MUL}, kAll, kInt32OnU55 | kFusesActivation},
-      {{ARG_MAX}, kFirst, kNeedsNoScale | kInt32OnU55, arg_max},
+      {{ARG_MAX}, kFirst, kNeedsNoScale | kInt32OnU55, shaped<arg_max>},
       {{AVERAGE_POOL_2D}, kAll, kAnyZeroPoint | kFusesActivation, pool},
       {{BATCH_MATMUL}, kAll, kInt32OnU55, matrix_product},
       {{CONCATENATION}, kAll, kFusesActivation},
@@ -214,7 +230,7 @@ const RuleTable<OpRule>& rules() {
       {{LOG, RSQRT}, kAll, 0, signed_table},
       {{MAXIMUM, MINIMUM}, kAll, 0, extremum},
       {{MAX_POOL_2D}, kAll, kFusesActivation, pool},
-      {{MEAN}, kFirst, kConstantParameters, mean},
+      {{MEAN}, kFirst, kConstantParameters, shaped<mean>},
       {{MIRROR_PAD}, kFirst, kNeedsNoScale | kInt32OnU55 | kConstantParameters, pad},
       {{NEG, RESHAPE, SQUEEZE, SUM}, kFirst, kInt32OnU55},
       {{PAD, PADV2}, kFirst, kNeedsNoScale | kConstantParameters, pad},
@@ -223,11 +239,11 @@ const RuleTable<OpRule>& rules() {
       {{RESIZE_BILINEAR, RESIZE_NEAREST_NEIGHBOR}, kFirst, kAnyZeroPoint, resize},
       {{REVERSE_V2}, kFirst, 0, reverse},
       {{SLICE}, kFirst, kConstantParameters},
-      {{SOFTMAX}, kAll, 0, softmax},
+      {{SOFTMAX}, kAll, 0, shaped<softmax>},
       {{SPLIT}, kSecond, 0, split},
       {{SPLIT_V}, kFirst, 0, split},
       {{STRIDED_SLICE}, kFirst, kConstantParameters, strided_slice},
-      {{TRANSPOSE}, kFirst, kNeedsNoScale | kInt32OnU55 | kConstantParameters, transpose},
+      {{TRANSPOSE}, kFirst, kNeedsNoScale | kInt32OnU55 | kConstantParameters, shaped<transpose>},
       {{TRANSPOSE_CONV}, kThird, kLayer, transposed_convolution},
       {{UNIDIRECTIONAL_SEQUENCE_LSTM}, kFirst, kAnyZeroPoint, sequence_lstm},
 

@@ -63,6 +63,9 @@ inline int64_t width_of(const Tensor& tensor) { return size_from_end(tensor, 1);
 inline int64_t height_of(const Tensor& tensor) { return size_from_end(tensor, 2); }
 inline int64_t batch_of(const Tensor& tensor) { return size_from_end(tensor, 3); }
 
+// Adds these operands' shapes to an obstacle that is about them.
+Obstacle with_shapes(std::initializer_list<Slot> operands, Obstacle obstacle);
+
 // The checks of layers.cpp.
 Obstacle convolution(const Candidate& n);
 Obstacle depthwise_convolution(const Candidate& n);

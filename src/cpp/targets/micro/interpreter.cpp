@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 #include "model/call_graph.h"
 #include "ops/infer/op_context.h"
 #include "targets/micro/kernels/cmsis_nn.h"
 #include "targets/micro/methods.h"
+#include "targets/micro/run_time_sizes.h"
 
 namespace tfa::micro {
 namespace {
@@ -22,26 +24,33 @@ constexpr FindingKind kQuantization{"micro-quantization", Severity::kError, kQua
 constexpr FindingKind kUnplannedScratch{
     "micro-unplanned-scratch", Severity::kError,
     "Convert with one signature: TFLite Micro runs only the first subgraph and those it calls."};
-constexpr FindingKind kWrongValues{"micro-wrong-values", Severity::kWarning,
+constexpr FindingKind kWrongValues{"micro-wrong-values", Severity::kError,
                                    "Correct the layer in the source model, and convert it again."};
+constexpr FindingKind kUnchecked{"micro-unchecked", Severity::kWarning,
+                                 "Compare the outputs with those of the source model."};
 
-// The gravest obstacle so far: the first that stops the op, or else the first of any kind.
+// The gravest obstacle so far: the first that stops the op, or else the first that all inputs meet,
+// or else the first.
 class Verdict {
  public:
   explicit Verdict(bool is_invoked) : is_invoked_(is_invoked) {}
 
   // True if the op is stopped.
   bool add(const FindingKind& found_kind, Obstacle found) {
-    const bool needs_invoke = found.effect == Obstacle::Effect::kFailsOnInvoke ||
-                              found.effect == Obstacle::Effect::kWrongValues;
-    if (!found || (needs_invoke && !is_invoked_) || (obstacle && !found.stops())) return false;
-    kind = found.stops() ? &found_kind : &kWrongValues;
+    const bool spoils = found.effect == Obstacle::Effect::kWrongValues;
+    const bool needs_invoke =
+        spoils || found.effect == Obstacle::Effect::kFailsOnInvoke || found.needs_some_inputs;
+    const bool is_graver =
+        !obstacle || found.stops() || (obstacle.needs_some_inputs && !found.needs_some_inputs);
+    if (!found || (needs_invoke && !is_invoked_) || !is_graver) return false;
+    kind = spoils ? &kWrongValues : &found_kind;
     obstacle = std::move(found);
     return obstacle.stops();
   }
 
   const FindingKind* kind = nullptr;
   Obstacle obstacle;
+  std::string doubt;  // something amiss, with which the values may still be right
 
  private:
   bool is_invoked_;
@@ -174,37 +183,59 @@ bool is_same_layout(Ints a, Ints b) {
   return a == b || without_ones(a) == without_ones(b);
 }
 
+// Kernels read axes, sizes and the like as flat lists, whatever their shape.
+bool has_parameter_list(const Node& n) {
+  return std::ranges::any_of(n.op.inputs(), [&](int32_t index) {
+    const Tensor input = n.graph.tensor(index);
+    return is(input, kI32Or64) && input.is_constant() && !is_affine(input);
+  });
+}
+
 // What the kernel takes on trust.
-Obstacle trusted_shapes(const Kernel& kernel, const Node& n, const Fault* fault,
-                        const Inference& alone) {
+void judge_trusted(const Kernel& kernel, const Node& n, const Fault* fault, const Inference& alone,
+                   Verdict& verdict) {
   constexpr size_t kMostAxes = 6;
-  if (kernel.shapes == Shapes::kChecked) return {};
+  const auto add = [&](bool is_sure, Obstacle found) {
+    found = traced_to_run_time_size(n, std::move(found));
+    if (is_sure) {
+      verdict.add(kWrongValues, std::move(found).wrong_values());
+    } else if (verdict.doubt.empty()) {
+      verdict.doubt = std::move(found.reason);
+    }
+  };
+  if (kernel.shapes == Shapes::kChecked) return;
   if (fault != nullptr && fault->kind.code != kBadOperands.code &&
       fault->kind.code != kBadType.code) {
-    return {concat(fault->message, "; the kernel does not check this"), fault->kind.remedy};
+    const std::string_view code = fault->kind.code;
+    return add(code == kBadIndex.code || (code == kBadShape.code && !has_parameter_list(n)),
+               {concat(fault->message, "; the kernel does not check this"), fault->kind.remedy});
   }
   for (size_t i = 0; i < n.op.outputs().size(); ++i) {
     const Slot output = n.out(i);
     const TensorState& expected = alone.state(n.graph.index(), n.op.output(i));
     if (!expected.is_known || is_same_layout(expected.shape, output.shape())) continue;
-    return {concat(output.name, " is stored with shape ", Bracketed{output.shape()},
-                   ", and the op gives ", Bracketed{expected.shape},
-                   "; the kernel trusts the stored shape"),
-            kFixShapes};
+    // Many kernels write their values one after another, and need only the right count.
+    add(Shape(expected.shape).elements() != Shape(output.shape()).elements(),
+        {concat(as_stored(output), ", and the op gives ", Bracketed{expected.shape},
+                "; the kernel trusts the stored shape"),
+         kFixShapes});
+    if (verdict.obstacle) return;
   }
   for (size_t i = 0; i < n.op.inputs().size(); ++i) {
     if (n.in(i).sparsity() == nullptr) continue;
-    return {concat(n.in(i).name, " is sparse, and the kernel reads it as dense"),
-            "Convert without the sparsity optimization."};
+    verdict.add(kWrongValues,
+                Obstacle{concat(n.in(i).name, " is sparse, and the kernel reads it as dense"),
+                         "Convert without the sparsity optimization."}
+                    .wrong_values());
   }
-  if (kernel.shapes == Shapes::kTrustedAtAnyRank) return {};
-  return first_of({rank_within(n.in(0), 0, kMostAxes), rank_within(n.out(), 0, kMostAxes)});
+  if (kernel.shapes == Shapes::kTrustedAtAnyRank) return;
+  add(false, first_of({rank_within(n.in(0), 0, kMostAxes), rank_within(n.out(), 0, kMostAxes)}));
 }
 
 // An op must pass its row in each table.
 std::vector<const KernelTable*> tables_of(Kernels kernels) {
   std::vector tables{&reference_kernels()};
-  if (kernels != Kernels::kReference) tables.push_back(&cmsis_nn_kernels());
+  tables.push_back(kernels == Kernels::kReference ? &without_cmsis_nn() : &cmsis_nn_kernels());
   if (kernels == Kernels::kCmsisNnMve) tables.push_back(&cmsis_nn_mve_kernels());
   return tables;
 }
@@ -228,30 +259,31 @@ std::vector<bool> invoked_subgraphs(const Model& model) {
 }
 
 // True if the op is stopped. Each step may rely on those before it.
-bool apply_row(const Kernel& kernel, const Node& n, Verdict& verdict) {
+bool apply_row(const Kernel& kernel, const Node& n, bool has_shapes, Verdict& verdict) {
   const auto fails = [&](const FindingKind& kind, NodeCheck check) {
     return check != nullptr && verdict.add(kind, check(n));
   };
   return verdict.add(kOperands, has_operands(kernel, n)) ||
          verdict.add(kUnsupportedType, has_types(kernel, n)) ||
-         fails(kUnsupportedType, kernel.types) || fails(kOperands, kernel.operands) ||
+         fails(kUnsupportedType, kernel.types) ||
+         (has_shapes && fails(kOperands, kernel.operands)) ||
          fails(kQuantization, kernel.quantization);
 }
 
+bool lacks_kernel(const Operator& op) {
+  return reference_kernels().find(op) == nullptr && resolver_method(op.code()).empty();
+}
+
 Verdict judge_op(const Node& n, size_t index, const std::vector<const KernelTable*>& tables,
-                 const Inference& alone, bool is_invoked) {
+                 const Inference& alone, bool is_invoked, bool has_shapes) {
   Verdict verdict(is_invoked);
-  // An op with no kernel is a finding of its own.
-  if (reference_kernels().find(n.op) == nullptr && resolver_method(n.op.code()).empty())
-    return verdict;
+  if (lacks_kernel(n.op)) return verdict;  // a finding of its own
   if (verdict.add(kUnsupportedType, usable_types(n))) return verdict;
   for (const KernelTable* table : tables) {
     const Kernel* kernel = table->find(n.op);
     if (kernel == nullptr) continue;
-    if (apply_row(*kernel, n, verdict)) return verdict;
-    verdict.add(
-        kWrongValues,
-        trusted_shapes(*kernel, n, alone.fault(n.graph.index(), index), alone).wrong_values());
+    if (apply_row(*kernel, n, has_shapes, verdict)) return verdict;
+    if (has_shapes) judge_trusted(*kernel, n, alone.fault(n.graph.index(), index), alone, verdict);
   }
   verdict.add(kOperands, suits_interpreter(n));
   return verdict;
@@ -272,8 +304,19 @@ bool check_kernels(const Model& model, Kernels kernels, std::vector<Finding>& fi
   for (const Subgraph& graph : model.subgraphs()) {
     Surroundings around(graph, Conversions(graph, [](size_t) { return false; }), nullptr, &budget);
     Blame blame(graph, findings);
+    // Outputs that have no stored shape, of ops that cannot run, and what is computed from them. A
+    // check of their shapes would be about nothing.
+    std::set<int32_t> unshaped;
     for (size_t i = 0; i < graph.op_count(); ++i) {
-      Verdict verdict = judge_op(Node(around, i), i, tables, alone, is_invoked[graph.index()]);
+      const Node n(around, i);
+      const bool has_shapes = std::ranges::none_of(
+          n.op.inputs(), [&](int32_t input) { return unshaped.contains(input); });
+      Verdict verdict = judge_op(n, i, tables, alone, is_invoked[graph.index()], has_shapes);
+      for (const int32_t output : n.op.outputs()) {
+        if (graph.tensor(output).has_unknown_shape() &&
+            (!has_shapes || verdict.obstacle.stops() || lacks_kernel(n.op)))
+          unshaped.insert(output);
+      }
       if (!is_invoked[graph.index()] && !verdict.obstacle.stops() &&
           std::ranges::binary_search(with_scratch, std::pair<size_t, size_t>(graph.index(), i))) {
         verdict.add(
@@ -282,7 +325,12 @@ bool check_kernels(const Model& model, Kernels kernels, std::vector<Finding>& fi
                      "that the first one never calls"}
                 .aborts());
       }
-      if (verdict.kind != nullptr) blame.add(i, *verdict.kind, verdict.obstacle);
+      if (verdict.kind != nullptr) {
+        blame.add(i, *verdict.kind, verdict.obstacle);
+      } else if (!verdict.doubt.empty() && is_invoked[graph.index()]) {
+        findings.push_back({kUnchecked, op_place(graph, i),
+                            concat(verdict.doubt, ", so it may compute wrong values")});
+      }
       is_refused |= verdict.obstacle && verdict.obstacle.effect == Obstacle::Effect::kRefused;
       // Blame may yet put a later op in the place of one that fails only on invoke.
       if (stops_at_first_error && is_refused && !is_stopped) return true;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analysis/compiled/compiled.h"
+#include "analysis/memory/memory.h"
 #include "model/places.h"
 #include "ops/infer/resize_stop.h"
 #include "targets/micro/compression.h"
@@ -17,8 +18,11 @@ namespace {
 constexpr FindingKind kMissingOp{
     "micro-missing-op", Severity::kError,
     "Rewrite the model without this op, or write a kernel and register it."};
-constexpr FindingKind kOffsetWeights{"micro-offset-weights", Severity::kError,
-                                     "Write the model with its weights in the FlatBuffer."};
+constexpr FindingKind kOffsetWeights{
+    .code = "micro-offset-weights",
+    .severity = Severity::kError,
+    .remedy = "Write the model with its weights in the FlatBuffer.",
+    .spoils_values = true};
 constexpr FindingKind kDynamicShape{
     "micro-dynamic-shape", Severity::kWarning,
     "If that is not the size you need, convert with a fixed shape."};
@@ -27,8 +31,8 @@ constexpr FindingKind kEthosU{"micro-ethos-u", Severity::kWarning,
 constexpr FindingKind kArena{
     "micro-arena", Severity::kError,
     "Enlarge the arena, or shrink the tensors that `memory` lists at the peak."};
-constexpr FindingKind kArenaUnknown{"micro-arena", Severity::kWarning,
-                                    "Measure it on the device with arena_used_bytes()."};
+constexpr FindingKind kArenaUnproven = kArena.with_remedy(
+    "Measure it on the device with arena_used_bytes(), and check without --arena.");
 
 void check_op_codes(const Model& model, bool stops_at_first_error, std::vector<Finding>& findings) {
   std::set<const OpCode*> missing;
@@ -89,15 +93,28 @@ bool is_blocked(const Model& model, const std::vector<Finding>& findings) {
       const OpCode& code = model.subgraphs()[*place.subgraph].op(*place.op).code();
       return code.is_custom() && !code.is_flex() && resolver_method(code).empty();
     }();
-    return is_error(finding) && !is_at_foreign_op;
+    return stops(finding) && !is_at_foreign_op;
   });
 }
 
-void check_fit(uint64_t given, Firmware& firmware, std::vector<Finding>& findings) {
+Finding too_small(std::string_view bound, uint64_t needed, uint64_t given) {
+  return {
+      kArena, {}, concat("the model needs ", bound, needed, " bytes, and the arena has ", given)};
+}
+
+// `least` is a lower bound, if there is one.
+Finding unknown_fit(uint64_t given, std::optional<uint64_t> least, std::string_view why) {
+  if (least && *least > given) return too_small("at least ", *least, given);
+  const std::string bound = least ? concat(", and at least ", *least, " bytes") : "";
+  return {kArenaUnproven, {}, concat("the arena's size is unknown", bound, ": ", why)};
+}
+
+// Passes only an arena that is known to be large enough.
+void check_fit(uint64_t given, std::optional<uint64_t> least, Firmware& firmware,
+               std::vector<Finding>& findings) {
   const TotalArena& arena = firmware.arena;
   if (!arena.total_bytes) {
-    findings.push_back(
-        {kArenaUnknown, {}, concat("the arena's size is unknown: ", arena.unknown_because)});
+    findings.push_back(unknown_fit(given, least, arena.unknown_because));
     return;
   }
   const uint64_t needed = *arena.total_bytes;
@@ -105,14 +122,11 @@ void check_fit(uint64_t given, Firmware& firmware, std::vector<Finding>& finding
     return static_cast<int64_t>(std::min<uint64_t>(bytes, INT64_MAX));
   };
   firmware.headroom_bytes = clamped(given) - clamped(needed);
-  if (needed > given) {
-    findings.push_back(
-        {kArena, {}, concat("the model needs ", needed, " bytes, and the arena has ", given)});
-  } else if (!arena.uncounted_ops.empty()) {
-    findings.push_back({kArenaUnknown,
-                        {},
-                        concat(needed, " bytes is only a lower bound: it leaves out what ",
-                               arena.uncounted_ops.front(), " allocates")});
+  if (!arena.uncounted_ops.empty()) {
+    findings.push_back(unknown_fit(
+        given, needed, concat("that leaves out what ", arena.uncounted_ops.front(), " allocates")));
+  } else if (needed > given) {
+    findings.push_back(too_small("", needed, given));
   }
 }
 
@@ -136,23 +150,29 @@ TargetResult check_with(Kernels kernels, const ShapedModel& shaped, const Target
   TargetResult result;
   std::vector<Finding>& findings = result.findings;
   check_op_codes(model, request.stops_at_first_error, findings);
-  if (!request.stops_at_first_error || std::ranges::none_of(findings, is_error)) {
+  if (!request.stops_at_first_error || std::ranges::none_of(findings, stops)) {
     check_storage(model, findings);
   }
   const std::optional<Compiled> compiled = Compiled::find(model);
   bool allocates = !is_blocked(model, findings) && (!compiled || compiled->runs_on_micro);
-  if (!request.stops_at_first_error || std::ranges::none_of(findings, is_error)) {
+  if (!request.stops_at_first_error || std::ranges::none_of(findings, stops)) {
     if (add_kernel_findings(model, kernels, request, findings)) allocates = false;
     check_compression(model, kernels, findings);
   }
-  if (request.stops_at_first_error) allocates = std::ranges::none_of(findings, is_error);
+  if (request.stops_at_first_error) allocates = std::ranges::none_of(findings, stops);
   if (request.wants_arena || request.arena_bytes) {
     Firmware firmware;
     firmware.arena.unknown_because = "TFLite Micro cannot run the model";
     const std::optional<ResizeStop> stop = ResizeStop::find(shaped);
     if (allocates && stop) firmware.arena.unknown_because = stop->reason;
     if (allocates && !stop) firmware.arena = total_arena(model, kernels);
-    if (request.arena_bytes) check_fit(*request.arena_bytes, firmware, findings);
+    // The error that keeps the model from allocating already fails the check.
+    if (request.arena_bytes && (allocates || std::ranges::none_of(findings, stops))) {
+      std::optional<uint64_t> least;
+      if (allocates && !stop && !firmware.arena.total_bytes)
+        least = plan_memory(model).lower_bound_bytes;
+      check_fit(*request.arena_bytes, least, firmware, findings);
+    }
     if (!request.stops_at_first_error)
       firmware.setup_code = setup_code(model, firmware.arena, *request.target);
     result.firmware = std::move(firmware);

@@ -115,8 +115,7 @@ Obstacle quantize_scales(const Node& n) {
   return first_of({has_scale(n.out()), has_one_scale(n.out()), rescales(n)});
 }
 
-// It applies the first scale to every channel.
-Obstacle dequantize_scales(const Node& n) { return has_one_scale(n.in(0)).wrong_values(); }
+Obstacle dequantize_scales(const Node& n) { return uses_first_scale(n.in(0)); }
 
 }  // namespace
 

@@ -111,8 +111,13 @@ Obstacle squared_difference_scales(const Node& n) {
   return first_of({all_symmetric(n), inputs_have_scales(n), rescales(n)});
 }
 
+// A byte of 0 or 1 means the same in any plain type of that size.
+Obstacle holds_truths(const Slot& slot) {
+  return when(!is(slot, kI8 | kU8) || is_affine(slot), type_in(slot, kBool));
+}
+
 Obstacle comparison_types(const Node& n) {
-  return first_of({types_match(n.in(0), n.in(1)), type_in(n.out(), kBool)}).wrong_values();
+  return first_of({types_match(n.in(0), n.in(1)), holds_truths(n.out())}).wrong_values();
 }
 
 Obstacle comparison_scales(const Node& n) {
@@ -122,7 +127,7 @@ Obstacle comparison_scales(const Node& n) {
 }
 
 Obstacle logical_types(const Node& n) {
-  return first_of({type_in(n.in(0), kBool), type_in(n.in(1), kBool), type_in(n.out(), kBool)})
+  return first_of({type_in(n.in(0), kBool), type_in(n.in(1), kBool), holds_truths(n.out())})
       .wrong_values();
 }
 

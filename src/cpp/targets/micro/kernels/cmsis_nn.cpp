@@ -2,6 +2,7 @@
 #include "targets/micro/kernels/cmsis_nn.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace tfa::micro {
@@ -61,7 +62,7 @@ Obstacle cmsis_conv_operands(const Node& n) {
 }
 
 Obstacle cmsis_dense_types(const Node& n) {
-  return on_cmsis_nn(when(is(n.in(0), kI16), type_in(n.in(2), kI64)),
+  return on_cmsis_nn(when(is(n.in(0), kI16), bias_is_read_as(n.in(2), Type::INT64)),
                      "Convert with an int64 bias, or build this op with the reference kernel.")
       .wrong_values();
 }
@@ -86,11 +87,34 @@ Obstacle cmsis_dense_scales(const Node& n) {
            .wrong_values()});
 }
 
+// The INT8 kernel writes out rows a whole stride at a time, so it loses step if the padding ends
+// within one. With more than 16 input channels and strides up to 2, another routine runs.
+Obstacle rows_stay_in_step(const Node& n) {
+  const auto& options = n.options<fb::TransposeConvOptions>();
+  const int64_t stride = options.stride_h();
+  const bool runs_as_conv =
+      n.in(2).shape().at_or(3, 0) > 16 && stride <= 2 && options.stride_w() <= 2;
+  if (!is(n.in(2), kI8) || runs_as_conv || stride <= 0 || options.padding() != fb::Padding::SAME)
+    return {};
+  const int64_t height = n.out().shape().at_or(1, 0);
+  const int64_t covered = ((height - 1) / stride * stride) + n.in(1).shape().at_or(1, 0);
+  const int64_t padding = std::max<int64_t>(covered - height, 0) / 2;
+  return on_cmsis_nn(
+             require(padding % stride == 0, "the INT8 kernel misplaces rows: filter ",
+                     Bracketed{n.in(1).shape()}, " and output ", Bracketed{n.out().shape()},
+                     " give a top padding of ", padding, ", which is no multiple of the stride, ",
+                     stride),
+             "Use a CMSIS-NN that has commit 4a8f5b5d, or build this op with the reference kernel.")
+      .wrong_values();
+}
+
 Obstacle cmsis_transpose_conv_operands(const Node& n) {
-  return on_cmsis_nn(unless(!is(n.in(2), kI16) || n.in(3).exists(),
-                            "the INT16 kernel reads its absent bias through a null pointer"),
-                     "Give the layer a bias, or build this op with the reference kernel.")
-      .aborts();
+  return first_of(
+      {on_cmsis_nn(unless(!is(n.in(2), kI16) || n.in(3).exists(),
+                          "the INT16 kernel reads its absent bias through a null pointer"),
+                   "Give the layer a bias, or build this op with the reference kernel.")
+           .aborts(),
+       rows_stay_in_step(n)});
 }
 
 // A converter's scale mostly leaves the activation nothing to clamp.
@@ -177,6 +201,22 @@ Obstacle mve_conv_operands(const Node& n) {
       .wrong_values();
 }
 
+// The kernel sums exp(logit - largest logit) over a row, and asserts that the sum is below 512.
+Obstacle softmax_sum_fits(const Node& n) {
+  constexpr int64_t kLimit = 512;
+  const int64_t depth = n.in(0).shape().at_or(n.in(0).rank() - 1, 0);
+  if (!is(n.out(), kI8) || depth < kLimit) return {};
+  const double widest = 255 * scale_in_use(n.in(0)) * n.options<fb::SoftmaxOptions>().beta();
+  const double least_sum = 1 + (static_cast<double>(depth - 1) * std::exp(-widest));
+  Obstacle found{
+      concat("the INT8 kernel cannot take ", kLimit,
+             " or more nearly equal logits, and its input has shape ", Bracketed{n.in(0).shape()}),
+      "Give this op an int16 or float output, or drop it and use the logits.",
+      Obstacle::Effect::kAborts};
+  found.needs_some_inputs = least_sum < kLimit;
+  return found;
+}
+
 Kernel further(std::vector<Op> ops, NodeCheck types, NodeCheck operands,
                NodeCheck quantization = nullptr) {
   return {std::move(ops), at_least(0),  at_least(0),     {}, kAnyType, types,
@@ -199,6 +239,11 @@ const KernelTable& cmsis_nn_kernels() {
               cmsis_transpose_conv_scales),
       further({Op::UNIDIRECTIONAL_SEQUENCE_LSTM}, nullptr, cmsis_lstm_operands),
   });
+  return table;
+}
+
+const KernelTable& without_cmsis_nn() {
+  static const KernelTable table(std::vector{further({Op::SOFTMAX}, nullptr, softmax_sum_fits)});
   return table;
 }
 

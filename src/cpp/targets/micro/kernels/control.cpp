@@ -76,7 +76,7 @@ Obstacle detection_options(const Node& n, const FlexValue& options) {
   const double scored = n.in(1).shape()[2];
   return first_of(
       {require(scored == classes || scored == classes + 1, "num_classes is ", classes,
-               ", and its input has scores for ", scored)
+               ", and its scores have shape ", Bracketed{n.in(1).shape()})
            .on_invoke(),
        require(overlap > 0 && overlap <= 1, "nms_iou_threshold is ", overlap,
                ", and must be above 0 and at most 1")
@@ -84,12 +84,12 @@ Obstacle detection_options(const Node& n, const FlexValue& options) {
        require(most >= 0, "max_detections is ", most, ", and must not be negative"),
        require(detection_option(options, limit, is_regular ? 1 : 0) > 0, limit, " must be positive")
            .on_invoke(),
-       require(static_cast<double>(n.out().elements()) >= 4 * most, n.out().name,
-               " is stored with shape ", Bracketed{n.out().shape()}, ", too small for ", most,
-               " boxes; the kernel writes past its end")
+       require(static_cast<double>(n.out().elements()) >= 4 * most, as_stored(n.out()),
+               ", too small for ", most, " boxes; the kernel writes past its end")
            .cured_by("Store the four outputs' real shapes in the model: TFLite Micro does not work "
                      "them out.")
-           .wrong_values()});
+           .wrong_values()
+           .for_some_inputs()});
 }
 
 Obstacle detection_operands(const Node& n) {

@@ -7,7 +7,9 @@ namespace tfa::micro {
 namespace {
 
 Obstacle slice_types(const Node& n) {
-  return first_of({assumed_type<0>(n), types_match(n.in(1), n.in(2)).wrong_values()});
+  const bool is_as_wide = type_facts(n.in(1).type()).bits == type_facts(n.in(2).type()).bits;
+  return first_of({assumed_type<0>(n), when(!is_as_wide || !is_integer(n.in(2).type()),
+                                            types_match(n.in(1), n.in(2)).wrong_values())});
 }
 
 Obstacle slice_operands(const Node& n) { return rank_within(n.in(0), 0, 5).aborts(); }
@@ -108,7 +110,7 @@ Obstacle embedding_operands(const Node& n) {
 
 Obstacle embedding_scales(const Node& n) {
   if (!is(n.in(1), kI8) || !is(n.out(), kF32)) return {};
-  return first_of({zero_point_is(n.in(1), 0), has_one_scale(n.in(1)).wrong_values()});
+  return first_of({zero_point_is(n.in(1), 0), uses_first_scale(n.in(1))});
 }
 
 Obstacle reverse_operands(const Node& n) {

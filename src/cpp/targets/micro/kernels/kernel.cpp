@@ -1,5 +1,6 @@
 #include "targets/micro/kernels/kernel.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "ops/infer/micro_shapes.h"
@@ -19,6 +20,11 @@ const KernelTable& reference_kernels() {
       all_rows({activation_kernels(), arithmetic_kernels(), control_kernels(), indexing_kernels(),
                 layer_kernels(), layout_kernels(), sequence_kernels(), signal_kernels()}));
   return table;
+}
+
+std::string as_stored(const Slot& slot) {
+  if (slot.has_unknown_shape()) return concat(slot.name, " has no stored shape, so it is a scalar");
+  return concat(slot.name, " is stored with shape ", Bracketed{slot.shape()});
 }
 
 Obstacle is_present(const Slot& slot) {
@@ -89,11 +95,38 @@ Obstacle rescales(const Node& n) {
   return {};
 }
 
-Obstacle copies_values(const Node& n) {
-  const Slot input = n.in(0);
-  const Slot output = n.out();
-  if (!is(input, kScaled) || !is_affine(input) || !is_affine(output)) return {};
-  return scaled_alike(input, output).wrong_values();
+Obstacle copies_between(const Slot& from, const Slot& to) {
+  if (!is(from, kScaled) || !is_affine(from) || !is_affine(to)) return {};
+  const auto is_close = [&](double integer) {
+    const auto real = [&](const Slot& slot) {
+      return (integer - static_cast<double>(zero_point_of(slot))) * scale_of(slot);
+    };
+    return std::abs(real(from) - real(to)) <= scale_of(to);
+  };
+  const double half_range = is(from, kI8) ? 0x1p7 : 0x1p15;
+  if (is_close(-half_range) && is_close(half_range - 1)) return {};
+  return scaled_alike(from, to).wrong_values();
+}
+
+Obstacle copies_values(const Node& n) { return copies_between(n.in(0), n.out()); }
+
+Obstacle uses_first_scale(const Slot& slot) {
+  const Quantization quantization = slot.quantization();
+  const auto is_uniform = [](const auto& values) {
+    return std::ranges::all_of(values, [&](auto value) { return value == values[0]; });
+  };
+  if (is_affine(slot) && is_uniform(quantization.scales()) &&
+      is_uniform(quantization.zero_points()))
+    return {};
+  return has_one_scale(slot).wrong_values();
+}
+
+Obstacle bias_is_read_as(const Slot& bias, Type type) {
+  Obstacle found = type_in(bias, TypeSet(type));
+  const bool is_harmless = found && bias.is_constant() &&
+                           type_facts(bias.type()).bits >= type_facts(type).bits &&
+                           all_zero(bias.data());
+  return is_harmless ? Obstacle{} : std::move(found).wrong_values();
 }
 
 Obstacle below_one(double multiplier, std::string_view formula) {

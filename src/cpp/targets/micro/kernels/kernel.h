@@ -71,6 +71,8 @@ Obstacle assumed_type(const Node& n) {
   return same_type<kInputs...>(n).wrong_values();
 }
 
+// "its output is stored with shape [2]", or that it has none.
+std::string as_stored(const Slot& slot);
 Obstacle is_present(const Slot& slot);
 Obstacle shape_is(const Slot& slot, const Shape& shape);  // passes an absent operand
 Obstacle holds_values(const Slot& slot, uint64_t count);
@@ -90,8 +92,14 @@ Obstacle has_no_scale(const Slot& slot);
 Obstacle is_symmetric(const Slot& slot);  // passes any type but INT16
 // Wrong values unless the first input and the output, where they are INT8 or INT16, have scales.
 Obstacle rescales(const Node& n);
-// Wrong values if they differ in scale: the kernel copies the integers.
+// Wrong values if an integer that is copied as it is can end up more than one step off.
+Obstacle copies_between(const Slot& from, const Slot& to);
+// The same for the first input and the output.
 Obstacle copies_values(const Node& n);
+// Wrong values if the channels' scales differ: the kernel applies the first to all.
+Obstacle uses_first_scale(const Slot& slot);
+// Wrong values if it has another type, unless it is zeros enough for that one.
+Obstacle bias_is_read_as(const Slot& bias, Type type);
 // Aborts unless the multiplier, which `formula` names, is above 0 and below 1.
 Obstacle below_one(double multiplier, std::string_view formula);
 Obstacle can_fuse(const Node& n, fb::ActivationFunctionType activation);

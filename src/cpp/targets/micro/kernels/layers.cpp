@@ -17,9 +17,8 @@ Obstacle weights_suit(const Slot& input, const Slot& weights, TypeSet with_int8)
 
 // The kernels read the bias as this type, whatever it is.
 Obstacle bias_suits(const Slot& input, const Slot& bias, TypeSet with_int16) {
-  TypeSet allowed = is(input, kF32) ? kF32 : kI32;
-  if (is(input, kI16)) allowed = with_int16;
-  return type_in(bias, allowed).wrong_values();
+  if (is(input, kI16)) return type_in(bias, with_int16).wrong_values();
+  return bias_is_read_as(bias, is(input, kF32) ? Type::FLOAT32 : Type::INT32);
 }
 
 Obstacle dense_types(const Node& n) {
@@ -95,7 +94,8 @@ Obstacle depthwise_operands(const Node& n) {
   const int64_t filters = n.in(1).shape().at_or(3, 0);
   return first_of({when(n.op.inputs().size() == 3, is_present(n.in(2)).aborts()),
                    require(channels * multiplier == filters, "depth_multiplier is ", multiplier,
-                           ", with ", channels, " input channels and ", filters, " filters")
+                           ", with input ", Bracketed{n.in(0).shape()}, " and filter ",
+                           Bracketed{n.in(1).shape()})
                        .cured_by(kBadOption.remedy)
                        .wrong_values()});
 }
@@ -120,10 +120,18 @@ Obstacle dense_bias_scale(const Node& n) {
   const double output = scale_in_use(n.out());
   const bool is_close =
       output < 0 || (output > 0 && std::abs(product - scale_in_use(bias)) <= 0.02 * output);
-  return require(!bias.exists() || is_close, bias.name, " has scale ",
-                 static_cast<float>(scale_in_use(bias)),
+  if (!bias.exists() || is_close) return {};
+  // The bias has the right scale as nearly as a float32 can.
+  if (std::abs(product - scale_in_use(bias)) <= 0x1p-22 * product) {
+    return {concat(n.out().name, " has scale ", static_cast<float>(output),
+                   ", which is too small: the kernel allows the scale of ", bias.name,
+                   " an error of 2% of that, and rounding alone gives more"),
+            "Quantize again with a representative dataset in which this op's output varies, or "
+            "keep this op in float."};
+  }
+  return {concat(bias.name, " has scale ", static_cast<float>(scale_in_use(bias)),
                  ", and must have input scale times weight scale, ", static_cast<float>(product),
-                 ", to within 2% of the output's scale, ", static_cast<float>(output));
+                 ", to within 2% of the output's scale, ", static_cast<float>(output))};
 }
 
 Obstacle dense_scales(const Node& n) {
@@ -156,7 +164,7 @@ Obstacle matmul_operands(const Node& n) {
 Obstacle matmul_scales(const Node& n) {
   if (is(n.in(0), kF32)) return {};
   return first_of({positive_product(n), is_symmetric(n.in(0)), is_symmetric(n.in(1)),
-                   is_symmetric(n.out()), rescales(n), has_one_scale(n.in(1)).wrong_values()});
+                   is_symmetric(n.out()), rescales(n), uses_first_scale(n.in(1))});
 }
 
 Obstacle pool_scales(const Node& n) {

@@ -6,7 +6,16 @@
 namespace tfa::micro {
 namespace {
 
-Obstacle read_as_int32(const Slot& slot) { return type_in(slot, kI32).wrong_values(); }
+// Some lists of another type, such as zeros, read the same.
+Obstacle read_as_int32(const Node& n, size_t position) {
+  const Slot slot = n.in(position);
+  if (is(slot, kI32)) return {};
+  const std::optional<Integers> meant = n.values(position);
+  const Integers read = as_int32(slot);
+  bool is_same = meant && meant->size() <= read.size();
+  for (size_t i = 0; meant && is_same && i < meant->size(); ++i) is_same = (*meant)[i] == read[i];
+  return is_same ? Obstacle{} : type_in(slot, kI32).wrong_values();
+}
 
 // Their options have room for 8 numbers.
 Obstacle short_list(std::string_view option, size_t count) {
@@ -30,7 +39,7 @@ Obstacle squeeze_operands(const Node& n) {
     if (Obstacle found = is_axis(given, input.size())) return found;
     const size_t axis = given < 0 ? given + std::ssize(input) : given;
     if (input[axis] != 1)
-      return {concat("axis ", given, " has size ", input[axis], ", and must have 1"),
+      return {concat("axis ", given, " of ", Bracketed{input}, " must have size 1"),
               kBadOption.remedy};
     dropped |= 1U << axis;
   }
@@ -66,7 +75,7 @@ Obstacle transpose_operands(const Node& n) {
     return {concat(n.in(1).name, " holds ", order[i], ", and the kernel takes 0 to ", rank - 1),
             kBadIndex.remedy};
   }
-  return read_as_int32(n.in(1));
+  return read_as_int32(n, 1);
 }
 
 Obstacle concatenation_types(const Node& n) {
@@ -89,9 +98,9 @@ Obstacle concatenation_scales(const Node& n) {
   if (!is(n.out(), kScaled)) return {};
   Obstacle found = is_symmetric(n.out());
   for (size_t i = 0; i < n.op.inputs().size(); ++i) {
-    Obstacle differs = scaled_alike(n.out(), n.in(i));
-    found = first_of({found, is_symmetric(n.in(i)),
-                      is(n.out(), kI8) ? differs : std::move(differs).wrong_values()});
+    found = first_of(
+        {found, is_symmetric(n.in(i)),
+         is(n.out(), kI8) ? scaled_alike(n.out(), n.in(i)) : copies_between(n.in(i), n.out())});
   }
   return found;
 }
@@ -118,6 +127,21 @@ template <size_t kInput, size_t kAxis>
 Obstacle split_operands(const Node& n) {
   return first_of({is_stored_constant(n.in(kAxis)),
                    is_axis(as_int32(n.in(kAxis))[0], n.in(kInput).rank()).on_invoke()});
+}
+
+template <size_t kInput>
+Obstacle copies_to_each(const Node& n) {
+  for (size_t i = 0; i < n.op.outputs().size(); ++i) {
+    if (Obstacle found = copies_between(n.in(kInput), n.out(i))) return found;
+  }
+  return {};
+}
+
+Obstacle copies_from_each(const Node& n) {
+  for (size_t i = 0; i < n.op.inputs().size(); ++i) {
+    if (Obstacle found = copies_between(n.in(i), n.out())) return found;
+  }
+  return {};
 }
 
 Obstacle pad_types(const Node& n) {
@@ -168,7 +192,7 @@ Obstacle batch_block_operands(const Node& n) {
        when(divides_by_zero,
             first_of({type_in(n.in(1), kI32), Obstacle{"its block's width is 0", kBadIndex.remedy}})
                 .aborts()),
-       read_as_int32(n.in(1)), read_as_int32(n.in(2))});
+       read_as_int32(n, 1), read_as_int32(n, 2)});
 }
 
 template <typename Options>
@@ -247,7 +271,7 @@ KernelRows layout_kernels() {
        kUsual | kI32Or64,
        assumed_type<0, 1>,
        pack_operands,
-       copies_values,
+       copies_from_each,
        kAnyRank},
       {{Op::UNPACK},
        kSome,
@@ -256,7 +280,7 @@ KernelRows layout_kernels() {
        kAnyType,
        assumed_type<0>,
        unpack_operands,
-       copies_values,
+       copies_to_each<0>,
        kAnyRank},
       {{Op::SPLIT},
        at_least(2),
@@ -265,7 +289,7 @@ KernelRows layout_kernels() {
        kAnyType,
        assumed_type<1>,
        split_operands<1, 0>,
-       nullptr,
+       copies_to_each<1>,
        kAnyRank},
       {{Op::SPLIT_V},
        3,
@@ -274,7 +298,7 @@ KernelRows layout_kernels() {
        kAnyType,
        assumed_type<0>,
        split_operands<0, 2>,
-       copies_values,
+       copies_to_each<0>,
        kAnyRank,
        0b10},
       {{Op::PAD, Op::PADV2},

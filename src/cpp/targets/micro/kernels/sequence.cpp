@@ -17,11 +17,13 @@ Obstacle is_state(const Slot& slot) {
 Obstacle svdf_types(const Node& n) {
   const bool is_float = is(n.in(0), kF32);
   const TypeSet memory = is_float ? kF32 : kScaled;
+  // The kernel keeps its state in the time weights' type, so a wider state may saturate.
+  Obstacle mixed = types_match(n.in(2), n.in(4)).wrong_values();
+  mixed.needs_some_inputs = is(n.in(4), kI16);
   return first_of({require(n.in(0).type() == n.in(1).type(), "the kernel does not take ",
                            n.in(0).type(), " activations with ", n.in(1).type(), " weights"),
                    type_in(n.in(2), memory), type_in(n.in(3), is_float ? kF32 : kI32),
-                   type_in(n.in(4), memory), same_type<0>(n),
-                   types_match(n.in(2), n.in(4)).wrong_values()});
+                   type_in(n.in(4), memory), same_type<0>(n), mixed});
 }
 
 Obstacle svdf_operands(const Node& n) {
@@ -30,7 +32,8 @@ Obstacle svdf_operands(const Node& n) {
   const int64_t filters = n.in(1).shape().at_or(0, 0);
   const int64_t memory = n.in(2).shape().at_or(1, 0);
   if (rank <= 0 || filters % rank != 0) {
-    return {concat("its rank is ", rank, ", and must divide its ", filters, " filters"),
+    return {concat("its rank is ", rank, ", and must divide its ", filters, " filters, in ",
+                   Bracketed{n.in(1).shape()}),
             kBadOption.remedy};
   }
   const int64_t units = filters / rank;
@@ -69,7 +72,7 @@ Obstacle lstm_types(const Node& n) {
                            input.type(), " activations with ", weights.type(), " weights"),
                    types_match(input, n.in(kHiddenState)), same_type<0>(n),
                    type_in(n.in(kCellState), kF32 | kI16),
-                   type_in(n.in(kCellState), is_float ? kF32 : kI16).wrong_values(),
+                   when(is_float, type_in(n.in(kCellState), kF32)).wrong_values(),
                    type_in(n.in(13), bias).wrong_values()});
 }
 
