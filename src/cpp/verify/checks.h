@@ -23,6 +23,7 @@ void check_model_tables(const Model& model, Findings& findings);
 void check_external_files(const Model& model, Findings& findings);
 void check_compression(const Model& model, ScaleCheck depth, Findings& findings);
 void check_calls(const Model& model, Findings& findings);
+void check_variables(const Model& model, Findings& findings);
 void check_dataflow(const Subgraph& graph, Findings& findings);
 void check_op(const Subgraph& graph, size_t index, Findings& findings);
 void check_tensor(const Subgraph& graph, size_t index, ScaleCheck channels, Findings& findings);

@@ -28,6 +28,7 @@ std::vector<Finding> Verification::finish() const {
   check_metadata(model_, findings);
   check_compression(model_, channels_, findings);
   check_calls(model_, findings);
+  check_variables(model_, findings);
   for (size_t i = 0; i < slices_.size(); ++i) {
     if (is_clean_[i] == 0) check(slices_[i], findings);
   }

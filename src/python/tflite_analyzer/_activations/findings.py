@@ -52,8 +52,25 @@ def _makes_nan(tally: Tally, tallies: dict[int, Tally]) -> bool:
     return bool(op and tally.nans and not any(each and each.nans for each in operands))
 
 
+def _unset_variable(tallies: dict[int, Tally]) -> Finding | None:
+    """What follows such a read is whatever the memory held, so its range says nothing."""
+    for tally in tallies.values():
+        if (op := tally.tensor.producer) and op.name == "READ_VARIABLE":
+            subgraph = tally.tensor._place[0]
+            for found in tally.tensor._model.verify():
+                if (found.code, found.subgraph) == ("variable-never-set", subgraph):
+                    rule = Rule(found.code, "error", found.remedy)
+                    finding = rule.at(found.place, found.message)
+                    return {**finding, "subgraph": subgraph, "op": found.op}
+            break
+    return None
+
+
 def range_findings(tallies: dict[int, Tally]) -> Iterator[Finding]:
     """Only the first of each kind, since the later ones mostly follow from it."""
+    if unset := _unset_variable(tallies):
+        yield unset
+        return
     if first := next((each for each in tallies.values() if _makes_nan(each, tallies)), None):
         yield _at(_NAN, first, f"it makes NaN, in {first.nans:,} of {first.count:,} values")
     made = (each for each in tallies.values() if each.overflows and each.tensor.producer)
