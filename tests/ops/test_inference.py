@@ -166,7 +166,7 @@ def test_a_dynamic_tensor_blocks_the_gpu():
     assert (cause["op"], cause["type"], cause["input"]) == (3, "RESHAPE", 0)
     assert "Op#2 PACK" in cause["reason"]
     assert "Op#3 RESHAPE" in tfa.ModelAnalyzer.analyze(model, "summary")
-    assert found(model.check("litert")) == [("note", "dynamic-tensor", 3)]
+    assert found(model.check("litert")) == []
 
     answer = model.check("gpu")
     (gpu,) = answer["targets"]

@@ -29,7 +29,7 @@ def inferred_outputs(g):
     ("shape", "message"),
     [
         ([1, 1, 1, 2], "shape [1, 1, 1, 2], and its window spans 3 on axis 1 with VALID padding"),
-        ([1, 4, 4, 1], "has 1 channels, and its `filter` takes 2"),
+        ([1, 4, 4, 1], "has 1 channels, and its `filter` [3, 3, 3, 2] takes 2"),
     ],
 )
 def test_an_input_that_a_convolution_cannot_take(shape, message):
@@ -56,7 +56,7 @@ def test_a_pool_does_not_rescale():
     g = dict(layers.models())["average_pool_2d_int8"]
     g.tensors[1].quantization = quantized(0.25)
     severity, code, text = said(g)
-    assert (severity, code) == ("warning", "litert-wrong-values")
+    assert (severity, code) == ("error", "litert-wrong-values")
     assert "has scale 0.25 and zero point 0, and must have 0.125 and 0" in text
 
 
@@ -76,5 +76,5 @@ def test_a_detector_sizes_its_outputs_by_its_options():
 
 
 def test_a_detector_with_the_wrong_number_of_classes():
-    message = "its scores have 3 classes, and must have its `num_classes` of 90 or one more"
+    message = "its scores have shape [1, 6, 3], and must end in its `num_classes` of 90 or one more"
     assert said(layers.detector(num_classes=90)) == ("error", "op-shape", message)

@@ -3,7 +3,6 @@
 import pytest
 
 import tflite_analyzer as tfa
-from support.builder import quantized
 from support.runtimes import Runtimes
 from support.zoo.movement import flatten, gather_strings, one_op, shape_arithmetic
 
@@ -74,13 +73,6 @@ def test_what_only_xnnpack_runs_is_a_warning(g, runtimes):
     assert not runtimes.run("builtin", g.build()).ran
     assert findings(g, "error") == []
     assert [finding["code"] for finding in findings(g, "warning")] == ["litert-needs-xnnpack"]
-
-
-def test_a_copy_to_another_scale_is_a_warning(runtimes):
-    g = single("GATHER", [(4, 3), [0]], [1, 3], "int8")
-    g.tensors[g.graph.outputs[0]].quantization = quantized(0.5, -3)
-    assert runtimes.run("litert", g.build()).ran
-    assert [finding["code"] for finding in findings(g, "warning")] == ["litert-wrong-values"]
 
 
 @pytest.mark.parametrize(

@@ -118,7 +118,7 @@ CASES = {
     micro_softmax_multiplier: Case("micro", 0, "error", {"micro": "allocate"}),
     bias_scale: Case("litert", 0, "warning", {"litert": "ran", "builtin": "allocate"}),
     logistic_scale: Case("litert", 0, "warning", {"litert": "ran", "builtin": "allocate"}),
-    pool_scale: Case("litert", 0, "warning", {"litert": "ran"}),
+    pool_scale: Case("litert", 0, "error", {"litert": "ran"}),
     fixed_reshape_resize: Case("litert", 0, "warning", {"litert": "ran"}),
     float8: Case("litert", 0, "error", {"litert": "allocate"}),
     int2_blockwise: Case("xnnpack", 0, "error", {"litert": "allocate"}),
@@ -154,7 +154,8 @@ def test_the_fault_is_one_finding_at_its_op(build, data):
     findings = [f for f in answer["findings"] if f["severity"] == case.severity]
     assert [(f["subgraph"], f["op"]) for f in findings] == [(0, case.op)], answer["findings"]
     assert findings[0]["remedy"]
-    assert (answer["targets"][0]["verdict"] == "blocked") == (case.severity == "error")
+    verdict = "wrong values" if build is pool_scale else "blocked"
+    assert (answer["targets"][0]["verdict"] == verdict) == (case.severity == "error")
 
 
 def test_the_runtime_does_what_the_case_says(build, data, runtimes):

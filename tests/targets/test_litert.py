@@ -90,7 +90,8 @@ def test_corpus_against_recorded_answers(corpus_model):
 def test_a_model_that_allocates_and_gets_an_error_never_runs(name):
     path = model(f"{name}.tflite")
     [(log, _)] = call_each(allocate, [(path.read_bytes(), True)])
-    assert "failed to invoke" in log
+    # A kernel that overruns a tensor may kill the process before it can fail.
+    assert "failed to invoke" in log or "The process died" in log
 
 
 def test_a_flex_op_after_a_dynamic_output_allocates_but_never_runs():

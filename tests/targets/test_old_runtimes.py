@@ -9,6 +9,7 @@ import pytest
 import tflite_analyzer as tfa
 from support import corpus
 from support.builder import GraphBuilder, blockwise, pack_bits, quantized
+from support.zoo.math import single
 
 
 def layer(op, dtype, scaling):
@@ -35,6 +36,11 @@ def with_spare_tensor(dtype):
     return g
 
 
+def broadcast(op, kind, rank, other=None):
+    shape = [2] * rank
+    return single(op, [(kind, shape), (kind, other or [1, 2, 1, 2, 1, 2][:rank])], [(kind, shape)])
+
+
 def check(g, target):
     answer = tfa.load(g.build()).check([target])
     return answer["targets"][0], [f for f in answer["findings"] if f["target"] is not None]
@@ -50,6 +56,9 @@ def check(g, target):
         (layer("EMBEDDING_LOOKUP", "INT8", "channels"), 18, "per-channel", True),
         (layer("EMBEDDING_LOOKUP", "INT4", "blocks"), 20, "blockwise", True),
         (layer("DEQUANTIZE", "INT4", "tensor"), 18, "DEQUANTIZE of INT4", False),
+        (broadcast("ADD", "int32", 5), 13, "above rank 4", False),
+        (broadcast("MUL", "qu8", 6), 15, "above rank 4", False),
+        (broadcast("SUB", "q8", 6, [1]), 15, "above rank 5", False),
         (with_spare_tensor("UINT16"), 9, "type UINT16", False),
         (with_spare_tensor("BFLOAT16"), 17, "type BFLOAT16", False),
     ],
@@ -64,6 +73,29 @@ def test_the_release_before_the_oldest_is_blocked(g, minor, cause, returns_zeros
     target, (finding,) = check(g, f"litert:2.{minor - 1}")
     assert (target["verdict"], finding["code"]) == ("blocked", "litert-feature")
     assert ("zeros" in finding["message"]) == returns_zeros
+
+
+@pytest.mark.parametrize(
+    "g",
+    [
+        broadcast("MUL", "float32", 6),
+        broadcast("MUL", "q8", 5, [2]),
+        broadcast("MUL", "int32", 5, [2] * 5),
+        broadcast("SUB", "int32", 5),
+    ],
+    ids=["in XNNPACK", "fast path", "equal shapes", "within the limit"],
+)
+def test_high_ranks_that_2_14_runs(g):
+    assert check(g, "litert:2.14")[1] == []
+
+
+def test_xnnpack_runs_custom_ops_from_2_17():
+    g = GraphBuilder()
+    weights = [g.constant("", np.ones(shape, "f4")) for shape in ([1, 2, 2, 2], [1])]
+    operands, options = [g.input("x", [1, 4, 4, 2]), *weights], np.int32([1, 2, 2]).tobytes()
+    g.output(g.custom("Convolution2DTransposeBias", operands, [1, 8, 8, 1], options=options))
+    verdicts = [check(g, f"litert:2.{minor}")[0]["verdict"] for minor in (16, 17)]
+    assert verdicts == ["blocked", "no known blocker"]
 
 
 def test_no_runtime_has_an_unknown_type():

@@ -27,6 +27,7 @@ NODE = re.compile(
     r"Node number (?P<number>\d+) \((?P<op>\w+)\)|Node (?P<micro_op>\w+) \(number (?P<micro>\d+)"
 )
 UNDELEGATED = re.compile(r"failed to delegate (\w+) node #(\d+)")
+WRONG_VALUES = {"litert-wrong-values", "micro-wrong-values", "variable-never-set"}
 CALLERS = {"IF", "WHILE", "CALL_ONCE", "STABLEHLO_CASE", "STABLEHLO_COMPOSITE"}
 DTYPES = {TYPE_NAMES[number]: dtype for number, dtype in NUMPY_TYPES.items()}
 
@@ -84,7 +85,8 @@ def errors(data, target):
     except tfa.ModelError as error:
         place = {"subgraph": None, "op": None, "tensor": None, "place": "file"}
         return [{"code": "unreadable", "message": str(error), **place}]
-    return [finding for finding in findings if finding["severity"] == "error"]
+    # A model that computes wrong values still runs.
+    return [f for f in findings if f["severity"] == "error" and f["code"] not in WRONG_VALUES]
 
 
 def named_ops(source, log):

@@ -53,6 +53,18 @@ Obstacle scale_is(const Slot& slot, float scale, float tolerance = 0);
 Obstacle zero_point_is(const Slot& slot, int64_t zero_point);
 Obstacle scaled_alike(const Slot& reference, const Slot& slot);
 
+// For a kernel that takes both to be of one type, without a look. Where only the sign differs,
+// small values come out right.
+Obstacle taken_as_one_type(const Slot& reference, const Slot& slot);
+
+// For a kernel that moves stored integers as they are, times `sign`, between two scales. `mismatch`
+// becomes wrong values if most of them then stand for a number that is more than one 8-bit step
+// off, and a warning if only some do. Converters leave differences of rounding, which pass.
+Obstacle if_values_drift(Obstacle mismatch, const Slot& from, const Slot& to, int sign = 1);
+inline Obstacle copy_is_faithful(const Slot& from, const Slot& to) {
+  return if_values_drift(scaled_alike(from, to), from, to);
+}
+
 // Turns obstacles into findings, in the order of the ops. One wrong tensor is one fault, so of the
 // op that writes it and those that read it, only the one at which the runtime stops gets a finding.
 class Blame {

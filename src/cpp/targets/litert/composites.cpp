@@ -28,7 +28,7 @@ std::vector<bool> replaced_by_xnnpack(const Model& model) {
 
 void excuse_replaced_ops(const Model& model, std::vector<Finding>& findings) {
   const auto may_be_replaced = [](const Finding& finding) {
-    return is_error(finding) && finding.place.subgraph.value_or(0) > 0;
+    return stops(finding) && finding.place.subgraph.value_or(0) > 0;
   };
   if (std::ranges::none_of(findings, may_be_replaced)) return;
   const std::vector<bool> is_replaced = replaced_by_xnnpack(model);

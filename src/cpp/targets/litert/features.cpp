@@ -3,6 +3,7 @@
 #include "targets/litert/features.h"
 
 #include "schema/type_set.h"
+#include "targets/litert/old_ranks.h"
 
 namespace tfa::litert {
 namespace {
@@ -74,7 +75,7 @@ const Feature* feature_of(const Subgraph& graph, const Operator& op) {
       return &row.feature;
     }
   }
-  return nullptr;
+  return rank_feature(graph, op);
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ struct FeatureUse {
   bool is_op;
 };
 
-// Each op whose quantization is newer than the op, and the first tensor of each newer type.
+// Each op whose quantization or rank is newer than the op, and the first tensor of each newer type.
 std::vector<FeatureUse> feature_uses(const Model& model);
 
 inline constexpr Feature kUnknownType{"a tensor type newer than our schema", std::nullopt};

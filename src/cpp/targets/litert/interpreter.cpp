@@ -13,7 +13,7 @@ constexpr FindingKind kKernel{"litert-kernel", Severity::kError,
                               "Change the layer so that it stays within the kernel's limits."};
 constexpr FindingKind kOptions{"litert-options", Severity::kError,
                                "Convert the model again, or fix the tool that wrote the options."};
-constexpr FindingKind kWrongValues{"litert-wrong-values", Severity::kWarning, kQuantizeAgain};
+constexpr FindingKind kWrongValues{"litert-wrong-values", Severity::kError, kQuantizeAgain};
 constexpr FindingKind kNeedsXnnpack{"litert-needs-xnnpack", Severity::kWarning,
                                     "Keep the default XNNPACK delegate on."};
 constexpr FindingKind kXnnpackFails{"xnnpack-fails", Severity::kError,
@@ -65,6 +65,8 @@ class Interpreter {
         // Neither a kernel that spoils the values nor a missing one is a cure.
         if (!kernel && !graph.op(i).code().is_custom()) failure.remedy = kTurnOff;
         blame.add(i, kXnnpackFails, failure, "XNNPACK takes it and then fails the whole model: ");
+      } else if (const Obstacle other = xnnpack::other_shape(Node(as_stored, i))) {
+        blame.add(i, kWrongValues, other);
       } else {
         blame.add(i, kNeedsXnnpack, kernel,
                   kernel.stops() ? kOnlyWithXnnpack
@@ -103,10 +105,11 @@ const std::vector<Finding>& check_kernels(const ShapedModel& model, SharedWork& 
 TargetResult check_xnnpack(const ShapedModel& shaped, const TargetRequest& request) {
   std::vector<Finding> findings;
   for (const Finding& finding : check_kernels(shaped, *request.shared)) {
-    if (finding.kind.code == kXnnpackFails.code) findings.push_back(finding);
+    const std::string_view code = finding.kind.code;
+    if (code == kXnnpackFails.code || code == kWrongValues.code) findings.push_back(finding);
   }
   Delegation delegation = xnnpack_delegation(shaped, *request.shared);
-  if (std::ranges::any_of(findings, is_error)) delegation.refuse_all();
+  if (std::ranges::any_of(findings, stops)) delegation.refuse_all();
   return {std::move(findings), std::move(delegation)};
 }
 

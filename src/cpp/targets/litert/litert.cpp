@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "model/places.h"
-#include "targets/kit/static_only.h"
 #include "targets/litert/features.h"
 #include "targets/litert/interpreter.h"
 #include "targets/litert/kernels.h"
+#include "targets/litert/old_ranks.h"
 #include "targets/xnnpack/xnnpack.h"
 
 namespace tfa::litert {
@@ -29,6 +29,8 @@ constexpr FindingKind kFeature{
     "Use a newer runtime, or write the model with its data in the FlatBuffer."};
 constexpr FindingKind kNewFeature = kFeature.with_remedy(
     "Use a newer runtime, or quantize and convert with tools as old as the runtime.");
+constexpr FindingKind kNewRank = kFeature.with_remedy(
+    "Use a newer runtime, or reshape around this op in the source model, to fewer dimensions.");
 constexpr FindingKind kRecentFeature = kFeature.with_remedy(
     "Use LiteRT's own package, which runs ahead of its number: ai-edge-litert 2.4.1 calls itself "
     "runtime 2.21.0 and reads this.");
@@ -47,13 +49,21 @@ constexpr FindingKind kFailsLate{"litert-fails-on-invoke", Severity::kWarning,
                                  "Supply the op, through its kernel or delegate, before invoking."};
 
 constexpr RuntimeVersion kPackageRuntime{{2, 21, 0}};
+// Before this, a custom op with no kernel is refused even if XNNPACK has one.
+constexpr RuntimeVersion kXnnpackCustomOpsSince{{2, 17, 0}};
+constexpr RuntimeVersion kHadamardSince{{2, 20, 0}};  // 2.19 lacks it, and 2.21 has it
 constexpr RuntimeVersion kLastRuntime{{2, 23, 0}};
 
 std::string needs(std::string_view what, RuntimeVersion first, RuntimeVersion runtime) {
   return concat(what, " needs runtime ", first.text(), ", which is newer than ", runtime.text());
 }
 
-std::optional<Finding> check_custom(const OpCode& code) {
+std::optional<Finding> check_custom(const OpCode& code, std::optional<RuntimeVersion> runtime) {
+  if (code.name == "aeq.hadamard_rotation" && runtime && *runtime < kHadamardSince) {
+    return Finding{kNewFeature,
+                   {},
+                   concat("runtime ", runtime->text(), " has no kernel for ", Quoted{code.name})};
+  }
   if (is_registered(code.name)) return std::nullopt;
   const auto supplier = supplier_of(code.name);
   return Finding{code.is_flex() ? kFlexOp : kCustomOp,
@@ -63,7 +73,7 @@ std::optional<Finding> check_custom(const OpCode& code) {
 }
 
 std::optional<Finding> check_code(const OpCode& code, std::optional<RuntimeVersion> runtime) {
-  if (code.is_custom()) return check_custom(code);
+  if (code.is_custom()) return check_custom(code, runtime);
   if (!has_cpu_kernel(code.builtin)) {
     return Finding{kMissingOp, {}, concat("LiteRT has no CPU kernel for ", code.printable_name)};
   }
@@ -84,7 +94,7 @@ std::optional<Finding> check_code(const OpCode& code, std::optional<RuntimeVersi
 }
 
 void blame_ops(const Subgraph& graph, const std::vector<std::optional<Finding>>& by_code,
-               bool is_strict, TargetResult& result) {
+               const TargetRequest& request, TargetResult& result) {
   std::vector<Finding>& findings = result.findings;
   std::vector<Obstacle> left_by_xnnpack;
   // The runtime prepares ops only up to the first whose output has a size that depends on data.
@@ -102,12 +112,15 @@ void blame_ops(const Subgraph& graph, const std::vector<std::optional<Finding>>&
     if (!graph.op(i).code().is_custom()) continue;
     // XNNPACK is applied by default, and runs a few custom ops that have no kernel.
     if (left_by_xnnpack.empty()) left_by_xnnpack = xnnpack::obstacles(graph);
-    if (!left_by_xnnpack[i]) {
+    if (!left_by_xnnpack[i] && request.version && *request.version < kXnnpackCustomOpsSince) {
+      findings.back().message +=
+          concat(". XNNPACK runs no custom op before runtime ", kXnnpackCustomOpsSince.text());
+    } else if (!left_by_xnnpack[i]) {
       findings.back().kind = kXnnpackOnly;
       findings.back().message += ", but XNNPACK runs it";
     } else if (!is_prepared) {
       findings.back().kind = kFailsLate;
-      if (is_strict) findings.back().kind.severity = Severity::kError;
+      if (request.is_strict) findings.back().kind.severity = Severity::kError;
       findings.back().message += ". The model loads without it, but then every invoke fails";
       if (!result.fails_when_invoked) result.fails_when_invoked = findings.back();
     }
@@ -127,9 +140,15 @@ void check_features(const Model& model, RuntimeVersion runtime, std::vector<Find
     std::string message = feature->since
                               ? needs(feature->name, since, runtime)
                               : concat(feature->name, " is newer than runtime ", runtime.text());
+    FindingKind kind = since > kPackageRuntime ? kRecentFeature : kNewFeature;
+    if (is_op && feature == rank_feature(graph, graph.op(index))) {
+      message += concat(": its input is ", Bracketed{graph.input(graph.op(index), 0).shape()},
+                        " and its output ", Bracketed{graph.output(graph.op(index)).shape()});
+      if (since <= kPackageRuntime) kind = kNewRank;
+    }
     if (!feature->before.empty()) message += concat(". ", feature->before);
-    findings.push_back({since > kPackageRuntime ? kRecentFeature : kNewFeature,
-                        is_op ? op_place(graph, index) : tensor_place(graph, index), message});
+    findings.push_back(
+        {kind, is_op ? op_place(graph, index) : tensor_place(graph, index), message});
   }
 }
 
@@ -194,7 +213,7 @@ TargetResult check(const ShapedModel& shaped, const TargetRequest& request) {
     }
   }
   for (const Subgraph& graph : model.subgraphs()) {
-    blame_ops(graph, by_code, request.is_strict, result);
+    blame_ops(graph, by_code, request, result);
   }
   if (runtime && *runtime < kOffsetsSince && stores_by_offset(model)) {
     findings.push_back({kFeature, {}, needs(kOffsets, kOffsetsSince, *runtime)});
@@ -210,11 +229,6 @@ TargetResult check(const ShapedModel& shaped, const TargetRequest& request) {
   }
   const std::vector<Finding>& of_kernels = check_kernels(shaped, *request.shared);
   findings.insert(findings.end(), of_kernels.begin(), of_kernels.end());
-  constexpr FindingKind kDynamic{"dynamic-tensor", Severity::kNote, {}};
-  for (Finding& note :
-       dynamic_tensor_findings(shaped, kDynamic, ". The GPU delegates refuse that")) {
-    findings.push_back(std::move(note));
-  }
   return result;
 }
 

@@ -2,6 +2,8 @@
 // src/operators, as ai-edge-litert 2.4.1 shows them.
 #include "targets/xnnpack/failures.h"
 
+#include <array>
+
 #include "targets/kit/demands.h"
 #include "targets/xnnpack/rules.h"
 
@@ -81,7 +83,9 @@ Obstacle attends(const Node& n) {
   const int32_t heads = n.in(0).shape().at_or(2, 0);
   const int32_t groups = n.in(1).shape().at_or(2, 0);
   return first_of({require(n.in(0).rank() == 4 && n.in(1).rank() == 4 && n.in(2).rank() == 4,
-                           "its query, key and value do not all have rank 4"),
+                           "its query, key and value have shapes ", Bracketed{n.in(0).shape()},
+                           ", ", Bracketed{n.in(1).shape()}, " and ", Bracketed{n.in(2).shape()},
+                           ", and must have rank 4"),
                    require(groups > 0 && heads % groups == 0, "its ", heads,
                            " query heads are no multiple of its ", groups, " key heads")});
 }
@@ -267,6 +271,30 @@ Obstacle misfit(const Node& n, const Node& as_stored) {
     return needs(channels == depth, ", and must end in ", depth);
   }
   return needs(input.elements() % depth == 0, ", which does not divide into rows of ", depth);
+}
+
+// With VALID padding, it sizes the output from the input, and never compares the two.
+Obstacle other_shape(const Node& as_stored) {
+  const Node& n = as_stored;
+  if (n.op.builtin() != Op::TRANSPOSE_CONV) return {};
+  const auto& options = n.options<fb::TransposeConvOptions>();
+  if (options.padding() != fb::Padding::VALID) return {};
+  const Ints asked(n.in(0).data());
+  const Ints input = n.in(2).shape();
+  const auto along = [&](size_t axis, int64_t stride) {
+    const int64_t filter = n.in(1).shape().at_or(axis, 0);
+    return (stride * (int64_t{input.at_or(axis, 0)} - 1)) + filter +
+           ((asked.at_or(axis, 0) - filter) % stride);
+  };
+  const std::array<int64_t, 4> made = {input.at_or(0, 0), along(1, options.stride_h()),
+                                       along(2, options.stride_w()), asked.at_or(3, 0)};
+  return require(made[1] == asked.at_or(1, 0) && made[2] == asked.at_or(2, 0),
+                 "XNNPACK makes an output of ", Bracketed{made}, " from its input ",
+                 Bracketed{input}, ", and the model asks for ", Bracketed{asked})
+      .cured_by(
+          "Make the layer's padding, strides and output shape agree in the source model, and "
+          "convert it again.")
+      .wrong_values();
 }
 
 }  // namespace tfa::xnnpack

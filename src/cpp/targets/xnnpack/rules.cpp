@@ -6,6 +6,8 @@
 #include <cmath>
 #include <utility>
 
+#include "targets/kit/demands.h"
+
 namespace tfa::xnnpack {
 namespace {
 
@@ -23,6 +25,7 @@ constexpr Operand kBias{kF16Or32 | kI32, 1, 1, Source::kWeights, 0};
 constexpr Operand kList = indices(1, 1);
 constexpr Operand kWideList = indices(1, 1, kI32 | kI64);
 
+auto shape_of(const Tensor& tensor) { return Bracketed{tensor.shape()}; }
 int32_t extent(const Tensor& tensor, size_t axis) { return tensor.shape().at_or(axis, 0); }
 
 // Holds for the values of an index tensor, which has at most two for each axis.
@@ -90,28 +93,34 @@ Obstacle dilated_window(const Options& options) {
 
 Obstacle conv(const Node& n) {
   const bool is_hybrid = is(n.in(0), kF32) && is(n.in(1), kI8);
-  return first_of({dilated_window(n.options<fb::Conv2DOptions>()), same_type(n.in(0), n.out()),
-                   is_hybrid ? Obstacle{} : same_type(n.in(0), n.in(1)), bias_matches(n),
-                   unless(extent(n.in(0), 3) >= extent(n.in(1), 3),
-                          "its input has fewer channels than its filter")});
+  return first_of(
+      {dilated_window(n.options<fb::Conv2DOptions>()), same_type(n.in(0), n.out()),
+       is_hybrid ? Obstacle{} : same_type(n.in(0), n.in(1)), bias_matches(n),
+       require(extent(n.in(0), 3) >= extent(n.in(1), 3), "its input ", shape_of(n.in(0)),
+               " has fewer channels than its filter ", shape_of(n.in(1)))});
 }
 
 Obstacle depthwise(const Node& n) {
   const auto& options = n.options<fb::DepthwiseConv2DOptions>();
   const int32_t multiplier = options.depth_multiplier();
-  return first_of({dilated_window(options), same_type(n.in(0), n.out()),
-                   same_type(n.in(0), n.in(1)), bias_matches(n),
-                   unless(multiplier > 0 && extent(n.in(1), 3) % multiplier == 0,
-                          "its depth multiplier does not divide its channels")});
+  return first_of(
+      {dilated_window(options), same_type(n.in(0), n.out()), same_type(n.in(0), n.in(1)),
+       bias_matches(n),
+       require(multiplier > 0 && extent(n.in(1), 3) % multiplier == 0, "its depth multiplier of ",
+               multiplier, " does not divide the channels of its filter ", shape_of(n.in(1)))});
 }
 
 // Along one axis of a transposed convolution.
 Obstacle upsampling(bool is_same, int64_t input, int64_t kernel, int64_t stride, int64_t output) {
   if (stride <= 0) return {"it has no stride"};
-  if (!is_same) return unless(kernel <= output, "its filter is larger than its output");
-  return first_of({unless((output + stride - 1) / stride == input,
-                          "its output's size does not follow from its input's"),
-                   unless(kernel >= stride, "its stride is larger than its filter")});
+  if (!is_same)
+    return require(kernel <= output, "its filter of size ", kernel,
+                   " is larger than its output of size ", output);
+  return first_of(
+      {require((output + stride - 1) / stride == input, "its output's size of ", output,
+               " does not follow from its input's of ", input, " at a stride of ", stride),
+       require(kernel >= stride, "its stride of ", stride, " is larger than its filter of size ",
+               kernel)});
 }
 
 int32_t int_at(Bytes data, size_t i) { return Ints(data).at_or(i, 0); }
@@ -125,9 +134,12 @@ Obstacle transpose_conv(const Node& n) {
   };
   return first_of(
       {window(options),
-       unless(extent(n.in(0), 0) == 4, "its output's shape does not have 4 values"),
-       unless(int_at(shape, 3) == extent(n.in(1), 0), "its output and filter differ in channels"),
-       unless(extent(n.in(2), 3) == extent(n.in(1), 3), "its input and filter differ in channels"),
+       require(extent(n.in(0), 0) == 4, "its output's shape has ", extent(n.in(0), 0),
+               " values instead of 4"),
+       require(int_at(shape, 3) == extent(n.in(1), 0), "its output ", shape_of(n.out()),
+               " and filter ", shape_of(n.in(1)), " differ in channels"),
+       require(extent(n.in(2), 3) == extent(n.in(1), 3), "its input ", shape_of(n.in(2)),
+               " and filter ", shape_of(n.in(1)), " differ in channels"),
        along(1, options.stride_h()), along(2, options.stride_w())});
 }
 
@@ -157,10 +169,12 @@ Obstacle mediapipe_pool(const Node& n) {
 Obstacle attention(const Node& n) {
   const auto last = [&](size_t input) { return extent(n.in(input), n.in(input).rank() - 1); };
   return first_of(
-      {unless(last(0) == last(1) && last(0) == last(2),
-              "its query, key and value differ in their last axis"),
-       unless(!n.in(3).exists() || (extent(n.in(1), 1) == last(3) && extent(n.in(2), 1) == last(3)),
-              "its mask is not as long as its key and value")});
+      {require(last(0) == last(1) && last(0) == last(2), "its query ", shape_of(n.in(0)), ", key ",
+               shape_of(n.in(1)), " and value ", shape_of(n.in(2)), " differ in their last axis"),
+       require(
+           !n.in(3).exists() || (extent(n.in(1), 1) == last(3) && extent(n.in(2), 1) == last(3)),
+           "its mask ", shape_of(n.in(3)), " is not as long as its key ", shape_of(n.in(1)),
+           " and value ", shape_of(n.in(2)))});
 }
 
 Obstacle dense(const Node& n) {
@@ -175,8 +189,9 @@ Obstacle dense(const Node& n) {
               "its weights are shuffled"),
        same_type(n.in(0), n.out()), is_signed ? Obstacle{} : same_type(n.in(0), weights),
        bias_matches(n), activation(options.fused_activation_function()),
-       unless(!n.in(2).exists() || std::cmp_equal(n.in(2).elements(), extent(weights, 0)),
-              "its bias does not have one value for each output"),
+       require(!n.in(2).exists() || std::cmp_equal(n.in(2).elements(), extent(weights, 0)),
+               "its bias ", shape_of(n.in(2)),
+               " does not have one value for each row of its weights ", shape_of(weights)),
        unless(!is(weights, kI2) || scales != 1 || extent(weights, 0) == 1,
               "its INT2 weights are not quantized per channel", kRequantize),
        unless(!is(n.in(0), kI8) || !is(weights, kI8) || scales != 1 || zero_point_of(weights) == 0,
@@ -248,7 +263,8 @@ Obstacle quantize(const Node& n) {
 Obstacle concatenation(const Node& n) {
   const int64_t axis = n.options<fb::ConcatenationOptions>().axis();
   for (size_t i = 0; i < n.op.inputs().size(); ++i) {
-    if (std::cmp_greater_equal(axis, n.in(i).rank())) return {"its axis is beyond an input's rank"};
+    if (std::cmp_greater_equal(axis, n.in(i).rank()))
+      return {concat("its axis ", axis, " is beyond its input ", shape_of(n.in(i)))};
     if (n.out().type() == Type::UINT8 && !quantized_alike(n.in(i), n.out()))
       return same_scaling(false);
   }
@@ -262,9 +278,10 @@ Obstacle reshape(const Node& n) {
                                          : option.size() == 1 && is_open(option[0]);
   const bool is_list = n.in(1).rank() <= 1 ||
                        std::cmp_equal(n.in(1).elements(), extent(n.in(1), n.in(1).rank() - 1));
-  return first_of({unless(is_list, "its new shape is not a list"),
-                   same_scaling(!is(n.out(), kQ8) || quantized_alike(n.in(0), n.out())),
-                   unless(!flattens, "its new shape is [-1]", "Give the size instead of -1.")});
+  return first_of(
+      {require(is_list, "its new shape is a tensor of ", shape_of(n.in(1)), " instead of a list"),
+       same_scaling(!is(n.out(), kQ8) || quantized_alike(n.in(0), n.out())),
+       unless(!flattens, "its new shape is [-1]", "Give the size instead of -1.")});
 }
 
 Obstacle reduce(const Node& n) {
@@ -276,14 +293,16 @@ Obstacle reduce(const Node& n) {
 
 Obstacle pad(const Node& n) {
   return first_of(
-      {unless(std::cmp_equal(extent(n.in(1), 0), n.in(0).rank()) && extent(n.in(1), 1) == 2,
-              "its paddings do not match its input's rank"),
+      {require(std::cmp_equal(extent(n.in(1), 0), n.in(0).rank()) && extent(n.in(1), 1) == 2,
+               "its paddings have shape ", shape_of(n.in(1)), ", which does not match its input ",
+               shape_of(n.in(0))),
        unless(all_values(n.in(1), [](int64_t size) { return size >= 0; }),
               "it has a negative padding")});
 }
 
 Obstacle sliceable(const Node& n) {
-  return unless(n.in(0).rank() <= kMostDimensions, "its input has more than 6 dimensions");
+  return require(n.in(0).rank() <= kMostDimensions, "its input ", shape_of(n.in(0)),
+                 " has more than 6 dimensions");
 }
 
 bool names_every_axis(const Node& n, size_t list) {

@@ -42,7 +42,7 @@ std::string fault(const Tensor& tensor, const Operand& wanted, bool is_from_cons
   }
   if (wanted.max_rank != SIZE_MAX && wanted.source != Source::kStored &&
       std::ranges::any_of(tensor.shape(), [](int32_t size) { return size <= 0; })) {
-    return "is empty";
+    return concat("has the empty shape ", Bracketed{tensor.shape()});
   }
   if (is(tensor, kF16Or32) || wanted.source == Source::kStored) return {};
   return quantization_fault(tensor, wanted);
@@ -127,7 +127,9 @@ Obstacle use_variable(const Node& n, std::map<int32_t, Variable>& variables,
   const Tensor value = n.op.builtin() == Op::READ_VARIABLE ? n.out() : n.in(1);
   if (!variable.value.exists()) variable.value = value;
   if (value.type() != variable.value.type() || value.shape() != variable.value.shape()) {
-    return {"its variable changes type or shape"};
+    return {concat("its variable changes from ", variable.value.type(),
+                   Bracketed{variable.value.shape()}, " to ", value.type(),
+                   Bracketed{value.shape()})};
   }
   found[variable.handle] = {};
   return {};
@@ -138,7 +140,7 @@ void leave_unpackers(const Node& n, std::vector<Obstacle>& found) {
   for (const int32_t input : n.op.inputs()) {
     if (!unpackers.is_made_from_constant(input)) continue;
     Obstacle& left = found[unpackers.converter(input)];
-    left = {"it unpacks a constant for an op that stays on the CPU",
+    left = {"it unpacks a constant for an op that XNNPACK leaves",
             "It follows once that op is delegated."};
     left.is_consequence = true;
   }

@@ -29,7 +29,7 @@ Obstacle embedding_lookup(const Node& n) {
                    when(quantization.scales().size() > 1,
                         first_of({type_in(table, kPacked), type_in(n.out(), kF16Or32),
                                   scales_run_along_rows(table)})),
-                   when(!is_hybrid, types_match(table, n.out()).wrong_values())});
+                   when(!is_hybrid, taken_as_one_type(table, n.out()))});
 }
 
 Obstacle soft_suppression(const Node& n) {
@@ -46,9 +46,9 @@ Obstacle detection_post_process(const Node& n) {
   const std::string_view per_class =
       o->use_regular_nms ? "detections_per_class" : "max_classes_per_detection";
   const int32_t count = o->use_regular_nms ? o->detections_per_class : o->max_classes_per_detection;
-  Obstacle anchors = types_match(n.in(0), n.in(2));
   return first_of(
-      {is(n.in(0), kF32) ? std::move(anchors).on_invoke() : std::move(anchors).wrong_values(),
+      {is(n.in(0), kF32) ? types_match(n.in(0), n.in(2)).on_invoke()
+                         : taken_as_one_type(n.in(0), n.in(2)),
        require(o->nms_iou_threshold > 0 && o->nms_iou_threshold <= 1, "its `nms_iou_threshold` is ",
                o->nms_iou_threshold, ", and must be above 0 and at most 1")
            .on_invoke(),

@@ -18,10 +18,10 @@ Obstacle dense_types(const Node& n, bool is_shuffled) {
   }
   if (is(weights, kI16)) return are(kI16, kI32Or64, kI16);
   if (is(n.in(0), kF32)) return are(kF32, kF32, kF32);
-  return first_of({are(kQ8 | kI16, kI32Or64, kQ8 | kI16),
-                   when(is(n.in(0), kU8) && is(n.out(), kI16), type_in(weights, kU8)),
-                   when(!is(n.in(0), kU8) || !is(n.out(), kI16),
-                        types_match(n.in(0), n.out()).wrong_values())});
+  return first_of(
+      {are(kQ8 | kI16, kI32Or64, kQ8 | kI16),
+       when(is(n.in(0), kU8) && is(n.out(), kI16), type_in(weights, kU8)),
+       when(!is(n.in(0), kU8) || !is(n.out(), kI16), taken_as_one_type(n.in(0), n.out()))});
 }
 
 Obstacle dense_integers(const Node& n) {

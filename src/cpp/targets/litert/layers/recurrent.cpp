@@ -1,6 +1,4 @@
 // LSTMs, RNNs and SVDF.
-#include <cmath>
-
 #include "ops/layers/lstm.h"
 #include "targets/litert/layers/layers.h"
 
@@ -57,21 +55,18 @@ Obstacle lstm_weight_types(const Node& n, size_t offset) {
                    is_step ? std::move(last).wrong_values() : std::move(last)});
 }
 
+// ai-edge-litert 2.4.1 rounds the scale of the cell state to a power of two, which does no harm.
 Obstacle integer_lstm(const Node& n) {
   const Ints intermediates = n.op.intermediates();
   const size_t count = intermediates.size();
   const bool is_step = n.op.builtin() == Op::LSTM;
   const Tensor hidden = n.graph.tensor(intermediates.at_or(4, -1));
   const Slot cell = n.in(lstm::kCellState);
-  const float exponent = std::log2(only_scale(cell));
   return first_of({require(count == 5 || (is_step && count == 12), "it has ", count,
                            " intermediate tensors, and with an INT8 input needs 5"),
                    unless(!hidden.quantization().scales().empty(),
                           "its last intermediate tensor has no scale"),
-                   when(is_step, has_scales(cell)),
-                   require(std::abs(exponent - std::round(exponent)) < 1e-3F, cell.name,
-                           " has scale ", only_scale(cell), ", and must have a power of two")
-                       .wrong_values()})
+                   when(is_step, has_scales(cell))})
       .cured_by(kQuantizeAgain);
 }
 
@@ -122,7 +117,10 @@ Obstacle bidirectional_lstm(const Node& n) {
 
 Obstacle rnn(const Node& n) {
   return first_of({types_match(n.in(1), n.in(2)), is_state(n.in(4)).on_invoke(),
-                   inputs_are(n, 3, 5, kF32).wrong_values(),
+                   type_in(n.in(3), kF32).wrong_values(),
+                   // Only the kernel reads the state, so any type will do that has room for floats.
+                   when(type_facts(n.in(4).type()).bits < 32,
+                        type_in(n.in(4), kF32).wrong_values().for_some_inputs()),
                    type_in(n.out(), kF32).wrong_values()});
 }
 

@@ -1,7 +1,6 @@
 // Convolutions and pools.
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <utility>
 
 #include "targets/litert/layers/layers.h"
@@ -147,13 +146,10 @@ Obstacle transpose_conv(const Node& n) {
 Obstacle pool_2d(const Node& n) {
   const Slot input = n.in(0);
   const auto activation = n.options<fb::Pool2DOptions>().fused_activation_function();
-  const bool is_close = zero_point_of(input) == zero_point_of(n.out()) &&
-                        std::abs(scale_of(input) - scale_of(n.out())) <= 1e-3F * scale_of(input);
-  return first_of(
-      {types_match(input, n.out()), rank_within(input, 4, 4),
-       when(is(input, kU8) && n.op.builtin() == Op::AVERAGE_POOL_2D,
-            activation_fits(n.out(), activation).on_invoke()),
-       when(!is(input, kF32) && !is_close, scaled_alike(input, n.out()).wrong_values())});
+  return first_of({types_match(input, n.out()), rank_within(input, 4, 4),
+                   when(is(input, kU8) && n.op.builtin() == Op::AVERAGE_POOL_2D,
+                        activation_fits(n.out(), activation).on_invoke()),
+                   copy_is_faithful(input, n.out())});
 }
 
 }  // namespace

@@ -105,11 +105,11 @@ Obstacle elementary(const Node& n) {
 
 // The kernel negates the stored values.
 Obstacle negation(const Node& n) {
-  if (!is(n.in(0), kQuantized) || !has_scales(n.in(0)) || !has_scales(n.out())) return {};
   const int64_t zero_point = static_cast<int32_t>(zero_point_of(n.in(0)));
-  return first_of({scale_is(n.out(), scale_of(n.in(0))), zero_point_is(n.out(), -zero_point)})
-      .cured_by("Keep this op in float, or multiply by -1 instead.")
-      .wrong_values();
+  Obstacle mismatch =
+      first_of({scale_is(n.out(), scale_of(n.in(0))), zero_point_is(n.out(), -zero_point)})
+          .cured_by("Keep this op in float, or multiply by -1 instead.");
+  return if_values_drift(std::move(mismatch), n.in(0), n.out(), -1);
 }
 
 Obstacle complex_part(const Node& n) { return type_in(n.out(), is(n.in(0), kC64) ? kF32 : kF64); }

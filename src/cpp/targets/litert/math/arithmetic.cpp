@@ -78,7 +78,8 @@ Obstacle shifted_sum(const Node& n) {
                            ", the larger of its inputs' scales"),
                    require(n.op.builtin() == Op::SUB || !broadcasts(n) ||
                                n.in(0).elements() == n.in(1).elements(),
-                           "its inputs differ in shape, and `pot_scale_int16` does not broadcast")
+                           "its inputs have shapes ", Bracketed{n.in(0).shape()}, " and ",
+                           Bracketed{n.in(1).shape()}, ", and `pot_scale_int16` does not broadcast")
                        .aborts()})
       .cured_by("Set `pot_scale_int16` to false, as a current converter does.");
 }
@@ -184,7 +185,7 @@ Obstacle squared_difference(const Node& n) {
 
 Obstacle extreme(const Node& n) {
   if (Obstacle found = binary(n); found || !is(n.in(0), kQuantized)) return found;
-  return first_of({copies_values(n.in(0), n.out()), copies_values(n.in(1), n.out())});
+  return first_of({copy_is_faithful(n.in(0), n.out()), copy_is_faithful(n.in(1), n.out())});
 }
 
 Obstacle comparable_scale(const Slot& slot) {
@@ -213,7 +214,7 @@ Obstacle choose(const Node& n) {
   return first_of({types_match(n.in(1), n.in(2)),
                    when(n.op.builtin() == Op::SELECT_V2 && spreads && n.out().elements() != 1,
                         rank_within(n.out(), 0, kMostBroadcastAxes)),
-                   copies_values(n.in(1), n.out()), copies_values(n.in(2), n.out())});
+                   copy_is_faithful(n.in(1), n.out()), copy_is_faithful(n.in(2), n.out())});
 }
 
 Obstacle sum_of_many(const Node& n) {
@@ -224,12 +225,13 @@ Obstacle sum_of_many(const Node& n) {
 }
 
 Obstacle angle(const Node& n) {
-  return first_of(
-      {types_match(n.in(0), n.in(1)), keeps_type(n),
-       require(!broadcasts(n), "its inputs have shapes ", Bracketed{n.in(0).shape()}, " and ",
-               Bracketed{n.in(1).shape()}, ", and the kernel does not broadcast")
-           .cured_by("Broadcast both operands to one shape in the source model.")
-           .wrong_values()});
+  Obstacle unequal =
+      require(!broadcasts(n), "its inputs have shapes ", Bracketed{n.in(0).shape()}, " and ",
+              Bracketed{n.in(1).shape()}, ", and the kernel does not broadcast")
+          .cured_by("Broadcast both operands to one shape in the source model.");
+  // The kernel compares only the ranks.
+  if (n.in(0).rank() == n.in(1).rank()) unequal = std::move(unequal).wrong_values();
+  return first_of({types_match(n.in(0), n.in(1)), keeps_type(n), unequal});
 }
 
 Obstacle parametric_relu(const Node& n) {

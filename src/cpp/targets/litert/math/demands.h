@@ -52,16 +52,10 @@ inline Obstacle trusts_scales(const Node& n) {
   return first_of({has_positive_scale(n.in(0)), has_positive_scale(n.out())}).wrong_values();
 }
 
-// For a kernel that copies stored values from this input to its output.
-inline Obstacle copies_values(const Slot& input, const Slot& output) {
-  if (!is(input, kQuantized) || !has_scales(input) || !has_scales(output)) return {};
-  return scaled_alike(input, output).wrong_values();
-}
-
 inline Obstacle keeps_type(const Node& n) { return types_match(n.in(0), n.out()); }
 
 // For a kernel that writes its input's type without a look at its output's.
-inline Obstacle assumes_type(const Node& n) { return keeps_type(n).wrong_values(); }
+inline Obstacle assumes_type(const Node& n) { return taken_as_one_type(n.in(0), n.out()); }
 
 inline Obstacle int16_is_centred(const Node& n) {
   return is(n.in(0), kI16) ? first_of({centred(n.in(0)), centred(n.out())}) : Obstacle{};

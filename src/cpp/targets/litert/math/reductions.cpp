@@ -30,7 +30,7 @@ Obstacle top_k(const Node& n) {
   const int32_t row = n.in(0).is_shape_known ? n.in(0).shape().at_or(n.in(0).rank() - 1, 0) : 0;
   return first_of({keeps_type(n),
                    type_in(n.out(1), row > INT16_MAX ? kI32 : kI16 | kI32).on_invoke(),
-                   copies_values(n.in(0), n.out())});
+                   copy_is_faithful(n.in(0), n.out())});
 }
 
 Obstacle unique(const Node& n) {

@@ -35,7 +35,7 @@ Obstacle read_as_small_int32(const Slot& slot, uint64_t largest) {
                                                   : integer_at(Type::INT16, data, 2 * i);
     if (std::cmp_greater(std::abs(read), largest)) return type_in(slot, kI32);
   }
-  return read_as(slot, kI32);
+  return read_as_int32(slot);
 }
 
 Obstacle keeps_quantization(const Node& n) {
@@ -63,7 +63,7 @@ Obstacle reshape(const Node& n) {
   const Ints option = view(n.options<fb::ReshapeOptions>().new_shape());
   if (Obstacle found = option_fits("new_shape", option.size())) return found;
   return first_of(
-      {new_shape_is_plain(n, option), keeps_type(n).wrong_values(), copies_unscaled(n)});
+      {new_shape_is_plain(n, option), taken_as_one_type(n.in(0), n.out()), copies_unscaled(n)});
 }
 
 Obstacle squeeze(const Node& n) {
@@ -71,7 +71,7 @@ Obstacle squeeze(const Node& n) {
   return first_of(
       {rank_within(n.in(0), 0, kMostAxes),
        option_fits("squeeze_dims", view(n.options<fb::SqueezeOptions>().squeeze_dims()).size()),
-       keeps_width || n.in(0).elements() == 0 ? keeps_type(n).wrong_values()
+       keeps_width || n.in(0).elements() == 0 ? taken_as_one_type(n.in(0), n.out())
                                               : keeps_type(n).on_invoke(),
        copies_unscaled(n)});
 }
@@ -168,7 +168,7 @@ Obstacle strided_slice(const Node& n) {
 Obstacle dynamic_update_slice(const Node& n) {
   return first_of({types_match(n.in(0), n.in(1)), rank_within(n.in(0), 0, kMostAxes).on_invoke(),
                    type_in(n.in(0), kUpTo64Bits | kC128 | kI4).on_invoke(), copies_unscaled(n),
-                   copies_unscaled(n.in(1), n.out())});
+                   copy_is_faithful(n.in(1), n.out())});
 }
 
 Obstacle concatenation(const Node& n) {
@@ -192,7 +192,7 @@ Obstacle concatenation(const Node& n) {
                                                          : int16_is_symmetric(n.in(i));
                                }),
                    first_among(is(n.out(), kI16) ? count : 0,
-                               [&](size_t i) { return copies_unscaled(n.in(i), n.out()); })});
+                               [&](size_t i) { return copy_is_faithful(n.in(i), n.out()); })});
 }
 
 Obstacle alike(const Slot& reference, const Slot& slot) {
@@ -216,7 +216,7 @@ Obstacle split(const Node& n) {
   const bool has_sizes = n.op.builtin() == Op::SPLIT_V;
   return first_of({read_as_small_int32(n.in(has_sizes ? 2 : 0), kMaxRank),
                    first_among(n.op.outputs().size(), [&](size_t o) {
-                     return copies_unscaled(n.in(has_sizes ? 0 : 1), n.out(o));
+                     return copy_is_faithful(n.in(has_sizes ? 0 : 1), n.out(o));
                    })});
 }
 
@@ -283,7 +283,7 @@ Obstacle space_and_batch(const Node& n) {
   const bool is_garbled = is_float(n.in(1).type()) || n.in(1).elements() > 1;
   return first_of({rank_within(n.in(0), 3, 4), keeps_type(n), keeps_quantization(n),
                    type_in(n.in(0), kUpTo64Bits).on_invoke(),
-                   when(is_garbled, type_in(n.in(1), kI32)), read_as(n.in(1), kI32),
+                   when(is_garbled, type_in(n.in(1), kI32)), read_as_int32(n.in(1)),
                    read_as_small_int32(n.in(2), largest_margin)});
 }
 

@@ -17,12 +17,12 @@ Obstacle sparse_to_dense(const Node& n) {
 Obstacle one_hot(const Node& n) {
   return first_of({types_match(n.in(2), n.in(3)),
                    when(is(n.in(1), kF32) && n.in(1).is_constant(), type_in(n.in(1), kI32)),
-                   read_as(n.in(1), kI32Or64)});
+                   read_as_int32(n.in(1))});
 }
 
 Obstacle matrix_diag(const Node& n) {
-  return first_of({read_as(n.in(0), kF32 | kQ8 | kI16 | kI32Or64 | kU32),
-                   types_match(n.in(0), n.in(1)).wrong_values()});
+  return first_of({type_in(n.in(0), kF32 | kQ8 | kI16 | kI32Or64 | kU32).wrong_values(),
+                   taken_as_one_type(n.in(0), n.in(1))});
 }
 
 Obstacle fill(const Node& n) {

@@ -2,7 +2,7 @@
 // as its wheels are: without the extra kernels for FLOAT8.
 #pragma once
 
-#include <cmath>
+#include <algorithm>
 
 #include "targets/litert/demands.h"
 
@@ -41,26 +41,21 @@ inline Obstacle int16_is_symmetric(const Slot& slot) {
   return when(is(slot, kI16) && slot.quantization().scales().size() == 1, zero_point_is(slot, 0));
 }
 
-// The kernel copies quantized values as they are, and does not check that they mean the same.
-// Converters leave differences of rounding, which do no harm.
-inline Obstacle copies_unscaled(const Slot& from, const Slot& to) {
-  constexpr float kHarmless = 0.01F;
-  const auto is_per_tensor = [](const Slot& slot) {
-    return is(slot, kQ8 | kI16) && slot.quantization().scales().size() == 1;
-  };
-  if (!is_per_tensor(from) || !is_per_tensor(to)) return {};
-  const double shift =
-      static_cast<double>(zero_point_of(from)) - static_cast<double>(zero_point_of(to));
-  if (std::abs(scale_of(from) - scale_of(to)) <= kHarmless * scale_of(from) && std::abs(shift) <= 1)
-    return {};
-  return scaled_alike(from, to).wrong_values();
-}
+inline Obstacle copies_unscaled(const Node& n) { return copy_is_faithful(n.in(0), n.out()); }
 
-inline Obstacle copies_unscaled(const Node& n) { return copies_unscaled(n.in(0), n.out()); }
-
-// For an operand that the kernel reads as this type without a look at the one it has.
-inline Obstacle read_as(const Slot& slot, TypeSet type) {
-  return type_in(slot, type).wrong_values();
+// For an operand that the kernel reads as INT32 without a look at its type.
+inline Obstacle read_as_int32(const Slot& slot) {
+  const Bytes data = slot.data();
+  const bool is_single = slot.elements() <= 1;
+  const bool is_wide = is(slot, kI64 | kU64);
+  const bool is_zero =
+      !data.empty() && data.size() <= 256 &&
+      std::ranges::all_of(data, [](auto byte) { return byte == decltype(byte){}; });
+  if (is(slot, kU32) || (is_wide && (is_single || is_zero))) return {};
+  Obstacle misread = type_in(slot, kI32).wrong_values();
+  // The bytes after a narrower value decide, and are often zeros.
+  misread.needs_some_inputs = is_zero || (is_single && !is_float(slot.type()));
+  return misread;
 }
 
 }  // namespace tfa::litert::movement
