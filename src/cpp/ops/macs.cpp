@@ -1,6 +1,8 @@
 // One op's multiply-accumulates, from its operands' shapes.
 #include "ops/macs.h"
 
+#include "ops/layers/experts.h"
+
 namespace tfa {
 namespace {
 
@@ -43,6 +45,9 @@ Macs contraction(const Tensor& output, uint64_t depth) {
 // MediaPipe's transposed convolution with a bias takes the input, then the filter.
 Macs custom_macs(const Subgraph& graph, const Operator& op) {
   if (op.code().name == kDecodeOp) return 0;
+  // Packed weights are not counted as parameters one by one, so those totals stay lower bounds.
+  if (const auto experts = Experts::of(graph, op); experts && !experts->is_packed)
+    return experts->macs();
   if (op.code().name != "Convolution2DTransposeBias") return std::nullopt;
   return per_channel(graph.input(op, 0), graph.input(op, 1), extent(graph.input(op, 1), -1));
 }

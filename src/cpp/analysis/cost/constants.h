@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "model/model.h"
+#include "ops/layers/experts.h"
 
 namespace tfa {
 
@@ -60,8 +61,9 @@ inline bool is_parameter(const Tensor& tensor) {
 
 // An accelerator's command stream is bytes too, but holds no countable weights.
 inline bool is_parameter_of(const Operator& op, const Tensor& tensor) {
-  return is_parameter(tensor) && (!op.code().is_custom() || is_float(tensor.type()) ||
-                                  tensor.quantization().is_quantized());
+  return is_parameter(tensor) &&
+         (!op.code().is_custom() || is_float(tensor.type()) ||
+          tensor.quantization().is_quantized() || op.code().name == kExpertsOp);
 }
 
 }  // namespace tfa

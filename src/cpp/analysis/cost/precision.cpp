@@ -40,6 +40,7 @@ struct Survey {
     const Conversions conversions(graph);
     for (size_t i = 0; i < graph.op_count(); ++i) {
       const Operator op = graph.op(i);
+      if (const auto experts = Experts::of(graph, op)) add_experts(graph, op, *experts);
       const OpCategory category = op.facts().category;
       if (category >= OpCategory::kConversion || graph.output(op).compression() != nullptr)
         continue;
@@ -63,6 +64,14 @@ struct Survey {
       ++(category == OpCategory::kLayer ? layers : lookups)[scheme];
       if (scheme == Scheme::kFloat32) ++float_layers[op.code().name];
     }
+  }
+
+  void add_experts(const Subgraph& graph, const Operator& op, const Experts& experts) {
+    const WeightFormat format(graph, op, experts, experts.matrices[0]);
+    const Scheme scheme = scheme_of_float_layer(format.type, /*is_dequantized=*/true);
+    ++formats[format];
+    ++layers[scheme];
+    if (scheme == Scheme::kFloat32) ++float_layers[op.code().name];
   }
 
   std::map<Scheme, size_t> layers, lookups, activations;
@@ -93,6 +102,18 @@ WeightFormat::WeightFormat(const Tensor& weights) : type(weights.type()), granul
   const Quantization quantization = weights.quantization();
   if (quantization.is_quantized()) granularity = quantization.kind_name();
   if (const int32_t size = quantization.blocks().size; size > 0) block_size = size;
+}
+
+WeightFormat::WeightFormat(const Subgraph& graph, const Operator& op, const Experts& experts,
+                           const Experts::Matrix& matrix)
+    : WeightFormat(graph.input(op, matrix.weights)) {
+  if (!matrix.scales) return;
+  // The kernel takes the scales from an operand, whatever the tensor says of itself.
+  const uint64_t scales = std::max<uint64_t>(graph.input(op, *matrix.scales).elements(), 1);
+  const uint64_t each = saturating_mul(experts.count, experts.matrix_size) / scales;
+  if (experts.is_packed) type = Type::INT4;
+  block_size = only_if(each < matrix.depth, static_cast<int32_t>(each));
+  granularity = block_size ? "blockwise" : "per-channel";
 }
 
 Precision::Precision(const Model& model) {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "model/model.h"
+#include "ops/layers/experts.h"
 
 namespace tfa {
 
@@ -32,6 +33,8 @@ std::string_view scheme_name(Scheme scheme);
 // How a tensor of weights is stored.
 struct WeightFormat {
   explicit WeightFormat(const Tensor& weights);
+  WeightFormat(const Subgraph& graph, const Operator& op, const Experts& experts,
+               const Experts::Matrix& matrix);
 
   Type type;
   std::string_view granularity;  // of its scales
