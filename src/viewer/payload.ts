@@ -286,6 +286,7 @@ export interface Llm {
   macs_per_token: number | null;
   bytes_per_token: number | null;
   bits_per_weight: number | null;
+  context_lengths: number[];
   prefill_lengths: number[];
   placeholders: { length: string; stored: number; default: number }[];
   recipe: RecipePart[];

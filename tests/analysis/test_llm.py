@@ -66,6 +66,51 @@ def test_litert_runs_the_families(family):
     assert (1, 1, summary["llm"]["vocabulary"]) in [y.shape for y in run(**zeros).values()]
 
 
+EXPERT = 2 * 3 * 32 * 64  # one in each layer
+EXPERT_ROWS = 2 * (64 + 64 + 32)
+
+
+@pytest.mark.parametrize(
+    ("experts", "storage", "expert_bytes"),
+    [
+        ("fp32", ("FLOAT32", "none", None), 4 * EXPERT),
+        ("int8", ("INT8", "per-channel", None), EXPERT + 4 * EXPERT_ROWS),
+        ("int4", ("INT4", "blockwise", 16), EXPERT // 2 + 4 * EXPERT // 16),
+    ],
+)
+def test_all_experts_are_in_the_recipe(experts, storage, expert_bytes):
+    llm = block(experts=experts)
+    [mlp] = (part for part in llm["recipe"] if part["role"] == "mlp")
+    assert (mlp["type"], mlp["granularity"], mlp["block_size"]) == storage
+    assert (mlp["weights"], mlp["bytes"]) == (8 * EXPERT, 8 * expert_bytes)
+    bits = 8 * (8 * expert_bytes + 4 * (ATTENTION + TABLE)) / (8 * EXPERT + ATTENTION + TABLE)
+    assert llm["bits_per_weight"] == round(bits, 2)
+
+
+@pytest.mark.parametrize(
+    ("experts", "expert_bytes"), [("fp32", 4 * EXPERT), ("int8", EXPERT + 4 * EXPERT_ROWS)]
+)
+def test_only_active_experts_count_for_a_token(experts, expert_bytes):
+    llm, dense = block(experts=experts), block()
+    assert llm["macs_per_token"] == dense["macs_per_token"] - MLP + 2 * EXPERT
+    factors = 2 * 8 * 4
+    assert llm["bytes_per_token"] == dense["bytes_per_token"] - 4 * MLP + 2 * expert_bytes + factors
+
+
+def test_float_experts_in_a_quantized_model_stayed_float():
+    formats = dict.fromkeys(["attention", "embedding"], ("INT8", None))
+    summary = tfa.load(Decoder(experts="fp32", formats=formats).build()).summary()
+    assert summary["quantization"]["float_ops"] == {"moe": 4}
+
+
+def test_of_several_caches_the_figures_are_for_the_longest():
+    llm, longest = block(longer_contexts=(90, 40)), block(contexts=(90, 90))
+    assert (llm["context"], llm["context_lengths"]) == (90, [20, 40, 90])
+    for key in "kv_cache_bytes", "macs_per_token", "bytes_per_token", "prefill_lengths", "recipe":
+        assert llm[key] == longest[key]
+    assert block(contexts=(10, 20))["context_lengths"] == [20]
+
+
 @pytest.mark.parametrize(("layout", "update"), [("BTHD", "slice"), ("BHDT", "split")])
 def test_equal_dimensions_are_not_confused(layout, update):
     for kv_heads, size in itertools.product((1, 4), (4, 32)):

@@ -147,6 +147,15 @@ def test_dead_channels(op, rank, axis, dtype):
     assert finding["message"] == "only zeros in 2 of 5 output channels, first in channel 2"
 
 
+@pytest.mark.parametrize(("dead", "severity"), [(1, "note"), (24, "note"), (25, "warning")])
+def test_dead_channels_are_a_warning_from_a_quarter_of_a_layer(dead, severity):
+    g, values = GraphBuilder(), np.ones((100, 4), np.float32)
+    values[:dead] = 0
+    g.op("FULLY_CONNECTED", [g.input("x", [1, 4]), g.constant("w", values)])
+    [finding] = weights(g)["findings"]
+    assert (finding["code"], finding["severity"]) == ("dead-channels", severity)
+
+
 @pytest.mark.parametrize("op", ["FULLY_CONNECTED", "TRANSPOSE_CONV"])
 @pytest.mark.parametrize(
     ("x", "b", "expected"),

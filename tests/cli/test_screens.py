@@ -6,7 +6,7 @@ import pytest
 import tflite_analyzer as tfa
 from support.builder import GraphBuilder, quantized
 from support.corpus import EXAMPLE, MODELS, shared
-from tflite_analyzer._base.layout import WIDTH, short
+from tflite_analyzer._base.layout import WIDTH, Name, short, table
 from tflite_analyzer._cli import main
 from tflite_analyzer._screens.folding import fold_scopes
 
@@ -38,7 +38,10 @@ def torch_name(layer, module):
             "Conv2d_13_pointwise",
         ),
         ("network/block_12/project/batch_norm/Conv2D", 24, "block_12/.../Conv2D"),
-        ("p_core_model_layers_7_self_attn_k_proj_weight", 28, "layers_7...ttn_k_proj_weight"),
+        ("p_core_model_layers_7_self_attn_k_proj_weight", 28, "layers_7...k_proj_weight"),
+        ("serving_default_output_0_output", 15, "output_0_output"),
+        ("serving_default_output_0_output", 14, "output_0..."),
+        ("UNIDIRECTIONAL_SEQUENCE_LSTM", 20, "...SEQUENCE_LSTM"),
         ("\N{SNOWMAN}" * 20, 10, "..." + "\N{SNOWMAN}" * 2),
     ],
 )
@@ -106,6 +109,52 @@ def test_a_folded_row_has_the_figures_of_all_its_values(tmp_path, capsys):
     ]
     [group] = tfa.load(tmp_path / "m.tflite").size()["largest_groups"]
     assert (group["count"], group["bytes"]) == (30, 256)
+
+
+def test_names_in_a_table_never_look_alike():
+    names = [f"the_{side}_camera_of_the_car_as_a_normalized_image" for side in ("left", "right")]
+    lines = table([(Name(name), "x" * 72) for name in names], "<<")
+    assert [line.split()[0][:8] for line in lines] == ["...left_", "...right"]
+    assert max(map(len, lines)) <= WIDTH
+
+
+def test_scales_give_way_to_the_names_of_inputs_and_outputs(tmp_path, capsys):
+    g = GraphBuilder()
+    scale = quantized(0.00123456789, -100)
+    x = g.input("serving_default_args_0", [1, 224, 224, 3], "INT8", quantization=scale)
+    y = g.op("RELU", [x], name="serving_default_output_0_output", quantization=scale)
+    g.output(y)
+    g.signature("serving_default", {"args_0": x}, {"output_0": y})
+    (tmp_path / "m.tflite").write_bytes(g.build())
+    text = screen(capsys, "summary", tmp_path / "m.tflite")
+    assert "  output_0  serving_default_output_0_output  INT8[1, 224, 224, 3]" in text
+    assert text.count("zero point -100") == 2
+
+
+def test_a_headline_counts_causes(tmp_path, capsys):
+    g = GraphBuilder()
+    x = g.input("x", [1, 8])
+    for i in range(5):
+        weights = np.full((8, 8), i + 1, np.float32)
+        weights[: 1 if i else 4] = 0
+        x = g.op("FULLY_CONNECTED", [x, g.constant(f"w{i}", weights), None])
+    g.output(x)
+    (tmp_path / "m.tflite").write_bytes(g.build())
+    assert "\n1 warning and 1 note:\n" in screen(capsys, "weights", tmp_path / "m.tflite")
+
+
+@pytest.mark.parametrize(("values", "is_large"), [(1_900_000, False), (2_100_000, True)])
+def test_a_model_too_large_for_a_microcontroller_leads_with_litert(
+    values, is_large, tmp_path, capsys
+):
+    g, path = GraphBuilder(), tmp_path / "m.tflite"
+    g.output(g.op("RELU", [g.input("x", [1, values])]))
+    path.write_bytes(g.build())
+    summary = screen(capsys, "summary", path)
+    assert ("LiteRT RAM" in summary, "Micro arena" in summary) == (is_large, not is_large)
+    assert screen(capsys, "memory", path).startswith("RAM" if is_large else "Arena")
+    assert screen(capsys, "memory", path, "--target", "micro").startswith("Arena")
+    assert tfa.load(path).summary()["total_arena_bytes"] > 8 * values
 
 
 def is_typed_path(line, path):

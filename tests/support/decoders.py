@@ -3,8 +3,9 @@
 No tensor has a meaningful name, and the signatures have theirs only if `named` is set.
 """
 
+import itertools
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -38,13 +39,16 @@ class Decoder:
     returns_hidden: bool = False
     pruned: bool = False  # no logits, so the last layer only makes its keys and values
     named: bool = False
+    longer_contexts: tuple[int, ...] = ()  # each adds all signatures again, with that cache
+    experts: str | None = None  # 2 of 8 in place of each MLP: fp32, int8, or int4 packed in INT8
     formats: dict = field(default_factory=dict)  # by role: a type, and a block size or None
 
     def builder(self):
         g, buffers = GraphBuilder(""), {}
-        for i, tokens in enumerate(self.lengths):
+        configs = [self, *(replace(self, contexts=(n,) * 3) for n in self.longer_contexts)]
+        for i, (config, tokens) in enumerate(itertools.product(configs, self.lengths)):
             graph = g if i == 0 else g.subgraph("")
-            _Pass(self, graph, tokens, buffers).build()
+            _Pass(config, graph, tokens, buffers).build()
         return g
 
     def build(self):
@@ -146,8 +150,7 @@ class _Pass:
                     self.cached(layer, new, i == 1)
                 return
             x = self.op("ADD", [x, self.attention(layer, x)])
-            wide = self.op("LOGISTIC", [self.dense("mlp", (layer, "up"), x, c.mlp)])
-            x = self.op("ADD", [x, self.dense("mlp", (layer, "down"), wide, c.hidden)])
+            x = self.op("ADD", [x, (self.mixture if c.experts else self.mlp)(layer, x)])
         if c.recurrent_state:
             state = self.input("state", [c.batch, c.mlp, c.hidden])
             last = self.op("MEAN", [x, self.ints([1])], [c.batch, 1, c.hidden], keep_dims=True)
@@ -163,6 +166,27 @@ class _Pass:
         else:
             ends = (g.graph.inputs, g.graph.outputs)
             g.signature(f"s{g.index}", *({f"t{i}": i for i in side} for side in ends))
+
+    def mlp(self, layer, x):
+        wide = self.op("LOGISTIC", [self.dense("mlp", (layer, "up"), x, self.c.mlp)])
+        return self.dense("mlp", (layer, "down"), wide, self.c.hidden)
+
+    def mixture(self, layer, x):
+        c = self.c
+        routes = [c.batch, self.tokens, 2]
+        operands = [x, self.input(f"shares{layer}", routes)]
+        operands.append(self.input(f"routes{layer}", routes, "INT32"))
+        for i, (rows, depth) in enumerate([(c.mlp, c.hidden)] * 2 + [(c.hidden, c.mlp)]):
+            shape = [rows, 8, 1, depth // 2 if c.experts == "int4" else depth]
+            dtype = "FLOAT32" if c.experts == "fp32" else "INT8"
+            operands.append(self.shared((layer, "experts", i), shape, dtype))
+            if c.experts != "fp32":
+                blocks = depth // 16 if c.experts == "int4" else 1
+                operands.append(self.shared((layer, "scales", i), [rows, 8, 1, blocks], "FLOAT32"))
+        operands.append(self.shared((layer, "factors"), [1, 1, 1, 8], "FLOAT32"))
+        options = {"num_experts": 8, "num_active_experts": 2, "weight_type": c.experts}
+        options |= {"model_dim": c.hidden, "hidden_dim": c.mlp}
+        return self.g.custom("moe", operands, self.shape(x), name="", options=options)
 
     def project(self, layer, x, has_query=True):
         """The queries, keys and values, each as [batch, heads, tokens, head size]."""

@@ -49,8 +49,16 @@ MemoryAnswer::MemoryAnswer(const ShapedModel& source, const Target& chosen,
              [&] { plan = plan_for_micro(source, subgraph); }},
             threads_for(model.item_count()));
   if (result.firmware) firmware = std::move(*result.firmware);
-  const auto first = std::ranges::find_if(result.findings, is_error);
+  const uint64_t arena = firmware.arena.total_bytes.value_or(plan.arena_bytes.value_or(0));
+  if (!litert && outgrows_microcontrollers(model, arena))
+    litert.emplace(source, subgraph).itemize(inferred);
+  const auto first = std::ranges::find_if(result.findings, stops);
   if (first != result.findings.end()) blocker = *first;
+}
+
+bool outgrows_microcontrollers(const Model& model, uint64_t arena_bytes) {
+  constexpr uint64_t kMostBytes = 16'000'000;  // about what a large board has, with external memory
+  return saturating_add(model.bytes().size(), arena_bytes) > kMostBytes;
 }
 
 std::optional<uint64_t> total_arena_bytes(const ShapedModel& model) {

@@ -40,7 +40,8 @@ SummaryParts::SummaryParts(const Model& stored, const LazyShapes& shaped) {
 Tasks SummaryParts::tasks(const Model& stored, const LazyShapes& shaped) {
   return {[&] {
             total_arena_bytes = tfa::total_arena_bytes(shaped());
-            if (!total_arena_bytes) litert_ram_bytes = LitertMemory(shaped()).ram_bytes;
+            if (!total_arena_bytes || outgrows_microcontrollers(stored, *total_arena_bytes))
+              litert_ram_bytes = LitertMemory(shaped()).ram_bytes;
           },
           [&] { precision = std::make_unique<Precision>(stored); },
           [&] {

@@ -45,7 +45,7 @@ struct SummaryParts {
   std::unique_ptr<Precision> precision;
   MemoryPlan memory;
   std::optional<uint64_t> total_arena_bytes;
-  std::optional<uint64_t> litert_ram_bytes;  // only if there is no total arena
+  std::optional<uint64_t> litert_ram_bytes;  // only if the model is not for a microcontroller
   std::vector<Finding> findings;
 
  private:

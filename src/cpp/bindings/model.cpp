@@ -204,9 +204,10 @@ py::list weight_spans(const OpenModel& self) {
   return spans;
 }
 
-py::str op_scope(const OpenModel& self, size_t subgraph, size_t index) {
+py::str op_scope(OpenModel& self, size_t subgraph, size_t index) {
   Scopes scopes;
-  return to_str(scopes.path(scopes.of(self.subgraph(subgraph), self.op(subgraph, index))));
+  const Operator op = self.op(subgraph, index);
+  return to_str(scopes.path(scopes.of(self.subgraph(subgraph), op, self.links(subgraph))));
 }
 
 py::object describe_quantization(const OpenModel& self, size_t subgraph, size_t index) {

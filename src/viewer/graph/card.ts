@@ -52,10 +52,18 @@ export function textWidth(text: string, font: "600 12px" | "11px"): number {
   return width;
 }
 
+/** The first and the last words. One that is longer than half of the room is cut. */
+function ends(text: string, longest: number): string {
+  const half = longest / 2;
+  const head = text.slice(0, half).match(/^.+(?=[\s_./:;])/su)?.[0] ?? text.slice(0, half - 1);
+  const rest = text.slice(head.length - longest);
+  const tail = rest.slice(0, half).search(/[\s_./:;]/u);
+  return `${head}…${rest.slice(Math.max(tail, 0) + 1)}`;
+}
+
 /** XML has no way to write most control characters, and the drawing may be exported. */
 export function shorten(text: string, longest = LONGEST_TEXT): string {
-  const half = longest / 2;
-  const short = text.length > longest ? `${text.slice(0, half - 1)}…${text.slice(-half)}` : text;
+  const short = text.length > longest ? ends(text, longest) : text;
   return short.replace(/[\p{Cc}\p{Cs}\p{Bidi_Control}\p{Noncharacter_Code_Point}]/gu, "\ufffd");
 }
 

@@ -15,10 +15,12 @@ function countsText(counts: Record<string, number>, lead = ""): string {
 }
 
 function memoryFigure({ total_arena_bytes, litert_ram_bytes, arena_bytes }: Summary): string[] {
-  if (total_arena_bytes !== null) return ["Micro arena", `${countText(total_arena_bytes)} B`];
-  return litert_ram_bytes === null
+  if (litert_ram_bytes !== null) {
+    return ["LiteRT RAM (estimate)", `about ${amountText(litert_ram_bytes, "bytes")}`];
+  }
+  return total_arena_bytes === null
     ? ["Activations (estimate)", amountText(arena_bytes, "bytes")]
-    : ["LiteRT RAM (estimate)", `about ${amountText(litert_ram_bytes, "bytes")}`];
+    : ["Micro arena", `${countText(total_arena_bytes)} B`];
 }
 
 function quantizationText({
@@ -82,7 +84,8 @@ function DynamicTensors(view: ViewProps): JSX.Element {
 
 export function Figures(view: ViewProps): JSX.Element {
   const { summary } = view.model;
-  const { min_runtime, set_by, total_arena_bytes } = summary;
+  const { min_runtime, set_by } = summary;
+  const hasArena = summary.litert_ram_bytes === null && summary.total_arena_bytes !== null;
   const isPartial = Object.keys(summary.uncounted_ops).length > 0;
   const total = (count: number | null): string =>
     (count && isPartial ? "at least " : "") + amountText(count, "count");
@@ -100,10 +103,7 @@ export function Figures(view: ViewProps): JSX.Element {
     ...compiledFacts(summary.compiled_for),
     ["Quantization", quantizationText(summary.quantization)],
     ["MACs", macsText(summary)],
-    [
-      "Micro arena",
-      total_arena_bytes === null ? "" : "with the reference kernels on a 32-bit core",
-    ],
+    ["Micro arena", hasArena ? "with the reference kernels on a 32-bit core" : ""],
     ["Runtime", joined(" ", runtime, set_by.length > 0 && `(${set_by.join(", ")})`)],
     ["Flex ops", countsText(summary.flex_ops)],
     ["Custom ops", countsText(summary.custom_ops)],

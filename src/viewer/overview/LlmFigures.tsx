@@ -42,5 +42,9 @@ export function LlmFigures({ llm }: { llm: Llm }): JSX.Element {
     (each) =>
       `The ${each.length} length ${countText(each.stored)} is a placeholder: LiteRT-LM rewrites it at load, by default to ${countText(each.default)}. The figures are as stored.`,
   );
-  return <FigureCard figures={figures} notes={[...placeholders, ...llm.recipe.map(partText)]} />;
+  const others = llm.context_lengths.filter((length) => length !== llm.context).map(countText);
+  const contexts =
+    others.length > 0 ? [`Other signatures hold ${others.join(" or ")} tokens.`] : [];
+  const notes = [...contexts, ...placeholders, ...llm.recipe.map(partText)];
+  return <FigureCard figures={figures} notes={notes} />;
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "analysis/grouping/scopes.h"
+#include "analysis/grouping/sources.h"
 
 namespace tfa {
 namespace {
@@ -12,6 +12,7 @@ constexpr std::string_view kGap = "...";
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::string_view kNumberSigns = "0123456789*";  // a folded name has * for a number
 constexpr std::string_view kCapitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+constexpr std::string_view kSeparators = "_.-:";
 constexpr size_t kNowhere = std::string_view::npos;
 constexpr size_t kMostParts = 32;
 constexpr size_t kShortestClip = 10;
@@ -22,7 +23,7 @@ bool is_number(std::string_view text) {
   return !text.empty() && text.find_first_not_of(kNumberSigns) == kNowhere;
 }
 
-// A fused op lists the names of all that went into it, and the first is its own.
+// A fused op lists the names of all that went into it, and the first made the tensor.
 std::string_view own_name(std::string_view name) {
   return name.starts_with(';') ? name : name.substr(0, name.find(';'));
 }
@@ -37,7 +38,6 @@ std::string_view serial_number(std::string_view name) {
 
 // The first word with a layer's number, such as "layers_3" in "model_layers_3_mlp". May be empty.
 std::string_view numbered_word(std::string_view part) {
-  constexpr std::string_view kSeparators = "_.-:";
   for (size_t at = part.find_first_of(kSeparators, 1); at != kNowhere;
        at = part.find_first_of(kSeparators, at + 1)) {
     const size_t end = std::min(part.find_first_not_of(kNumberSigns, at + 1), part.size());
@@ -59,14 +59,26 @@ std::string_view without_class(std::string_view part) {
   return part.substr(word);
 }
 
-// The end of the text, behind its numbered word if that would be lost.
+// The first word that starts at or after `from`, or the text's end. A very long word is cut.
+size_t next_word(std::string_view text, size_t from) {
+  constexpr size_t kLongestWord = 16;
+  const size_t end = std::min(text.find_first_of("_.-:/; ", from - 1), text.size() - 1) + 1;
+  return end - from <= kLongestWord ? end : from;
+}
+
+// The last words of the text, behind its numbered word if that would be lost.
 std::string clip(std::string_view text, size_t width) {
   if (text.size() <= width) return std::string(text);
   if (width <= kGap.size()) return std::string(kGap.substr(0, width));
   std::string_view word = numbered_word(text);
   size_t from = text.size() - (width - kGap.size());
-  if (word.size() + kGap.size() > width || text.find(word) >= from) word = "";
+  const size_t word_start = word.empty() ? text.size() : text.find(word);
+  if (word_start < from && text.size() - word_start <= width)
+    return std::string(text.substr(word_start));
+  if (word.size() + kGap.size() > width || word_start >= from) word = "";
   from += word.size();
+  if (const size_t whole = next_word(text, from); whole < text.size() || !word.empty())
+    from = whole;
   while (from < text.size() && (text[from] & 0xC0) == 0x80) ++from;  // inside a UTF-8 character
   return std::string(word).append(kGap).append(text.substr(from));
 }

@@ -11,7 +11,7 @@ namespace tfa {
 inline constexpr size_t kFewestFolded = 4;
 
 // At most `width` bytes that keep what tells the name apart, such as "Layer_15/up_proj". "..."
-// stands for parts of the path that are left out. Not escaped.
+// stands for parts of the path, or words, that are left out. Not escaped.
 std::string short_name(std::string_view name, size_t width);
 
 // Equal for names that differ only in their numbers, or in the ops that were fused into them.

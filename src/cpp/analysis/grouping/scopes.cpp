@@ -6,41 +6,17 @@
 #include <queue>
 
 #include "analysis/grouping/names.h"
+#include "analysis/grouping/sources.h"
 #include "base/limits.h"
 
 namespace tfa {
-namespace {
 
-constexpr size_t kNotFound = std::string_view::npos;
-
-// Where the class starts in "torch.nn.modules.linear.Linear_q_proj", or kNotFound.
-size_t class_start(std::string_view part) {
-  for (size_t dot = part.find('.'); dot != kNotFound && dot + 1 < part.size();
-       dot = part.find('.', dot + 1)) {
-    if (part[dot + 1] >= 'A' && part[dot + 1] <= 'Z') return dot + 1;
-  }
-  return kNotFound;
+uint32_t Scopes::of(const Subgraph& graph, const Operator& op) {
+  return of(graph, op, links_.try_emplace(&graph, graph).first->second);
 }
 
-// A fused op lists the names of all that went into it, and the first is its own. TensorFlow ends
-// a name with the op, and PyTorch with the module that holds it.
-std::string_view scope_path(std::string_view name) {
-  name = name.substr(0, name.find(';'));
-  const size_t slash = name.rfind('/');
-  const std::string_view last = name.substr(slash + 1);
-  if (class_start(last) != kNotFound && last.find('.') != last.rfind('.')) return name;
-  return name.substr(0, slash == kNotFound ? 0 : slash);
-}
-
-}  // namespace
-
-std::string_view without_module(std::string_view part) {
-  const size_t start = class_start(part);
-  return start == kNotFound ? part : part.substr(start);
-}
-
-uint32_t Scopes::of(std::string_view tensor_name) {
-  const std::string_view path = scope_path(tensor_name);
+uint32_t Scopes::of(const Subgraph& graph, const Operator& op, const Links& links) {
+  const std::string_view path = layer_path(graph, op, links);
   const auto is_shared = [&](size_t end) {
     return end <= path.size() && (end == path.size() || path[end] == '/') &&
            path.substr(0, end) == last_path_.substr(0, end);

@@ -8,12 +8,10 @@
 #include <unordered_map>
 #include <vector>
 
+#include "model/links.h"
 #include "model/model.h"
 
 namespace tfa {
-
-// "torch.nn.modules.linear.Linear_q_proj" as "Linear_q_proj".
-std::string_view without_module(std::string_view part);
 
 class Scopes {
  public:
@@ -30,9 +28,10 @@ class Scopes {
     uint64_t amount;
   };
 
-  // The scope of an op, from its first output's name. kRoot where that says nothing.
-  uint32_t of(const Subgraph& graph, const Operator& op) { return of(graph.output(op).name()); }
-  uint32_t of(std::string_view tensor_name);
+  // The scope of the layer that the op works for. kRoot where the names say nothing.
+  uint32_t of(const Subgraph& graph, const Operator& op);
+  // Likewise, for a caller that has the graph's links already.
+  uint32_t of(const Subgraph& graph, const Operator& op, const Links& links);
 
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
   // "" for the root. Not escaped.
@@ -51,6 +50,7 @@ class Scopes {
     }
   };
 
+  std::unordered_map<const Subgraph*, Links> links_;
   std::vector<Node> nodes_{{kRoot, ""}};
   std::unordered_map<Key, uint32_t, KeyHash> children_;
   // Neighbouring ops share most of their path, so the last one is kept: its text, and for each

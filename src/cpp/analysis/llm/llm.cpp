@@ -1,6 +1,7 @@
 #include "analysis/llm/llm.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 namespace tfa {
@@ -132,6 +133,17 @@ Figure cache_length(const Pass& pass, const Trace::Attention& attention) {
   return std::nullopt;
 }
 
+// The length of the longest cache.
+Figure context_of(const Pass& pass) {
+  Figure longest;
+  for (const Trace::Attention& each : pass.trace->attentions) {
+    const Figure length = cache_length(pass, each);
+    if (!length || pass.trace->graph.tensor(each.keys).is_dynamic()) return std::nullopt;
+    longest = std::max(longest, length);
+  }
+  return longest;
+}
+
 Figure cached_heads(const Pass& pass, const Trace::Attention& attention) {
   const Tensor keys = pass.trace->graph.tensor(attention.keys);
   // One tensor may hold several layers, or both keys and values.
@@ -161,7 +173,6 @@ void measure_attention(const Pass& pass, Llm& llm) {
   };
   std::map<size_t, Layer> layers;
   std::set<Figure> head_sizes;
-  std::set<Figure> lengths;
   std::set<size_t> attended;
   for (const Trace::Attention& each : trace.attentions) {
     const Tensor weights = trace.graph.tensor(each.weights);
@@ -169,8 +180,6 @@ void measure_attention(const Pass& pass, Llm& llm) {
         weights.elements(), saturating_mul(last_extent(weights), pass.batch * pass.tokens));
     layers[each.layer].kv_heads[each.keys] = cached_heads(pass, each);
     head_sizes.insert(each.head_size);
-    lengths.insert(trace.graph.tensor(each.keys).is_dynamic() ? Figure()
-                                                              : cache_length(pass, each));
     attended.insert({each.keys, each.values});
   }
   const auto of_every_layer = [&](std::map<size_t, Figure> Layer::* parts) {
@@ -186,7 +195,7 @@ void measure_attention(const Pass& pass, Llm& llm) {
   llm.heads = of_every_layer(&Layer::heads);
   llm.kv_heads = of_every_layer(&Layer::kv_heads);
   llm.head_size = agreed(head_sizes);
-  if (!lengths.contains(std::nullopt)) llm.context = *lengths.rbegin();
+  llm.context = context_of(pass);
   // Other state belongs to layers of another kind, which cannot be counted. An input that
   // reaches many outputs is no state, but a rotation of the keys.
   const bool has_pruned_layer = !trace.pruned_layer_outputs().empty();
@@ -203,7 +212,8 @@ void measure_attention(const Pass& pass, Llm& llm) {
   if (has_pruned_layer && pass.caches.size() == attended.size()) llm.kv_cache_bytes.reset();
 }
 
-// Each parameter once, but of a table that is only looked up, the rows that are picked.
+// Each parameter once, but of a table that is only looked up, the rows that are picked, and of
+// experts, those that are active.
 uint64_t weight_bytes_read(const Trace& trace) {
   const InlinedGraph& graph = trace.graph;
   const Model& model = graph.values[0].graph->model();
@@ -220,6 +230,17 @@ uint64_t weight_bytes_read(const Trace& trace) {
     uint64_t& rows = picked[key(each.table)];
     rows = std::min(saturating_add(rows, each.picked), each.rows);
     read[key(each.table)] = whole(each.table) / each.rows * rows;
+  }
+  for (const Trace::Mixture& each : trace.mixtures) {
+    const Experts& experts = each.experts;
+    const auto read_active = [&](size_t position) {
+      const size_t value = graph.steps[each.step].input(position);
+      read[key(value)] = whole(value) / experts.count * std::min(experts.routes, experts.count);
+    };
+    for (const Experts::Matrix& matrix : experts.matrices) {
+      read_active(matrix.weights);
+      if (matrix.scales) read_active(*matrix.scales);
+    }
   }
   for (const Trace::Projection& each : trace.projections)
     read[key(each.weights)] = whole(each.weights);
@@ -248,6 +269,7 @@ Figure add_projections(const Trace& trace, uint64_t hidden_size, Recipe& recipe)
     recipe.add(roles[i], trace.graph.values[each.weights]);
     if (roles[i] == WeightRole::kHead) logits = saturating_add(logits, each.channels);
   }
+  for (const Trace::Mixture& each : trace.mixtures) recipe.add_experts(trace.graph, each);
   return only_if(logits != 0, logits);
 }
 
@@ -263,12 +285,15 @@ void measure_token(const Pass& decode, const GraphCost& cost, Llm& llm) {
       saturating_add(weight_bytes_read(*decode.trace), *llm.kv_cache_bytes) / decode.batch;
 }
 
-// The one with the most attentions, and of those the fewest tokens.
+// The one with the most attentions, of those the fewest tokens, and then the longest cache.
 const Trace* fullest(const std::vector<Trace>& traces) {
   const auto rank = [](const Trace& trace) {
-    if (trace.attentions.empty()) return std::pair<size_t, uint64_t>();
-    const Trace::Attention& last = trace.attentions.back();
-    return std::pair(last.layer + 1, kSaturated - trace.graph.tensor(last.weights).elements());
+    if (trace.attentions.empty()) return std::tuple<size_t, uint64_t, uint64_t>();
+    uint64_t longest = 0;
+    for (const Trace::Attention& each : trace.attentions) longest = std::max(longest, each.length);
+    const Tensor weights = trace.graph.tensor(trace.attentions.back().weights);
+    const uint64_t queries = weights.elements() / std::max<uint64_t>(last_extent(weights), 1);
+    return std::tuple(trace.attending_layers(), kSaturated - queries, longest);
   };
   const auto best = std::ranges::max_element(traces, {}, rank);
   return best == traces.end() ? nullptr : &*best;
@@ -287,9 +312,11 @@ std::optional<Llm> Llm::find(const Model& model, const Cost& cost) {
   Llm llm;
   const Figure logits = add_projections(*main, hidden, llm.recipe);
   CacheShapes shapes;
-  for (const Trace::Attention& each : main->attentions) {
-    shapes.insert(extents_of(main->graph.tensor(each.keys)));
-    shapes.insert(extents_of(main->graph.tensor(each.values)));
+  for (const Trace& trace : traces) {
+    for (const Trace::Attention& each : trace.attentions) {
+      shapes.insert(extents_of(trace.graph.tensor(each.keys)));
+      shapes.insert(extents_of(trace.graph.tensor(each.values)));
+    }
   }
   const std::optional<Pass> pass = Pass::of(*main, hidden, logits, shapes);
   if (!pass) return std::nullopt;
@@ -308,6 +335,9 @@ std::optional<Llm> Llm::find(const Model& model, const Cost& cost) {
     for (const size_t cache : each->caches)
       llm.cache_inputs[each->subgraph()].push_back(trace.graph.values[cache].index);
     if (each->tokens > 1 && !each->is_dynamic) llm.prefill_lengths.insert(each->tokens);
+    // A prefill that skips the last layer may never attend to the longest cache.
+    if (trace.attending_layers() < main->attending_layers()) continue;
+    if (const Figure length = context_of(*each)) llm.context_lengths.insert(*length);
   }
   llm.placeholders = find_placeholders(model);
   return llm;

@@ -30,10 +30,11 @@ struct Llm {
   Figure kv_heads;
   Figure head_size;
   Figure vocabulary;
-  Figure context;
+  Figure context;  // the longest, to which the cache and the figures for a token belong
   Figure kv_cache_bytes;
   Figure macs_per_token;
   Figure bytes_per_token;
+  std::set<uint64_t> context_lengths;  // of all signatures
   std::set<uint64_t> prefill_lengths;
   std::optional<size_t> decode_subgraph;
   bool takes_embeddings = false;  // rather than tokens

@@ -11,8 +11,7 @@ std::string_view role_name(WeightRole role) {
 
 std::vector<WeightRole> roles_of_projections(const Trace& trace, uint64_t hidden_size) {
   const InlinedGraph& graph = trace.graph;
-  size_t layers = 0;
-  for (const Trace::Attention& each : trace.attentions) layers = std::max(layers, each.layer + 1);
+  const size_t layers = trace.attending_layers();
 
   // Walks backwards, to learn what each value goes on to feed.
   constexpr uint8_t kToAttention = 1;
@@ -55,17 +54,32 @@ std::optional<double> Recipe::Amount::bits_per_weight() const {
 
 void Recipe::add(WeightRole role, const InlinedGraph::Value& weights) {
   const Tensor tensor = weights.tensor();
-  const Model& model = weights.graph->model();
-  std::set<WeightRole>& roles = seen_[{&model, constant_key(model, tensor)}];
-  if (!roles.insert(role).second) return;
-
   const uint64_t bytes = saturating_add(constant_bytes(*weights.graph, tensor),
                                         tensor.quantization().scales().size() * sizeof(float));
-  const auto count_in = [&](Amount& amount) {
-    amount = {saturating_add(amount.weights, tensor.elements()),
-              saturating_add(amount.bytes, bytes)};
+  add(weights, {role, WeightFormat(tensor)}, {tensor.elements(), bytes});
+}
+
+void Recipe::add_experts(const InlinedGraph& graph, const Trace::Mixture& mixture) {
+  const InlinedGraph::Step& step = graph.steps[mixture.step];
+  const Experts& experts = mixture.experts;
+  for (const Experts::Matrix& matrix : experts.matrices) {
+    const InlinedGraph::Value& weights = graph.values[step.input(matrix.weights)];
+    uint64_t bytes = weights.tensor().dense_bytes();
+    if (matrix.scales)
+      bytes = saturating_add(bytes, graph.tensor(step.input(*matrix.scales)).dense_bytes());
+    add(weights, {WeightRole::kMlp, WeightFormat(*step.graph, step.op, experts, matrix)},
+        {saturating_mul(experts.count, experts.matrix_size), bytes});
+  }
+}
+
+void Recipe::add(const InlinedGraph::Value& weights, const Format& format, Amount amount) {
+  const Model& model = weights.graph->model();
+  std::set<WeightRole>& roles = seen_[{&model, constant_key(model, weights.tensor())}];
+  if (!roles.insert(format.first).second) return;
+  const auto count_in = [&](Amount& sum) {
+    sum = {saturating_add(sum.weights, amount.weights), saturating_add(sum.bytes, amount.bytes)};
   };
-  count_in(parts_[{role, WeightFormat(tensor)}]);
+  count_in(parts_[format]);
   if (roles.size() == 1) count_in(total_);
 }
 

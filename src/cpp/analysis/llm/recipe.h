@@ -32,12 +32,15 @@ class Recipe {
   };
 
   void add(WeightRole role, const InlinedGraph::Value& weights);
+  void add_experts(const InlinedGraph& graph, const Trace::Mixture& mixture);
 
   [[nodiscard]] const std::map<Format, Amount>& parts() const { return parts_; }
   // A table that is both the embedding and the head counts once here.
   [[nodiscard]] const Amount& total() const { return total_; }
 
  private:
+  void add(const InlinedGraph::Value& weights, const Format& format, Amount amount);
+
   std::map<Format, Amount> parts_;
   Amount total_;
   std::map<std::pair<const Model*, ConstantKey>, std::set<WeightRole>> seen_;

@@ -50,6 +50,8 @@ class Tracer {
     for (size_t i = 0; i < graph.steps.size(); ++i) {
       const InlinedStep& step = graph.steps[i];
       if (step.outputs.empty()) continue;
+      if (const auto experts = Experts::of(*step.graph, step.op))
+        trace_.mixtures.push_back({i, *experts});
       const Flow flow = is_matrix_product(step.op) ? multiply(i) : pass_on(step);
       for (const size_t output : step.outputs) {
         if (output != kNothing) flows_[output] = flow;
@@ -164,9 +166,14 @@ class Tracer {
 
 Trace::Trace(InlinedGraph inlined) : graph(std::move(inlined)) { Tracer(*this).run(); }
 
-std::vector<size_t> Trace::pruned_layer_outputs() const {
+size_t Trace::attending_layers() const {
   size_t layers = 0;
   for (const Attention& each : attentions) layers = std::max(layers, each.layer + 1);
+  return layers;
+}
+
+std::vector<size_t> Trace::pruned_layer_outputs() const {
+  const size_t layers = attending_layers();
   const auto extents = [&](size_t position) {
     const Ints shape = graph.tensor(graph.outputs[position]).shape();
     return std::vector<int32_t>(shape.begin(), shape.end());

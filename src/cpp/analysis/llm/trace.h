@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/llm/inlined.h"
+#include "ops/layers/experts.h"
 
 namespace tfa {
 
@@ -37,8 +38,16 @@ struct Trace {
     uint64_t rows;
     uint64_t width;
   };
+  // An op that holds many MLPs, and runs a few for each token.
+  struct Mixture {
+    size_t step;
+    Experts experts;
+  };
 
   explicit Trace(InlinedGraph inlined);
+
+  // How many attentions are in series.
+  [[nodiscard]] size_t attending_layers() const;
 
   // The outputs that hold the keys and values of a last layer that does not attend, as in a
   // prefill without logits. They come after every attention, and are shaped like earlier ones.
@@ -48,6 +57,7 @@ struct Trace {
   std::vector<Attention> attentions;
   std::vector<Projection> projections;
   std::vector<Lookup> lookups;
+  std::vector<Mixture> mixtures;
   std::vector<size_t> attention_operands;  // queries, keys and values
   std::vector<size_t> output_layers;       // by position: how many attentions come before it
   std::vector<size_t> writes;  // by input: how often something computed is joined with it

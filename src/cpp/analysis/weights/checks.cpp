@@ -1,4 +1,5 @@
 #include <cmath>
+#include <utility>
 
 #include "analysis/weights/weights.h"
 #include "model/places.h"
@@ -12,9 +13,10 @@ constexpr FindingKind kNan{
 constexpr FindingKind kInfinite{
     "weights-infinite", Severity::kNote,
     "Masks and bounds use infinity on purpose. In a filter, look for an overflow in conversion."};
-constexpr FindingKind kDeadChannels{
-    "dead-channels", Severity::kWarning,
-    "These channels ignore their input. Prune them, or quantize per channel if rounding did this."};
+constexpr std::string_view kDeadChannelsRemedy =
+    "These channels ignore their input. Prune them, or quantize per channel if rounding did this.";
+constexpr FindingKind kFewDeadChannels{"dead-channels", Severity::kNote, kDeadChannelsRemedy};
+constexpr FindingKind kManyDeadChannels{"dead-channels", Severity::kWarning, kDeadChannelsRemedy};
 constexpr FindingKind kZeroScale{"zero-scale", Severity::kWarning,
                                  "Quantize again, with calibration data that reaches this tensor."};
 constexpr FindingKind kBiasScale{
@@ -37,8 +39,11 @@ void check_values(const ConstantWeights& constant, Findings& findings) {
                  " values");
   }
   if (constant.output_axis && constant.dead_channels > 0) {
-    findings.add(kDeadChannels, place(), "only zeros in ", constant.dead_channels, " of ",
-                 tensor.shape()[*constant.output_axis], " output channels, first in channel ",
+    // Training leaves a few in many sound models.
+    const int32_t channels = tensor.shape()[*constant.output_axis];
+    const bool is_large_share = std::cmp_greater_equal(4 * constant.dead_channels, channels);
+    findings.add(is_large_share ? kManyDeadChannels : kFewDeadChannels, place(), "only zeros in ",
+                 constant.dead_channels, " of ", channels, " output channels, first in channel ",
                  constant.first_dead_channel);
   }
 }

@@ -20,6 +20,7 @@ void write_answer(JsonWriter& json, const Llm& llm) {
     json.field("head_size", llm.head_size);
     json.field("vocabulary", llm.vocabulary);
     json.field("context", llm.context);
+    json.field("context_lengths", llm.context_lengths);
     json.field("kv_cache_bytes", llm.kv_cache_bytes);
     json.field("prefill_lengths", llm.prefill_lengths);
     json.field("macs_per_token", llm.macs_per_token);

@@ -31,6 +31,7 @@ class Llm(TypedDict):
     head_size: int | None
     vocabulary: int | None
     context: int | None
+    context_lengths: list[int]
     kv_cache_bytes: int | None
     prefill_lengths: list[int]
     macs_per_token: int | None

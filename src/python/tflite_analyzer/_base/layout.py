@@ -1,6 +1,7 @@
 """Numbers, names and tables for one-screen reports, as plain text."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from os.path import commonprefix
 from typing import NamedTuple
 
 from .. import _core
@@ -64,9 +65,14 @@ class Name(NamedTuple):
     before: str = ""
     after: str = ""
 
+    def room(self, width: int) -> int:
+        return max(width - len(self.before) - len(self.after), _NARROWEST_NAME)
+
+    def around(self, text: str) -> str:
+        return f"{self.before}{text}{self.after}".rstrip()
+
     def within(self, width: int) -> str:
-        room = max(width - len(self.before) - len(self.after), _NARROWEST_NAME)
-        return f"{self.before}{short(self.text, room)}{self.after}".rstrip()
+        return self.around(short(self.text, self.room(width)))
 
 
 Cell = str | Name
@@ -85,22 +91,57 @@ def finding_line(finding: Mapping[str, object]) -> str:
     return "{severity}[{code}] {place}: {message}".format_map(finding)
 
 
-def _fitted(rows: list[Sequence[Cell]]) -> list[list[str]]:
+def told_apart(names: Sequence[str], width: int) -> list[str]:
+    """The names shortened. Those that would then look alike show the words in which they differ."""
+    shortened = [short(name, width) for name in names]
+    alike: dict[str, set[str]] = {}
+    for name, text in zip(names, shortened, strict=True):
+        alike.setdefault(text, set()).add(name)
+    distinct = {}
+    for group in alike.values():
+        if len(group) < 2:
+            continue
+        shared = commonprefix(list(group))  # noqa: RUF071 (these are no paths)
+        start = max(max(map(shared.rfind, "_./;: ")) + 1, len(shared) - width // 4)
+        for name in group:
+            text = ("..." if start else "") + printable(name[start : start + width + 1])
+            distinct[name] = text if len(text) <= width else text[: width - 3] + "..."
+    return [distinct.get(name, text) for name, text in zip(names, shortened, strict=True)]
+
+
+def _column(cells: Sequence[Cell], width: int) -> list[str]:
+    """Each cell within `width`. Names need telling apart only if what is around them is alike."""
+    texts = [cell if isinstance(cell, str) else "" for cell in cells]
+    alike: dict[Name, dict[int, str]] = {}
+    for row, cell in enumerate(cells):
+        if isinstance(cell, Name):
+            alike.setdefault(cell._replace(text=""), {})[row] = cell.text
+    for frame, names in alike.items():
+        shortened = told_apart(list(names.values()), frame.room(width))
+        for row, text in zip(names, shortened, strict=True):
+            texts[row] = frame.around(text)
+    return texts
+
+
+def _excess(columns: Iterable[Sequence[str]]) -> int:
+    return sum(2 + w for column in columns if (w := max(map(len, column)))) - WIDTH
+
+
+def fits_whole(rows: Iterable[Sequence[Cell]]) -> bool:
+    """Whether a table of these rows has room for its names."""
+    return _excess(_column(cells, WIDTH) for cells in zip(*rows, strict=True)) <= 0
+
+
+def _fitted(rows: list[Sequence[Cell]]) -> list[tuple[str, ...]]:
     """The rows with their names at the largest width that lets the table fit."""
-
-    def at(width: int) -> list[list[str]]:
-        return [[c if isinstance(c, str) else c.within(width) for c in row] for row in rows]
-
-    def span(cells: Iterable[Sequence[str]]) -> int:
-        return sum(2 + w for column in zip(*cells, strict=True) if (w := max(map(len, column))))
-
-    named = sum(any(isinstance(c, Name) for c in column) for column in zip(*rows, strict=True))
+    given = list(zip(*rows, strict=True))
+    named = sum(any(isinstance(cell, Name) for cell in cells) for cells in given)
     width = WIDEST_NAME
-    cells = at(width)
-    while named and width > _NARROWEST_NAME and (excess := span(cells) - WIDTH) > 0:
+    while True:
+        columns = [_column(cells, width) for cells in given]
+        if not named or width <= _NARROWEST_NAME or (excess := _excess(columns)) <= 0:
+            return list(zip(*columns, strict=True))
         width -= max(excess // named, 1)
-        cells = at(width)
-    return cells
 
 
 def table(rows: Iterable[Sequence[Cell]], align: str, most: int | None = None) -> list[str]:

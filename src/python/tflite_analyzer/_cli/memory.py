@@ -4,7 +4,7 @@ from .._api.signatures import signature_position
 from .._api.targets import memory_targets, parse_memory_target
 from .._base.layout import listed
 from .._base.streams import typed_name
-from .._screens.litert_memory import format_litert_memory
+from .._screens.litert_memory import format_likeliest_memory, format_litert_memory
 from .._screens.memory import format_memory
 from .answer import add_shaped_arguments, answer
 from .common import UsageError
@@ -15,8 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     choices = memory_targets()
     parser.add_argument(
         "--target",
-        default=choices[0],
-        help=f"the runtime and its kernels: {listed(choices, 'or')} (default: {choices[0]})",
+        help=f"the runtime and its kernels: {listed(choices, 'or')} "
+        f"(default: {choices[0]}, or litert for a model too large for a microcontroller)",
     )
     parser.add_argument(
         "--signature",
@@ -28,11 +28,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     try:
-        target = parse_memory_target(args.target)
+        target = parse_memory_target(memory_targets()[0] if args.target is None else args.target)
     except ValueError as error:
         raise UsageError(str(error)) from None
+    show = format_litert_memory if target == "litert" else format_memory
     return answer(
         args,
         lambda model: model._core.memory(target, signature_position(model, args.signature)),
-        format_litert_memory if target == "litert" else format_memory,
+        format_likeliest_memory if args.target is None else show,
     )

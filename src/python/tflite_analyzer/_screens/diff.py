@@ -6,7 +6,18 @@ from itertools import takewhile
 from typing import TYPE_CHECKING, TypeVar
 
 from .._base.errors import printable
-from .._base.layout import Cell, Name, amount, counted, in_subgraph, sections, short, size, table
+from .._base.layout import (
+    Cell,
+    Name,
+    amount,
+    counted,
+    in_subgraph,
+    sections,
+    short,
+    size,
+    table,
+    told_apart,
+)
 
 if TYPE_CHECKING:
     from .._answers.diff import Change, ComparedConstant, ComparedWeights, Detail, Diff, Side, Site
@@ -40,7 +51,10 @@ def totals_rows(old: Side, new: Side) -> list[tuple[str, ...]]:
 
 def totals_notes(data: Diff) -> list[str]:
     has_uncounted = data["old"]["has_uncounted_ops"] or data["new"]["has_uncounted_ops"]
-    return ["Some ops cannot be counted; `cost` names them."] if has_uncounted else []
+    notes = ["Some ops cannot be counted; `cost` names them."] if has_uncounted else []
+    if any(each["name"] == "litert_arena" for each in data.get("budgets", ())):
+        notes.append("The arena above is for TFLite Micro, which cannot run both models.")
+    return notes
 
 
 def is_past_budget(data: Diff) -> bool:
@@ -72,9 +86,7 @@ def _clip(text: str, width: int = 44) -> str:
 def _detail(detail: Detail) -> str:
     field, old, new = _clip(detail["field"]), detail["old"], detail["new"]
     if detail["field"].endswith("name"):
-        if short(old, 36) == short(new, 36):
-            return f'{field}: differs, "{short(new, 36)}"'
-        return f'{field}: "{short(old, 36)}" -> "{short(new, 36)}"'
+        return '{}: "{}" -> "{}"'.format(field, *told_apart([old, new], 60))
     if _clip(old) == _clip(new) and detail["field"] == "jinja_prompt_template":
         shared = sum(1 for _ in takewhile(bool, map(str.__eq__, old, new)))
         start = max(shared - 8, 0)

@@ -1,12 +1,17 @@
 """Like layers as one row: things whose names differ only in numbers, and that agree otherwise."""
 
-from collections import defaultdict
+from __future__ import annotations
+
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import groupby, islice
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from .. import _core
-from .._base.layout import WIDEST_NAME, Name, short
+from .._base.layout import WIDEST_NAME, Name, counted, listed, short
+
+if TYPE_CHECKING:
+    from .._answers.common import Finding
 
 T = TypeVar("T")
 
@@ -65,3 +70,17 @@ def fold_scopes(
 
 def legend(*names: Name) -> list[str]:
     return [LEGEND] if any(name.after for name in names) else []
+
+
+def by_cause(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Those of one code and severity together."""
+    causes: dict[tuple[str, str], list[Finding]] = {}
+    for finding in findings:
+        causes.setdefault((finding["severity"], finding["code"]), []).append(finding)
+    return list(causes.values())
+
+
+def findings_headline(causes: Sequence[Sequence[Finding]]) -> str:
+    """As "1 warning and 2 notes", however many ops or tensors each is at."""
+    severities = Counter(first["severity"] for first, *_ in causes)
+    return listed([counted(count, severity) for severity, count in severities.items()], "and")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from .._base.layout import counted, exact_size, labelled, sections, short, size, table, wrapped
 from .cost import named_counts
-from .memory import peak_lines
+from .memory import format_memory, peak_lines
 
 if TYPE_CHECKING:
     from .._answers.memory import LitertMemory, Memory
@@ -28,6 +28,14 @@ def _notes(data: LitertMemory) -> list[str]:
     if data["rests_on_placeholder"]:
         notes.append("dynamic dimensions are taken at their placeholder size")
     return notes
+
+
+def format_likeliest_memory(answer: Memory) -> str:
+    """For no chosen target: the answer has LiteRT's RAM only if no microcontroller would do."""
+    if answer["litert"] is None or answer["litert"]["ram_bytes"] is None:
+        return format_memory(answer)
+    note = "The model is too large for most microcontrollers. `--target micro` gives the arena."
+    return f"{format_litert_memory(answer)}{note}\n"
 
 
 def format_litert_memory(answer: Memory) -> str:

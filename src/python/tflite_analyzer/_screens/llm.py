@@ -22,13 +22,18 @@ def llm_block(llm: Llm | None) -> list[str]:
     heads = f"heads {_figure(llm['heads'])}, KV heads {_figure(llm['kv_heads'])}, "
     heads += f"head size {_figure(llm['head_size'])}"
     context = "unknown" if llm["context"] is None else f"{llm['context']:,} tokens"
+    if others := [length for length in llm["context_lengths"] if length != llm["context"]]:
+        context += f"; other signatures hold {_lengths(others)}"
+    prefill = "no signature of a fixed length"
+    if llm["prefill_lengths"]:
+        prefill = f"{_lengths(llm['prefill_lengths'])} tokens at a time"
     token = f"MACs {amount(llm['macs_per_token'])}, bytes read {size(llm['bytes_per_token'])}"
     rows = [
         ("LLM", shape),
         ("Attention", heads),
         ("Context", context),
         ("KV cache", exact_size(llm["kv_cache_bytes"])),
-        ("Prefill", _lengths(llm["prefill_lengths"])),
+        ("Prefill", prefill),
         ("Each token", token),
         *_placeholders(llm),
         *_recipe(llm),
@@ -40,7 +45,7 @@ def llm_macs(signatures: Sequence[EntryPoint]) -> str:
     """The cheapest and the costliest signature, since nobody runs each of them once."""
     ordered = sorted(signatures, key=lambda each: each["macs"] or 0)
     ends = [
-        f"{amount(each['macs'])} for {short(each['key'] or 'the first subgraph', 24)}"
+        f"{amount(each['macs'])} for {short(each['key'] or 'the first subgraph')}"
         for each in ordered[:1] + ordered[1:][-1:]
     ]
     return "from " + " to ".join(ends) if len(ordered) > 2 else ", ".join(ends)
@@ -51,12 +56,10 @@ def _figure(count: int | None) -> str:
 
 
 def _lengths(lengths: list[int]) -> str:
-    if not lengths:
-        return "no signature of a fixed length"
     words = [str(length) for length in lengths[:_MOST_LENGTHS]]
     if len(lengths) > _MOST_LENGTHS:
         words.append("more")
-    return f"{listed(words, 'or')} tokens at a time"
+    return listed(words, "or")
 
 
 def _placeholders(llm: Llm) -> list[tuple[str, str]]:

@@ -11,6 +11,7 @@ from .._base.layout import (
     counted,
     exact_size,
     finding_line,
+    fits_whole,
     in_subgraph,
     labelled,
     sections,
@@ -21,7 +22,7 @@ from .._base.layout import (
 )
 from .compiled import compiled_rows
 from .cost import caveats, named_counts
-from .folding import fold, ranges
+from .folding import by_cause, findings_headline, fold, ranges
 from .llm import llm_block, llm_macs, storage
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ _MOST_UNFOLDED = 8
 
 def format_summary(data: Summary) -> str:
     signatures = data["signatures"]
-    rest = [short(s["key"] or "", 24) for s in signatures[_MOST_SIGNATURES:]]
+    rest = [short(s["key"] or "") for s in signatures[_MOST_SIGNATURES:]]
     return sections(
         llm_block(data["llm"]),
         _overview(data),
@@ -81,10 +82,10 @@ def _overview(data: Summary) -> list[str]:
 
 def _memory(data: Summary) -> tuple[str, str]:
     total, head = data["total_arena_bytes"], data["arena_bytes"]
-    if total is not None:
-        return "Micro arena", f"{exact_size(total)}, with the reference kernels on a 32-bit core"
     if (ram := data["litert_ram_bytes"]) is not None:
         return "LiteRT RAM", f"about {size(ram)}, an estimate: see `memory --target litert`"
+    if total is not None:
+        return "Micro arena", f"{exact_size(total)}, with the reference kernels on a 32-bit core"
     if head is None:
         return "Activations", size(head)
     return "Activations", f"{size(head)}, estimated by TFLite Micro's rules"
@@ -106,7 +107,17 @@ def _signature(signature: Signature) -> list[str]:
     if signature["macs"]:
         title += f": {amount(signature['macs'])} MACs"
     rows = _tensor_rows("in", signature["inputs"]) + _tensor_rows("out", signature["outputs"])
-    return [title, *table(rows, "<<<<<><"), *_detection(signature)]
+    return [title, *_tensor_table(rows), *_detection(signature)]
+
+
+def _tensor_table(rows: list[list[Cell]]) -> list[str]:
+    """The app needs the names whole, so the scales give way to them, onto lines of their own."""
+    if fits_whole(rows):
+        return table(rows, "<<<<<><")
+    lines = []
+    for line, row in zip(table([row[:-1] for row in rows], "<<<<<>"), rows, strict=True):
+        lines += [line, f"{'':10}{row[-1]}"] if row[-1] else [line]
+    return lines
 
 
 def _detection(signature: Signature) -> list[str]:
@@ -155,7 +166,7 @@ def _tensor_rows(side: str, tensors: list[InputOrOutput]) -> list[list[Cell]]:
 def _facts(tensor: InputOrOutput) -> tuple[Any, ...]:
     return (
         tensor["type"],
-        tuple(tensor["shape"]),
+        None if tensor["shape"] is None else tuple(tensor["shape"]),
         tensor["quantization"],
         tensor["scale"],
         tensor["zero_point"],
@@ -163,9 +174,11 @@ def _facts(tensor: InputOrOutput) -> tuple[Any, ...]:
 
 
 def _traits(
-    kind: str, shape: tuple[int, ...], quantization: str, scale: object, zero_point: object
+    kind: str, shape: tuple[int, ...] | None, quantization: str, scale: object, zero_point: object
 ) -> tuple[str, str]:
-    extents = ", ".join("?" if extent < 0 else str(extent) for extent in shape)
+    extents = "unknown"
+    if shape is not None:
+        extents = ", ".join("?" if extent < 0 else str(extent) for extent in shape)
     scaling = "" if quantization in ("none", "min-max") else quantization
     if scale is not None:
         scaling = f"scale {scale}, zero point {zero_point}"
@@ -176,7 +189,7 @@ def _row(group: list[InputOrOutput]) -> list[Cell]:
     first = group[0]
     kind, scale = _traits(*_facts(first))
     each = size(first["bytes"])
-    if first["bytes"] is not None and -1 in first["shape"]:
+    if first["bytes"] is not None and -1 in (first["shape"] or ()):
         each += "+"
     name = _core.common_name([tensor["name"] or "" for tensor in group])
     tensor_name = _core.common_name([tensor["tensor_name"] for tensor in group])
@@ -213,13 +226,11 @@ def _ops(data: Summary) -> list[str]:
 def format_findings(findings: list[Finding]) -> list[str]:
     if not findings:
         return ["No findings."]
-    by_code: dict[str, list[Finding]] = {}
-    for finding in findings:
-        by_code.setdefault(f"{finding['severity']}[{finding['code']}]", []).append(finding)
+    causes = by_cause(findings)
     rows = []
-    for first, *others in by_code.values():
+    for first, *others in causes:
         more = f" (and {len(others)} more)" if others else ""
         rows.append([finding_line(first) + more])
-    title = f"{counted(len(findings), 'finding')}. `tflite-analyzer check` gives the remedies."
+    title = f"{findings_headline(causes)}. `tflite-analyzer check` gives the remedies."
     lines = table(rows, "<", _MOST_FINDINGS)
     return [title, *(part for line in lines for part in wrapped(line.lstrip(), "  "))]

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from .._base.errors import printable
@@ -15,7 +14,7 @@ from .._base.layout import (
     table,
     tensor_label,
 )
-from .folding import LEGEND, times
+from .folding import LEGEND, by_cause, findings_headline, times
 
 if TYPE_CHECKING:
     from .._answers.brief import BriefWeights, Group, Listing
@@ -71,11 +70,11 @@ def _totals(data: BriefWeights) -> list[str]:
 
 
 def _findings(findings: list[Finding], most: int | None) -> list[str]:
-    by_code = defaultdict(list)
-    for finding in findings:
-        by_code[finding["code"]].append(finding)
-    lines: list[str] = []
-    for group in by_code.values():
+    if not findings:
+        return []
+    causes = by_cause(findings)
+    lines = [f"{findings_headline(causes)}:"]
+    for group in causes:
         lines += map(finding_line, group[:most])
         if most is not None and len(group) > most:
             lines.append(f"  ... and {len(group) - most:,} more like this")
