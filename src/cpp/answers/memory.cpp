@@ -26,7 +26,7 @@ MemoryPlan plan_for_micro(const ShapedModel& model, std::optional<size_t> only) 
     none.unknown_because = stop->reason;
     return none;
   }
-  MemoryPlan plan = plan_memory(model.for_micro(), only);
+  MemoryPlan plan = plan_memory(model.for_planning(), only);
   if (is_compiled_elsewhere(model.stored())) {
     plan.arena_bytes.reset();
     plan.unknown_because = kCompiledElsewhere;
@@ -36,7 +36,7 @@ MemoryPlan plan_for_micro(const ShapedModel& model, std::optional<size_t> only) 
 
 MemoryAnswer::MemoryAnswer(const ShapedModel& source, const Target& chosen,
                            const fb::SignatureDef* only)
-    : model(source.for_micro()),
+    : model(source.for_planning()),
       inferred(source.inferred()),
       target(chosen.traits.takes_arena ? chosen : *find_target("micro")),
       signature(only) {

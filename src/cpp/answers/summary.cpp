@@ -21,7 +21,8 @@ std::vector<Port> ports_of(const Subgraph& graph, Ints tensors, Tables<fb::Tenso
       port.name = name->second;
       names.erase(name);  // a tensor may be returned twice, under two names
     }
-    if (tensor.exists() && type_facts(tensor.type()).bits != 0) port.bytes = tensor.dense_bytes();
+    if (tensor.exists() && !tensor.has_unknown_shape() && type_facts(tensor.type()).bits != 0)
+      port.bytes = tensor.dense_bytes();
     if (const Quantization q = tensor.quantization(); q.kind() == Quantization::Kind::kPerTensor) {
       port.scale = q.scales()[0];
       port.zero_point = q.zero_points().at_or(0, 0);
@@ -49,7 +50,7 @@ Tasks SummaryParts::tasks(const Model& stored, const LazyShapes& shaped) {
             findings = made.of_ops.joined_with(made.verified);
           },
           [&] { memory = plan_for_micro(shaped()); },
-          [&] { cost = std::make_unique<Cost>(shaped().inferred()); },
+          [&] { cost = std::make_unique<Cost>(shaped()); },
           [&] { oldest_runtime = std::make_unique<OldestRuntime>(shaped().inferred()); }};
 }
 

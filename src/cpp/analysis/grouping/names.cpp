@@ -52,8 +52,9 @@ std::string_view numbered_word(std::string_view part) {
 std::string_view without_class(std::string_view part) {
   const size_t end = part.find('_');
   if (end == kNowhere || end + 1 == part.size() || kCapitals.find(part[0]) == kNowhere) return part;
-  if (kNumberSigns.find(part[end + 1]) == kNowhere) return part.substr(end + 1);
   const auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
+  if (std::ranges::none_of(part, is_lower)) return part;  // an op's type, such as "MAX_POOL_2D"
+  if (kNumberSigns.find(part[end + 1]) == kNowhere) return part.substr(end + 1);
   size_t word = part.find_last_of(kCapitals, end);
   if (!is_lower(part[word + 1])) word = 0;  // as in "Conv2D_3"
   return part.substr(word);
