@@ -1,5 +1,6 @@
 """What `check` says about convolutions, pools, matrix products, LSTMs and detectors."""
 
+import numpy as np
 import pytest
 
 import tflite_analyzer as tfa
@@ -50,6 +51,14 @@ def test_a_bias_scale_that_only_xnnpack_forgives():
     severity, code, text = said(g)
     assert (severity, code) == ("warning", "litert-needs-xnnpack")
     assert "its `bias` has scale 0.5, and must have 0.0078125" in text
+
+
+def test_a_tiny_output_scale_is_not_blamed_on_the_bias():
+    g = layers.layer("FULLY_CONNECTED", "int16", [1, 8], [4, 8], [1, 4])
+    scales = np.float32([0.3, 0.7, np.float32(0.3) * np.float32(0.7), 1e-20])
+    for tensor, scale in zip(g.tensors, scales, strict=True):
+        tensor.quantization = quantized(scale)
+    assert said(g)[2].startswith("its output has scale 1e-20, so small")
 
 
 def test_a_pool_does_not_rescale():

@@ -77,12 +77,15 @@ Obstacle scales_multiply(const Node& n) {
   const double error = std::abs(product - double{only_scale(bias)});
   const double step = only_scale(n.out());
   constexpr double kTolerance = 0.02;  // in steps of the output
+  const bool is_close = !bias.exists() || step == 0 || error / step <= kTolerance;
+  const bool is_rounding = error <= 1e-6 * product;
   return first_of(
              {require(product >= 0, "the scales of its input and weights multiply to ",
                       static_cast<float>(product), ", which must not be negative"),
               when(bias.exists(), require(step != 0, "its output needs one scale other than 0")),
-              require(!bias.exists() || step == 0 || error / step <= kTolerance, bias.name,
-                      " has scale ", only_scale(bias), ", and must have ",
+              require(is_close || !is_rounding, "its output has scale ", only_scale(n.out()),
+                      ", so small that even the rounding of the bias's scale exceeds 2% of it"),
+              require(is_close, bias.name, " has scale ", only_scale(bias), ", and must have ",
                       static_cast<float>(product), ", the input's times the weights'")})
       .cured_by(kQuantizeAgain);
 }
