@@ -105,10 +105,13 @@ def test_invariants_of_random_models():
 def test_corpus_against_recorded_heads(corpus_model, cli):
     data = tfa.load(corpus_model).memory()
     check_invariants(data)
-    assert cli("memory", corpus_model).stdout.startswith("Arena")
+    assert cli("memory", "--target", "micro", corpus_model).stdout.startswith("Arena")
     row = corpus.expected("micro")[corpus_model.name]
     if corpus_model.name in LARGER_IN_MICRO:
         assert data["arena_bytes"] < int(row["head_bytes"])
+    elif corpus_model.name == "litert_add_unknown_dimensions.tflite":
+        # The file stores no shape for the output, so Micro gives it a scalar's 16 bytes of its 48.
+        assert data["arena_bytes"] == int(row["head_bytes"]) + 48 - 16
     elif row["loads"] == "yes":
         assert data["arena_bytes"] == int(row["head_bytes"])
 

@@ -53,3 +53,15 @@ def test_an_input_without_a_rank_is_a_scalar_only_from_an_old_converter(is_old, 
     model = tfa.load(g.build())
     assert port(model, "inputs") == port(model) == expected
     assert port(model.with_input_shapes({"x": [3]})) == ([3], 12)
+
+
+def test_the_screen_and_the_diff_show_no_scalar(cli, tmp_path):
+    def written(name, shape):
+        g = GraphBuilder()
+        g.output(g.custom("Mystery", [g.input("x", [2])], shape, name="y"))
+        (tmp_path / name).write_bytes(g.build())
+        return tmp_path / name
+
+    unknown, stored = written("a.tflite", []), written("b.tflite", [2])
+    assert "FLOAT32[unknown]" in cli(unknown).stdout
+    assert "not stored" in cli("diff", unknown, stored).stdout
