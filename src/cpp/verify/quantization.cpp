@@ -66,12 +66,12 @@ class QuantizationCheck {
         report(kCount, "it has ", scales, " scales, but axis ", axis, " of shape ",
                Bracketed{shape}, " has ", shape[axis], " channels");
       }
-    } else if (scales == 1 || (shape.size() == 1 && scales == static_cast<size_t>(shape[0]))) {
-      // The axis could mean only one thing, and TFLite Micro does not look at it.
-      report(kIdleAxis, "quantized_dimension is ", axis, " on a tensor of shape ", Bracketed{shape},
-             ": LiteRT rejects this, and TFLite Micro ignores it");
     } else {
-      report(kAxis, "quantized_dimension is ", axis, " on a tensor of shape ", Bracketed{shape});
+      // TFLite Micro does not look at an axis that could mean only one thing.
+      const bool is_idle =
+          scales == 1 || (shape.size() == 1 && scales == static_cast<size_t>(shape[0]));
+      report(is_idle ? kIdleAxis : kAxis, "quantized_dimension is ", axis, " on a tensor of shape ",
+             Bracketed{shape});
     }
   }
 

@@ -115,6 +115,11 @@ Obstacle quantize_scales(const Node& n) {
   return first_of({has_scale(n.out()), has_one_scale(n.out()), rescales(n)});
 }
 
+// Zero bytes are zeros in every type.
+Obstacle zeros_like_types(const Node& n) {
+  return when(n.in(0).dense_bytes() != n.out().dense_bytes(), assumed_type<0>(n));
+}
+
 Obstacle dequantize_scales(const Node& n) { return uses_first_scale(n.in(0)); }
 
 }  // namespace
@@ -172,7 +177,7 @@ KernelRows activation_kernels() {
        nullptr,
        quantize_scales},
       {{Op::DEQUANTIZE}, 1, 1, {kScaled | kU8}, kF32, nullptr, nullptr, dequantize_scales},
-      {{Op::ZEROS_LIKE}, 1, 1, {kF32 | kI8 | kI32Or64}, kAnyType, assumed_type<0>},
+      {{Op::ZEROS_LIKE}, 1, 1, {kF32 | kI8 | kI32Or64}, kAnyType, zeros_like_types},
   };
 }
 
