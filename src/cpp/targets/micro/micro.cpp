@@ -150,6 +150,8 @@ TargetResult check_with(Kernels kernels, const ShapedModel& shaped, const Target
   TargetResult result;
   std::vector<Finding>& findings = result.findings;
   check_op_codes(model, request.stops_at_first_error, findings);
+  // The application's own kernel would have to set the shapes that the file lacks.
+  const bool lacks_kernel = std::ranges::any_of(findings, stops);
   if (!request.stops_at_first_error || std::ranges::none_of(findings, stops)) {
     check_storage(model, findings);
   }
@@ -165,12 +167,13 @@ TargetResult check_with(Kernels kernels, const ShapedModel& shaped, const Target
     firmware.arena.unknown_because = "TFLite Micro cannot run the model";
     const std::optional<ResizeStop> stop = ResizeStop::find(shaped);
     if (allocates && stop) firmware.arena.unknown_because = stop->reason;
-    if (allocates && !stop) firmware.arena = total_arena(model, kernels);
+    const Model& planned = lacks_kernel ? shaped.for_planning() : model;
+    if (allocates && !stop) firmware.arena = total_arena(planned, kernels);
     // The error that keeps the model from allocating already fails the check.
     if (request.arena_bytes && (allocates || std::ranges::none_of(findings, stops))) {
       std::optional<uint64_t> least;
       if (allocates && !stop && !firmware.arena.total_bytes)
-        least = plan_memory(model).lower_bound_bytes;
+        least = plan_memory(planned).lower_bound_bytes;
       check_fit(*request.arena_bytes, least, firmware, findings);
     }
     if (!request.stops_at_first_error)
