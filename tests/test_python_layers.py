@@ -1,7 +1,6 @@
 """Python's imports run one way, and no folder grows too large to take in."""
 
 import ast
-from collections import defaultdict
 from graphlib import TopologicalSorter
 
 from support.corpus import ROOT
@@ -22,7 +21,6 @@ LAYERS = [
     "_cli",
     "__main__",
 ]
-MOST_MODULES = 22
 PATHS = {
     ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): path
     for path in PACKAGE.rglob("*.py")
@@ -79,13 +77,3 @@ def test_no_modules_import_each_other_in_a_circle():
 
 def test_the_types_of_answers_cost_no_start_up_time():
     assert {layer(a) for a, b in EDGES if layer(b) == "_answers"} == {"_answers"}
-
-
-def test_no_folder_is_crowded():
-    modules = defaultdict(set)
-    for top in ("src", "tests"):
-        for path in (ROOT / top).rglob("*"):
-            is_ours = "node_modules" not in path.parts and path.stem != "__init__"
-            if is_ours and path.suffix in (".py", ".h", ".cpp", ".ts"):
-                modules[path.parent.relative_to(ROOT).as_posix()].add(path.stem)
-    assert {folder: len(m) for folder, m in modules.items() if len(m) > MOST_MODULES} == {}

@@ -19,7 +19,7 @@ NAMES = {
     "load_bundle": "(source)",
     "Bundle": """members; main; summary(); size(); metadata();
         check(targets=(), *, strict=False, arena=None, max_size=None, max_macs=None,
-        quantization=None)""",
+        quantization=None, signature=None, min_delegated=None)""",
     "BundleMember": "name; kind; role; nbytes; load(); read()",
     "diff": "(old, new, *, weights=False, max_growth=None)",
     "create_html": "(tflite_input, input_is_filepath=True)",
@@ -32,12 +32,12 @@ NAMES = {
         metadata(); micro_resolver(); with_input_shapes(shapes);
         op_table();
         activations(against=None, *, signature=None, xnnpack=True, seed=0, inputs=None,
-        progress=None);
+        timeout=600, progress=None);
         weights(*, progress=None);
         check(targets=(), *, strict=False, arena=None, max_size=None, max_macs=None,
-        quantization=None);
+        quantization=None, signature=None, min_delegated=None);
         profile(file=None, *, runtime_info=None, runs=20, warmup=3, threads=1, signature=None,
-        xnnpack=True, seed=0, inputs=None, progress=None)""",
+        xnnpack=True, seed=0, inputs=None, timeout=600, progress=None)""",
     "Subgraph": "index; name; operators; tensors; inputs; outputs",
     "Operator": "index; name; version; is_custom; inputs; outputs; options; location; scope",
     "Tensor": """index; name; dtype; shape; shape_signature; has_rank; is_constant; is_variable;
@@ -82,12 +82,12 @@ FLAGS = {
     "metadata": "--member --json",
     "weights": "--member --json --all",
     "check": """--member --json --input-shape --target --strict --arena --resolver --max-size
-        --max-macs --quantization""",
+        --max-macs --quantization --signature --min-delegated""",
     "activations": """--member --json --against --against-member --inputs --signature --seed
-        --no-xnnpack --all --save""",
+        --no-xnnpack --timeout --all --save""",
     "diff": "--member --json --weights --max-growth --format",
     "profile": """--member --json --from --runtime-info --runs --warmup --threads --signature
-        --no-xnnpack --seed --inputs --save""",
+        --no-xnnpack --seed --inputs --timeout --save""",
     "dump": "--member --format --full-constants --target -o --output",
     "html": "--member --activations --profile --runtime-info --input-shape",
     "serve": "--member --activations --profile --runtime-info --input-shape --host --port",

@@ -63,7 +63,7 @@ std::vector<FallbackCause> find_causes(const Model& model, const Cost& cost,
       const Obstacle& obstacle = own.obstacles[i];
       if (own.fates[i] != Fate::kRefused || obstacle.is_consequence) continue;
       const auto [at, is_new] =
-          known.try_emplace({shown_name(graph.op(i)), obstacle.reason}, causes.size());
+          known.try_emplace({shown_name(graph.op(i)), obstacle.cause()}, causes.size());
       if (is_new) causes.push_back({op_place(graph, i).op_name, obstacle.reason, {}});
       causes[at->second].ops.emplace_back(graph.index(), i);
     }

@@ -46,8 +46,7 @@ Finding Fallbacks::finding(const Delegation& delegation, size_t position) const 
   std::string_view reason = "it is outside the largest partition, the only one delegated";
   if (obstacle) reason = obstacle.reason;
   return {kind, named_op_place(op.subgraph, op.index, names_[op.name]),
-          concat(delegate.fallback_headline.empty() ? "stays on the CPU: "
-                                                    : "runs on its built-in kernel: ",
+          concat(delegate.leaves_the_cpu ? "stays on the CPU: " : "runs on its built-in kernel: ",
                  reason)};
 }
 

@@ -16,7 +16,7 @@ LabelOverlay delegate_overlay(const Model& model, const Target& target, const De
                        concat("The ops that the delegate takes. Rules: ", target.revision, '.'));
   const int32_t taken = overlay.label("delegated", Tone::kGood);
   const int32_t left = overlay.label(
-      whole.delegate->fallback_headline.empty() ? "on the CPU" : "not delegated", Tone::kWarning);
+      whole.delegate->leaves_the_cpu ? "on the CPU" : "not delegated", Tone::kWarning);
   const std::string cut_off = whole.is_applied
                                   ? "it is outside the largest partition, the only one delegated"
                                   : "the whole delegate is refused";

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from ._profile.formatters import ProfileSummaryFormatter as ProfileSummaryFormatter
     from ._profile.stats import StatsCalculator as StatsCalculator
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each name is imported on first use, so that a command pays only for what it needs.
 _HOMES = {

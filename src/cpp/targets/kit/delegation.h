@@ -23,8 +23,9 @@ struct Delegate {
   FindingKind refused;
   // For a delegate that takes only its largest partition: the finding at an op of the others.
   std::optional<FindingKind> cut_off = std::nullopt;
-  // What screens say in place of "falls back to the CPU", if that would mislead.
-  std::string_view fallback_headline = {};
+  // False for one that runs on the CPU itself, so that "stays on the CPU" would mislead.
+  bool leaves_the_cpu = true;
+};
 };
 
 struct GraphDelegation {

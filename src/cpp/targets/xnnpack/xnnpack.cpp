@@ -146,10 +146,9 @@ void leave_unpackers(const Node& n, std::vector<Obstacle>& found) {
   }
 }
 
-constexpr Delegate kDelegate{obstacles,
-                             {"xnnpack-fallback", Severity::kWarning, kFallbackAdvice},
-                             std::nullopt,
-                             "some ops run on LiteRT's slower built-in kernels"};
+constexpr Delegate kDelegate{.obstacles = obstacles,
+                             .refused = {"xnnpack-fallback", Severity::kWarning, kFallbackAdvice},
+                             .leaves_the_cpu = false};
 
 }  // namespace
 
