@@ -26,7 +26,6 @@ struct Delegate {
   // False for one that runs on the CPU itself, so that "stays on the CPU" would mislead.
   bool leaves_the_cpu = true;
 };
-};
 
 struct GraphDelegation {
   // kCutOff: the delegate has nothing against the op, but does not take its partition.
