@@ -253,7 +253,7 @@ export interface End {
   tensor: number;
   tensor_name: string;
   type: string;
-  shape: number[];
+  shape: number[] | null;
   bytes: number | null;
   quantization: string;
   scale: number | string | null;
