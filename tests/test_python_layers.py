@@ -1,4 +1,4 @@
-"""Python's imports run one way, and no folder grows too large to take in."""
+"""Python's imports run one way."""
 
 import ast
 from graphlib import TopologicalSorter
@@ -7,16 +7,18 @@ from support.corpus import ROOT
 
 PACKAGE = ROOT / "src/python/tflite_analyzer"
 LAYERS = [
-    "_base",
     "_answers",
+    "_base",
     "_sources",
     "_bundle",
+    "_model",
     "_budgets",
     "_runtime",
     "_profile",
     "_activations",
-    "_page",
+    "_extract",
     "_screens",
+    "_page",
     "_api",
     "_cli",
     "__main__",
@@ -28,14 +30,14 @@ PATHS = {
 }
 
 
-def imported_names(node, package):
-    """What is imported at run time, also inside functions, by its dotted name in our package."""
-    if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+def imported_names(node, package, at_run_time):
+    """What is imported, also inside functions, by its dotted name in our package."""
+    if at_run_time and isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
         children = node.orelse
     else:
         children = ast.iter_child_nodes(node)
     for child in children:
-        yield from imported_names(child, package)
+        yield from imported_names(child, package, at_run_time)
     if isinstance(node, ast.Import):
         yield from (alias.name.removeprefix("tflite_analyzer.") for alias in node.names)
     elif isinstance(node, ast.ImportFrom):
@@ -45,12 +47,14 @@ def imported_names(node, package):
         yield from (f"{module}.{alias.name}".lstrip(".") for alias in node.names)
 
 
-def imports_of(path):
+def imports_of(path, at_run_time):
     tree = ast.parse(path.read_text("utf-8"))
-    return set(imported_names(tree, path.relative_to(PACKAGE).parent.parts)) & PATHS.keys()
+    package = path.relative_to(PACKAGE).parent.parts
+    return set(imported_names(tree, package, at_run_time)) & PATHS.keys()
 
 
-IMPORTS = {module: imports_of(path) for module, path in PATHS.items()}
+IMPORTS = {module: imports_of(path, at_run_time=False) for module, path in PATHS.items()}
+AT_RUN_TIME = {module: imports_of(path, at_run_time=True) for module, path in PATHS.items()}
 EDGES = [(module, other) for module, others in IMPORTS.items() for other in others]
 
 
@@ -62,9 +66,9 @@ def test_every_folder_is_a_layer():
     assert {layer(module) for module in PATHS} == set(LAYERS)
 
 
-def test_imports_inside_functions_count_and_annotations_do_not():
+def test_imports_inside_functions_and_for_annotations_count():
     assert "_profile.live" in IMPORTS["_api.model"]
-    assert "_api.model" not in IMPORTS["_api.graph"]
+    assert "_model.opened" in IMPORTS["_model.graph"] - AT_RUN_TIME["_model.graph"]
 
 
 def test_imports_point_one_way():
@@ -72,8 +76,10 @@ def test_imports_point_one_way():
 
 
 def test_no_modules_import_each_other_in_a_circle():
-    assert len(list(TopologicalSorter(IMPORTS).static_order())) == len(PATHS)
+    """Annotations may: an op has tensors, and a tensor has a producer."""
+    assert len(list(TopologicalSorter(AT_RUN_TIME).static_order())) == len(PATHS)
 
 
 def test_the_types_of_answers_cost_no_start_up_time():
-    assert {layer(a) for a, b in EDGES if layer(b) == "_answers"} == {"_answers"}
+    users = {layer(a) for a, others in AT_RUN_TIME.items() if "_answers" in map(layer, others)}
+    assert users == {"_answers"}

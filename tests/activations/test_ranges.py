@@ -91,7 +91,9 @@ def test_nan_for_a_quantized_input_is_refused():
 
 def samples_of(data):
     model = tfa.load(data)
-    return make_samples(Call(model, choose_signature(model, None)), None, 0, 1)[0][0]
+    return make_samples(Call(model._opened, choose_signature(model._opened, None)), None, 0, 1)[0][
+        0
+    ]
 
 
 def test_random_tokens_are_in_range_and_other_integers_are_safe():
@@ -108,7 +110,7 @@ def test_random_tokens_are_in_range_and_other_integers_are_safe():
     assert divisor.tolist() == [1]
     assert (set(tokens), set(shifted)) == (set(range(7)), {0})
     assert (positions.tolist(), mask.tolist()) == ([[0, 1, 2]], [[1, 1, 1]])
-    assert make_inputs(tfa.load(g.build()), None, None, 0)[0].data == tokens.tobytes()
+    assert make_inputs(tfa.load(g.build())._opened, None, None, 0)[0].data == tokens.tobytes()
 
 
 def test_a_random_mask_is_causal():

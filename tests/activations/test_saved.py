@@ -18,7 +18,7 @@ def saved():
     g = GraphBuilder()
     g.output(g.op("MUL", [g.input("x", [4]), g.constant("k", np.float32(1e6))]))
     model = tfa.load(g.build())
-    return g.build(), write_saved(model, model.activations(model))
+    return g.build(), write_saved(model._opened, model.activations(model))
 
 
 @pytest.mark.long

@@ -17,7 +17,9 @@ KERNELS = _core.weight_kernels()
 
 @pytest.fixture(params=KERNELS)
 def read(request):
-    return lambda g: tfa.load(g.build())._core.weights(None, KERNELS.index(request.param)).data()
+    return lambda g: (
+        tfa.load(g.build())._opened.core.weights(None, KERNELS.index(request.param)).data()
+    )
 
 
 def weights(g):

@@ -25,7 +25,7 @@ from tflite_analyzer._answers.profile import Profile
 from tflite_analyzer._answers.size import Size
 from tflite_analyzer._answers.summary import Summary
 from tflite_analyzer._answers.weights import Weights
-from tflite_analyzer._api.targets import target_names
+from tflite_analyzer._model.targets import target_names
 
 fields_of = cache(get_type_hints)
 

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from support.corpus import EXAMPLE
-from tflite_analyzer._api.folder import filling
 from tflite_analyzer._cli.windows import expand_wildcards
+from tflite_analyzer._extract.folder import filling
 
 windows = pytest.mark.skipif(sys.platform != "win32", reason="elsewhere the shell does this")
 

@@ -11,7 +11,7 @@ import pytest
 
 import tflite_analyzer as tfa
 from support.builder import GraphBuilder, blockwise, pack_strings, quantized, sparse_rows
-from tflite_analyzer._api.targets import parse_targets
+from tflite_analyzer._model.targets import parse_targets
 from tflite_analyzer._screens.check import format_check
 from tflite_analyzer._screens.cost import format_cost
 from tflite_analyzer._screens.diff import format_diff
@@ -93,7 +93,7 @@ STRICT_JSON = json.JSONDecoder(parse_constant=refuse_constant)
 
 def ask_core(model, original):
     """Each analysis is written as JSON, and parsed on its way here."""
-    core = model._core
+    core = model._opened.core
     for form in ("txt", "listing", "mlir-full"):
         assert core.report(form)
     for form in ("json", "payload"):
@@ -103,7 +103,7 @@ def ask_core(model, original):
     assert core.metadata([], []).data()
     assert core.weights(None).data()
     assert core.check(TARGETS).data()
-    assert core.diff(original._core, True).data()
+    assert core.diff(original._opened.core, True).data()
 
 
 def ask_python(model, original):
@@ -111,8 +111,8 @@ def ask_python(model, original):
     assert format_cost(model.cost())
     assert format_size(model.size())
     assert format_memory(model.memory())
-    assert format_weights(model._core.weights_in_brief(None, lists_all=True))
-    assert format_check("model", model._core.check(parse_targets(TARGET_NAMES)))
+    assert format_weights(model._opened.core.weights_in_brief(None, lists_all=True))
+    assert format_check("model", model._opened.core.check(parse_targets(TARGET_NAMES)))
     assert format_diff(tfa.diff(original, model, weights=True))
     assert format_metadata(model.metadata(), len(model.signatures))
     assert model.micro_resolver()

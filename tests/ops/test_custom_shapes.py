@@ -42,7 +42,7 @@ def one_op(name, operands, options, expected, stores_shapes=False):
 
 
 def inferred(g):
-    tensors = tfa.load(g.build())._core.inferred_tensors()[0]
+    tensors = tfa.load(g.build())._opened.core.inferred_tensors()[0]
     return [
         None if tensors[i]["shape"] is None else list(tensors[i]["shape"]) for i in g.graph.outputs
     ]

@@ -22,7 +22,7 @@ def said(g):
 
 
 def inferred_outputs(g):
-    tensors = tfa.load(g.build())._core.inferred_tensors()[0]
+    tensors = tfa.load(g.build())._opened.core.inferred_tensors()[0]
     return [(tensors[i]["type"], list(tensors[i]["shape"])) for i in g.graph.outputs]
 
 

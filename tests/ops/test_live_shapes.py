@@ -59,7 +59,7 @@ def running(request, runtimes):
 
 def has_dynamic_tensor(data):
     """In any subgraph, since a delegate is applied to them all."""
-    graphs = tfa.load(data)._core.inferred_tensors()
+    graphs = tfa.load(data)._opened.core.inferred_tensors()
     return any(tensor["is_dynamic"] for graph in graphs for tensor in graph)
 
 

@@ -28,7 +28,7 @@ def rescaled(g, tensor, *quantization):
 
 
 def inferred_shape(g):
-    return tfa.load(g.build())._core.inferred_tensors()[0][g.graph.outputs[0]]["shape"]
+    return tfa.load(g.build())._opened.core.inferred_tensors()[0][g.graph.outputs[0]]["shape"]
 
 
 REFUSED = {

@@ -23,7 +23,7 @@ def findings(g, severity):
 
 
 def result(g):
-    return tfa.load(g.build())._core.inferred_tensors()[0][g.graph.outputs[0]]
+    return tfa.load(g.build())._opened.core.inferred_tensors()[0][g.graph.outputs[0]]
 
 
 REFUSED = {

@@ -21,7 +21,7 @@ def ops_by_inference():
     present, inferred = set(), set()
     for family in zoo.FAMILIES:
         for _, g in zoo.models(family):
-            tensors = tfa.load(g.build())._core.inferred_tensors()[0]
+            tensors = tfa.load(g.build())._opened.core.inferred_tensors()[0]
             for op in g.model.subgraphs[0].operators:
                 name = OP_NAMES[g.model.operatorCodes[op.opcodeIndex].builtinCode]
                 present.add(name)

@@ -14,8 +14,10 @@ import pytest
 
 from support.browsing import residual_network
 from support.builder import GraphBuilder, quantized
-from tflite_analyzer import ModelAnalyzer, ModelError, create_html, load
+from tflite_analyzer import ModelAnalyzer, create_html, load
+from tflite_analyzer._api.model import borrow
 from tflite_analyzer._api.page import render_page
+from tflite_analyzer._page.payload import page_of
 
 MARKUP = '</script><!--<script></title><img src=x onerror="alert(1)">'
 CONSTANT, FROM_CONSTANT = 1, 8
@@ -136,7 +138,7 @@ def test_markup_stays_text():
     g.output(g.custom(MARKUP, [g.input(MARKUP, [1])], options={MARKUP: MARKUP}))
     file = io.BytesIO(g.build())
     file.name = "<img src=x>.tflite"
-    page = Page(render_page(file, overlays=[{"name": MARKUP}]))
+    page = Page(page_of(borrow(file), [{"name": MARKUP}]))
 
     assert page.tags == Page(create_html(dense().build())).tags
     assert page.texts["title"] == page.data("page")["title"] == file.name
@@ -165,8 +167,6 @@ def test_a_container_offers_every_member(tmp_path):
     assert whole == {"name": "whole.tflite", "bytes": len(data), "error": None, "overlays": []}
     assert Page(text).data("model-1") == Page(render_page(path, "whole")).data("model-0")
     assert tmp_path.name not in text
-    with pytest.raises(ModelError, match="holds 2 models"):
-        render_page(path, overlays=[{"name": "Time"}])
 
 
 def test_every_way_in_gives_the_same_page(cli, save, tmp_path):

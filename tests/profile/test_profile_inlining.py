@@ -82,7 +82,7 @@ def by_place(profile, key):
     ],
 )
 def test_each_event_of_a_real_run_reaches_its_op(name, xnnpack, on_cpu):
-    run = run_model(MODELS[name], runs=1, warmup=1, xnnpack=xnnpack)
+    run = run_model(MODELS[name]._opened, runs=1, warmup=1, xnnpack=xnnpack)
     events = [e._replace(elapsed_time=2**i) for i, e in enumerate(run.runs[0])]
 
     profile = MODELS[name].profile(write_events([events], run.partitions).encode())
@@ -130,7 +130,7 @@ def test_runtime_info_may_list_inlined_nodes():
     rows = [Row(type=kind, node=node, per_run=us) for kind, node, us in nodes]
     known = [Partition(subgraph=0, node=5, ops=(0, 3)), Partition(subgraph=0, node=6, ops=(2,))]
 
-    profile = join(MODELS["plain"], Timings(source="test", rows=rows, partitions=known))
+    profile = join(MODELS["plain"]._opened, Timings(source="test", rows=rows, partitions=known))
 
     assert [part["ops"] for part in profile["partitions"]] == [[0, 1], [2]]
     assert by_place(profile, "avg_us") == {(0, 0): 4, (0, 1): 0, (0, 2): 2, (1, 0): 4, (1, 1): 1}

@@ -30,7 +30,7 @@ def times(data, key="avg_us"):
 
 
 def joined(model, rows, **fields):
-    return join(tfa.load(model), Timings(source="test", rows=rows, **fields))
+    return join(tfa.load(model)._opened, Timings(source="test", rows=rows, **fields))
 
 
 def ticks(*entries):

@@ -30,7 +30,7 @@ def kernel(name, time, partition=0, calls=1):
 
 def placed(model, rows):
     """Each op's time, as text with `~` if it is an estimate."""
-    data = join(model, Timings(source="test", rows=rows))
+    data = join(model._opened, Timings(source="test", rows=rows))
     assert data["total_us"] == pytest.approx(sum(row.per_run for row in rows))
     return " ".join("~" * op["estimate"] + f"{op['avg_us']:g}" for op in data["ops"])
 

@@ -47,7 +47,11 @@ def counting_model():
 def test_without_xnnpack_every_op_is_timed():
     seen = []
     result = run_model(
-        split_model(), runs=2, warmup=1, xnnpack=False, progress=lambda *step: seen.append(step)
+        split_model()._opened,
+        runs=2,
+        warmup=1,
+        xnnpack=False,
+        progress=lambda *step: seen.append(step),
     )
 
     expected = [(0, i, tag) for i, tag in enumerate(["ABS", "LOGISTIC", "ZEROS_LIKE", "TANH"])]
@@ -66,7 +70,7 @@ def test_the_help_gives_the_defaults_that_are_used(cli):
 
 
 def test_with_xnnpack_the_partitions_are_known():
-    result = run_model(split_model(), runs=1, threads=2)
+    result = run_model(split_model()._opened, runs=1, threads=2)
 
     assert ops(result.runs[0]) == [(0, 2, "ZEROS_LIKE")]
     assert [e.event_metadata for e in result.runs[0] if e.event_type == 8] == [0, 1, 0]
@@ -92,13 +96,13 @@ def test_a_signature_is_chosen_and_its_inputs_go_by_name():
     h.signature("look_up", inputs={"row": index, "table": table})
     model, given = load(g.build()), {"table": np.ones((5, 2))}
 
-    assert ops(run_model(model, xnnpack=False).runs[0]) == [(0, 0, "ABS")]
-    result = run_model(model, signature="look_up", inputs=given | {"row": [4]})
+    assert ops(run_model(model._opened, xnnpack=False).runs[0]) == [(0, 0, "ABS")]
+    result = run_model(model._opened, signature="look_up", inputs=given | {"row": [4]})
     assert ops(result.runs[0]) == [(1, 0, "GATHER")]
     with pytest.raises(ProfileError, match="out of bounds"):
-        run_model(model, signature="look_up", inputs=given | {"row": [5]})
+        run_model(model._opened, signature="look_up", inputs=given | {"row": [5]})
     with pytest.raises(ProfileError, match="It has: 'second_by_name', 'look_up'"):
-        run_model(model, signature="other")
+        run_model(model._opened, signature="other")
 
 
 @pytest.mark.parametrize(
@@ -110,7 +114,9 @@ def test_given_inputs_drive_a_loop_in_every_run(tmp_path, write):
     with open(tmp_path / "inputs.BIN", "wb") as file:
         write(file, np.array([3]))
 
-    result = run_model(counting_model(), runs=2, xnnpack=False, inputs=tmp_path / "inputs.BIN")
+    result = run_model(
+        counting_model()._opened, runs=2, xnnpack=False, inputs=tmp_path / "inputs.BIN"
+    )
 
     for run in result.runs:
         assert [ops(run).count(op) for op in [(0, 0, "WHILE"), (2, 0, "SUB")]] == [1, 3]
@@ -130,7 +136,7 @@ def test_given_inputs_drive_a_loop_in_every_run(tmp_path, write):
 )
 def test_wrong_inputs_are_explained(inputs, message):
     with pytest.raises(ProfileError, match=message):
-        run_model(counting_model(), inputs=inputs)
+        run_model(counting_model()._opened, inputs=inputs)
 
 
 def test_invented_inputs_are_seeded_and_safe_as_indices():
@@ -140,9 +146,9 @@ def test_invented_inputs_are_seeded_and_safe_as_indices():
     g.output(g.op("GATHER", [g.constant("one_row", np.float32([1])), index], [64], axis=0))
     model = load(g.build())
 
-    first, again, other = (make_inputs(model, None, None, seed) for seed in (1, 1, 2))
+    first, again, other = (make_inputs(model._opened, None, None, seed) for seed in (1, 1, 2))
     assert first == again != other
-    assert ops(run_model(model, runs=1).runs[0]) == [(0, 0, "GATHER")]
+    assert ops(run_model(model._opened, runs=1).runs[0]) == [(0, 0, "GATHER")]
 
 
 def test_a_refusal_gives_the_runtimes_reason():
@@ -152,7 +158,7 @@ def test_a_refusal_gives_the_runtimes_reason():
     with pytest.raises(
         ProfileError, match=r"(?s)refused.*Mystery.*tflite-analyzer check"
     ) as caught:
-        run_model(load(g.build()))
+        run_model(load(g.build())._opened)
     assert "--no-xnnpack" not in str(caught.value)
 
 
@@ -162,8 +168,10 @@ def test_an_output_sized_during_the_run_is_named_as_the_cause():
     model, given = load(g.build()), {"shape": [4]}
 
     with pytest.raises(ProfileError, match=r"sized during the run.*--warmup 0 --runs 1"):
-        run_model(model, inputs=given)
-    assert ops(run_model(model, warmup=0, runs=1, inputs=given).runs[0]) == [(0, 0, "RESHAPE")]
+        run_model(model._opened, inputs=given)
+    assert ops(run_model(model._opened, warmup=0, runs=1, inputs=given).runs[0]) == [
+        (0, 0, "RESHAPE")
+    ]
 
 
 def test_an_abort_ends_only_the_child():
@@ -172,7 +180,7 @@ def test_an_abort_ends_only_the_child():
     g.output(g.op("ADD", [x, x], quantization=quantized(1e-12)))
 
     with pytest.raises(ProfileError, match=r"(?s)crashed.*tflite-analyzer check"):
-        run_model(load(g.build()), xnnpack=False)
+        run_model(load(g.build())._opened, xnnpack=False)
 
 
 def test_progress_can_stop_the_run():
@@ -181,7 +189,7 @@ def test_progress_can_stop_the_run():
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        run_model(split_model(), runs=10**9, progress=stop)
+        run_model(split_model()._opened, runs=10**9, progress=stop)
 
 
 def test_a_missing_or_untested_runtime_gives_the_install_command(monkeypatch):
@@ -191,7 +199,7 @@ def test_a_missing_or_untested_runtime_gives_the_install_command(monkeypatch):
     for find in absent, lambda name: SimpleNamespace(version="9.0"):
         monkeypatch.setattr(metadata, "distribution", find)
         with pytest.raises(ProfileError, match=re.escape('pip install ".[profile]"')):
-            run_model(split_model())
+            run_model(split_model()._opened)
 
 
 @pytest.mark.parametrize("name", ["libLiteRt.so", "libLiteRt.dylib", "libLiteRt.dll"])
@@ -212,8 +220,8 @@ def test_a_failure_in_xnnpack_suggests_turning_it_off():
     model = load(g.build())
 
     with pytest.raises(ProfileError, match="try --no-xnnpack"):
-        run_model(model)
-    assert ops(run_model(model, runs=1, xnnpack=False).runs[0]) == [(0, 0, "SOFTMAX")]
+        run_model(model._opened)
+    assert ops(run_model(model._opened, runs=1, xnnpack=False).runs[0]) == [(0, 0, "SOFTMAX")]
 
 
 def test_the_extra_installs_the_tested_versions():

@@ -7,7 +7,7 @@ import tflite_analyzer as tfa
 from support.builder import GraphBuilder
 from support.ethos_models import FORMS, mixed_graph, one_op
 from support.judges import vela
-from tflite_analyzer._api.targets import target_names
+from tflite_analyzer._model.targets import target_names
 
 pytestmark = pytest.mark.no_sanitizer
 pytest.importorskip("ethosu.vela", reason="ethos-u-vela is not installed")

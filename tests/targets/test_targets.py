@@ -158,7 +158,7 @@ def test_text_report_has_the_warnings_at_the_ops(cli, save, capfd):
 
 
 def test_each_target_is_an_overlay():
-    overlays = json.loads(tfa.load(SPLIT)._core.report("payload"))["overlays"]
+    overlays = json.loads(tfa.load(SPLIT)._opened.core.report("payload"))["overlays"]
     by_name = {each["name"]: each for each in overlays}
     labels = {
         name: [by_name[name]["labels"][i]["name"] for i in by_name[name]["values"][0][:3]]

@@ -9,20 +9,20 @@ if TYPE_CHECKING:
     from ._api.bundle import load_bundle as load_bundle
     from ._api.diff import diff as diff
     from ._api.finding import Finding as Finding
-    from ._api.graph import Operator as Operator
-    from ._api.graph import Signature as Signature
-    from ._api.graph import Subgraph as Subgraph
-    from ._api.location import Location as Location
     from ._api.model import Model as Model
     from ._api.model import load as load
     from ._api.model_info import ModelInfo as ModelInfo
     from ._api.page import create_html as create_html
     from ._api.summarizer import ProfileSummarizer as ProfileSummarizer
-    from ._api.tensor import Quantization as Quantization
-    from ._api.tensor import Tensor as Tensor
-    from ._api.tensor import TensorType as TensorType
     from ._base.errors import ModelError as ModelError
     from ._base.errors import ProfileError as ProfileError
+    from ._model.graph import Operator as Operator
+    from ._model.graph import Signature as Signature
+    from ._model.graph import Subgraph as Subgraph
+    from ._model.location import Location as Location
+    from ._model.tensor import Quantization as Quantization
+    from ._model.tensor import Tensor as Tensor
+    from ._model.tensor import TensorType as TensorType
     from ._profile.events import EventType as EventType
     from ._profile.events import MemoryUsage as MemoryUsage
     from ._profile.events import ProfileEvent as ProfileEvent
@@ -42,25 +42,25 @@ _HOMES = {
     "BundleMember": "_api.bundle",
     "EventType": "_profile.events",
     "Finding": "_api.finding",
-    "Location": "_api.location",
+    "Location": "_model.location",
     "MemoryUsage": "_profile.events",
     "Model": "_api.model",
     "ModelAnalyzer": "_api.analyzer",
     "ModelError": "_base.errors",
     "ModelInfo": "_api.model_info",
-    "Operator": "_api.graph",
+    "Operator": "_model.graph",
     "ProfileEvent": "_profile.events",
     "ProfileSummarizer": "_api.summarizer",
     "ProfileSummaryCSVFormatter": "_profile.formatters",
     "ProfileSummaryDefaultFormatter": "_profile.formatters",
     "ProfileSummaryFormatter": "_profile.formatters",
     "ProfileError": "_base.errors",
-    "Quantization": "_api.tensor",
-    "Signature": "_api.graph",
+    "Quantization": "_model.tensor",
+    "Signature": "_model.graph",
     "StatsCalculator": "_profile.stats",
-    "Subgraph": "_api.graph",
-    "Tensor": "_api.tensor",
-    "TensorType": "_api.tensor",
+    "Subgraph": "_model.graph",
+    "Tensor": "_model.tensor",
+    "TensorType": "_model.tensor",
     "create_html": "_api.page",
     "diff": "_api.diff",
     "load": "_api.model",

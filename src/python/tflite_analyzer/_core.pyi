@@ -11,7 +11,7 @@ from ._answers.op_table import OpRow
 from ._answers.size import Size
 from ._answers.summary import Summary
 from ._answers.weights import Weights
-from ._api.targets import Target
+from ._model.targets import Target
 from ._sources.external import ExternalFile
 
 _T = TypeVar("_T")

@@ -154,7 +154,7 @@ def compare_shapes(data, live):
     """Of the tensors that subgraph 0's ops write: words for each that we infer otherwise than the
     interpreter has it, how many we leave unknown, and how many there are."""
     model = tfa.load(data)
-    inferred = model._core.inferred_tensors()[0]
+    inferred = model._opened.core.inferred_tensors()[0]
     graph = Source("", data).model.subgraphs[0]
     written = [t for op in graph.operators or [] for t in integers(op.outputs) if t >= 0]
     wrong = []

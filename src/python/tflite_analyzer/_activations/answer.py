@@ -20,8 +20,8 @@ from .tally import Tally
 
 if TYPE_CHECKING:
     from .._answers.activations import Activation, Activations
-    from .._api.graph import Operator
-    from .._api.model import Model
+    from .._model.graph import Operator
+    from .._model.opened import OpenedModel
 
 _RANDOM_SAMPLES = 4
 _LARGE_SAMPLE = 1 << 20  # values; one such sample says enough
@@ -79,8 +79,8 @@ def _notes(answer: Activations, call: Call, tallies: dict[int, Tally]) -> Iterat
 
 
 def activations(
-    model: Model,
-    reference: Model | None,
+    model: OpenedModel,
+    reference: OpenedModel | None,
     *,
     signature: str | None,
     xnnpack: bool,
@@ -107,7 +107,7 @@ def activations(
         "subgraph": call.graph.index,
         "samples": len(samples),
         "random_inputs": invented,
-        "reference": printable(os.path.basename(reference._name)) if reference else None,
+        "reference": printable(os.path.basename(reference.name)) if reference else None,
         "output_snr_db": min((t.snr for t in outputs if t and t.snr is not None), default=None),
         "ops": [
             _row(op, tally, twins.get(i), lost.get(i), reasons.get(i))

@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._base.layout import tensor_label
+from .._model.lazy import place_of
 from .loss import LOST_DB, Loss
 from .tally import Tally
 
 if TYPE_CHECKING:
     from .._answers.activations import Cause
-    from .._api.tensor import Tensor
+    from .._model.tensor import Tensor
     from .._runtime.quantized import Grid
 
 _GRID_MARGIN_DB = 5  # so it explains a third of the noise
@@ -37,7 +38,7 @@ class Explanation(NamedTuple):
 
 
 def _label(tensor: Tensor) -> str:
-    return tensor_label(*tensor._place)
+    return tensor_label(*place_of(tensor))
 
 
 def _outlier(tally: Tally) -> Explanation | None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from .._base.layout import in_subgraph, tensor_label
 from .._base.rule import Rule
+from .._model.lazy import model_of, place_of
 from .causes import REMEDIES, Explanation
 from .loss import Loss
 from .tally import FLOAT16_MAX, Tally
@@ -39,7 +40,7 @@ _MOST_ERRORS = 10
 
 
 def _at(rule: Rule, tally: Tally, message: str) -> Finding:
-    subgraph, tensor = tally.tensor._place
+    subgraph, tensor = place_of(tally.tensor)
     op = tally.tensor.producer
     place = f"{in_subgraph(subgraph)}Op#{op.index} {op.name}" if op else ""
     finding = rule.at(place or f"input {tensor_label(subgraph, tensor)}", message)
@@ -56,12 +57,12 @@ def _unset_variable(tallies: dict[int, Tally]) -> Finding | None:
     """What follows such a read is whatever the memory held, so its range says nothing."""
     for tally in tallies.values():
         if (op := tally.tensor.producer) and op.name == "READ_VARIABLE":
-            subgraph = tally.tensor._place[0]
-            for found in tally.tensor._model.verify():
-                if (found.code, found.subgraph) == ("variable-never-set", subgraph):
-                    rule = Rule(found.code, "error", found.remedy)
-                    finding = rule.at(found.place, found.message)
-                    return {**finding, "subgraph": subgraph, "op": found.op}
+            subgraph = place_of(tally.tensor)[0]
+            for found in model_of(tally.tensor).core.verify():
+                if (found["code"], found["subgraph"]) == ("variable-never-set", subgraph):
+                    rule = Rule(found["code"], "error", found["remedy"])
+                    finding = rule.at(found["place"], found["message"])
+                    return {**finding, "subgraph": subgraph, "op": found["op"]}
             break
     return None
 

@@ -10,8 +10,8 @@ import numpy as np
 from .tally import Tally, decibels
 
 if TYPE_CHECKING:
-    from .._api.graph import Operator, Subgraph
-    from .._api.tensor import Tensor
+    from .._model.graph import Operator, Subgraph
+    from .._model.tensor import Tensor
     from .plan import Pairs
 
 # Above the first, nothing is lost that matters. Below the second, nothing is left to lose.

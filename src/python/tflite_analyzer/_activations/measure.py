@@ -19,8 +19,8 @@ from .tally import Tally
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from .._api.model import Model
-    from .._api.tensor import Tensor
+    from .._model.opened import OpenedModel
+    from .._model.tensor import Tensor
     from .._runtime.inputs import Samples
 
 
@@ -32,10 +32,10 @@ def _real(tensor: Tensor, array: NDArray[Any]) -> NDArray[Any]:
     return array.astype(np.float64) if tensor.dtype.name.startswith("FLOAT") else array
 
 
-def _reference_call(reference: Model, pairs: Pairs) -> Call:
+def _reference_call(reference: OpenedModel, pairs: Pairs) -> Call:
     signature = next((each for each in reference.signatures if each.subgraph == pairs.graph), None)
     if signature is None and pairs.graph.index:
-        raise ProfileError(f"{printable(reference._name)} has no signature for that subgraph.")
+        raise ProfileError(f"{printable(reference.name)} has no signature for that subgraph.")
     return Call(reference, signature)
 
 
@@ -43,7 +43,7 @@ def _reference_samples(call: Call, samples: Samples, other: Call, pairs: Pairs) 
     """The same real values, in the types that the reference takes."""
     sources = {pairs.inputs.get(each.index): i for i, (_, each) in enumerate(call.inputs)}
     advice = "`tflite-analyzer diff` shows how the models differ."
-    name = printable(other.model._name)
+    name = printable(other.model.name)
     columns = []
     for key, tensor in other.inputs:
         if (i := sources.get(tensor.index)) is None:
@@ -59,7 +59,7 @@ def _reference_samples(call: Call, samples: Samples, other: Call, pairs: Pairs) 
 def measure(
     call: Call,
     samples: Samples,
-    against: tuple[Model, Pairs] | None,
+    against: tuple[OpenedModel, Pairs] | None,
     xnnpack: bool,
     timeout: float,
     progress: Callable[[int, int], object] | None,

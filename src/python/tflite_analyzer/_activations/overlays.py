@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from .._answers.activations import Activation, Activations
-    from .._api.model import Model
+    from .._model.opened import OpenedModel
 
 _TOP_DB = 60
 _DECADES = 6  # on each side of 1
@@ -66,7 +66,7 @@ def _size_height(row: Activation) -> float | None:
 
 
 def _overlay(
-    model: Model,
+    model: OpenedModel,
     answer: Activations,
     labels: tuple[_Label, ...],
     describe: Callable[[Activation], str],
@@ -91,7 +91,7 @@ def _overlay(
     }, rows
 
 
-def activation_overlays(model: Model, answer: Activations) -> list[dict[str, object]]:
+def activation_overlays(model: OpenedModel, answer: Activations) -> list[dict[str, object]]:
     overlay, rows = _overlay(model, answer, _RANGES, _range_text)
     found = [{**overlay, "name": "Ranges"}]
     title, scale, height = "Largest value", [f"1e{_DECADES}", "1", f"1e-{_DECADES}"], _size_height

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from .._base.errors import ProfileError, about, printable
 
 if TYPE_CHECKING:
-    from .._api.graph import Operator, Subgraph
-    from .._api.model import Model
-    from .._api.tensor import Tensor
+    from .._model.graph import Operator, Subgraph
+    from .._model.opened import OpenedModel
+    from .._model.tensor import Tensor
 
 _NUMBERS = frozenset(
     {"FLOAT16", "FLOAT32", "FLOAT64", "BOOL"}
@@ -76,14 +76,14 @@ def _is_fused_in_one(op: Operator, other: Operator) -> bool:
     )
 
 
-def pair(model: Model, graph: Subgraph, reference: Model) -> Pairs:
+def pair(model: OpenedModel, graph: Subgraph, reference: OpenedModel) -> Pairs:
     """Pairs ops as `diff` does. What depends on a random op is left out."""
-    with about(model._name):
-        match = reference._core.match(model._core, graph.index)
+    with about(model.name):
+        match = reference.core.match(model.core, graph.index)
     if match is None:
         raise ProfileError(
-            f"{printable(reference._name)} has no subgraph like Subgraph#{graph.index} of "
-            f"{printable(model._name)}. `tflite-analyzer diff` shows how they differ."
+            f"{printable(reference.name)} has no subgraph like Subgraph#{graph.index} of "
+            f"{printable(model.name)}. `tflite-analyzer diff` shows how they differ."
         )
     other = reference.subgraphs[match[0]]
     ours, theirs = _indices(graph.inputs), _indices(other.inputs)

@@ -14,7 +14,7 @@ from .._base.errors import ProfileError, printable
 
 if TYPE_CHECKING:
     from .._answers.activations import Activations
-    from .._api.model import Model
+    from .._model.opened import OpenedModel
 
 _FORMAT = "tflite-analyzer activations"
 _VERSION = 1
@@ -34,11 +34,11 @@ _ANSWER = {
 }
 
 
-def _digest(model: Model) -> str:
-    return hashlib.sha256(memoryview(model._core)).hexdigest()  # type: ignore[arg-type]
+def _digest(model: OpenedModel) -> str:
+    return hashlib.sha256(memoryview(model.core)).hexdigest()  # type: ignore[arg-type]
 
 
-def write_saved(model: Model, answer: Activations) -> str:
+def write_saved(model: OpenedModel, answer: Activations) -> str:
     head = {"format": _FORMAT, "format_version": _VERSION, "model_sha256": _digest(model)}
     return json.dumps({**head, "activations": for_json(answer)}) + "\n"
 
@@ -56,7 +56,7 @@ def _checked(value: Any, form: Any) -> Any:
     return value
 
 
-def read_saved(model: Model, path: str) -> Activations:
+def read_saved(model: OpenedModel, path: str) -> Activations:
     """It has only the keys that the page reads."""
     name, again = printable(path), "Write it with `tflite-analyzer activations MODEL --save FILE`."
     try:
@@ -71,7 +71,7 @@ def read_saved(model: Model, path: str) -> Activations:
             f"{again}"
         )
     if saved.get("model_sha256") != _digest(model):
-        raise ProfileError(f"{name} is of another model than {printable(model._name)}. {again}")
+        raise ProfileError(f"{name} is of another model than {printable(model.name)}. {again}")
     try:
         answer = cast("Activations", _checked(saved["activations"], _ANSWER))
         ops = len(model.subgraphs[answer["subgraph"]].operators)

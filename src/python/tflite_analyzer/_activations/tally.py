@@ -12,7 +12,7 @@ from .._runtime.quantized import grid_of
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from .._api.tensor import Tensor
+    from .._model.tensor import Tensor
 
 FLOAT16_MAX = 65504
 _FLOAT16_OVERFLOW = 65520  # the least that rounds to infinity

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from .._base.errors import printable
 from .._base.streams import print_any
+from .._model.opened import DUMP_FORMATS, OpenedModel
 from .._sources.window import Source
 from .model import Model, borrow
-
-DUMP_FORMATS = ("txt", "listing", "json", "mlir")
 
 
 class ModelAnalyzer:
@@ -25,10 +24,14 @@ class ModelAnalyzer:
         """
         if result_format == "webserver":
             from .._page.server import serve
-            from .page import render_page, snapshots
+            from .._sources.snapshots import snapshots
+            from .page import render_page
 
-            current = snapshots(tflite_model)
-            serve(lambda: render_page(current()), host, port)
+            if isinstance(tflite_model, Model):
+                serve(lambda: render_page(tflite_model), host, port)
+            else:
+                current = snapshots(tflite_model)
+                serve(lambda: render_page(current()), host, port)
             return ""
         if result_format == "html":
             from .page import render_page
@@ -40,17 +43,17 @@ class ModelAnalyzer:
         if result_format == "summary":
             from .._screens.summary import format_summary
 
-            return format_summary(model.summary())
-        with model._answering():
-            return model._core.report(result_format)
+            return format_summary(model.ask(lambda core: core.summary()))
+        with model.answering():
+            return model.core.report(result_format)
 
 
-def _gpu_report(model: Model) -> str:
-    from .targets import parse_targets
+def _gpu_report(model: OpenedModel) -> str:
+    from .._model.targets import parse_targets
 
     report = bytearray()
-    with model._answering():
-        model._core.write_target_report(parse_targets("gpu"), report.extend)
+    with model.answering():
+        model.core.write_target_report(parse_targets("gpu"), report.extend)
     return report.decode()
 
 

@@ -12,6 +12,7 @@ from .._base.pickling import NotPicklable
 from .._bundle import checks, roles, totals
 from .._bundle.llm_metadata import read_llm_metadata
 from .._bundle.tokenizer import Tokens, TooLargeError, count_tokens, is_hugging_face
+from .._model.opened import OpenedModel
 from .._sources.containers import choose_among, is_archive, members
 from .._sources.keeper import Keeper
 from .._sources.litertlm import MAGIC, attributes_of, litertlm_header
@@ -46,7 +47,7 @@ class BundleMember(NotPicklable):
 
     def __init__(self, source: Member, kind: Kind, keeper: Keeper) -> None:
         self._source, self._kind, self._keeper = source, kind, keeper
-        self._loaded: Model | None = None
+        self._loaded: OpenedModel | None = None
 
     @property
     def name(self) -> str:
@@ -68,10 +69,10 @@ class BundleMember(NotPicklable):
     def load(self) -> Model:
         """Raises `ModelError` if it is no model, or cannot be read."""
         keeper = self._keeper.for_member()
-        return self._loaded or Model(self._source.open(), keeper)
+        return Model(self._loaded or OpenedModel(self._source.open(), keeper))
 
-    def _borrow(self) -> Model:
-        return self._loaded or Model(self._source.open())
+    def _borrow(self) -> OpenedModel:
+        return self._loaded or OpenedModel(self._source.open())
 
     def read(self) -> memoryview:
         """Its bytes, which are copied only if they are compressed."""
@@ -127,7 +128,7 @@ class Bundle(NotPicklable):
         model = None
         if not self._is_container:
             # This says what it is, unless it is a model. That is kept, with its external weights.
-            model = Model(choose_among(window, found, None), keeper and keeper.for_member())
+            model = OpenedModel(choose_among(window, found, None), keeper and keeper.for_member())
             size = len(window.data)
             found = [Member("model.tflite", size, True, lambda: window, stored_size=size)]
         self._members = tuple(
@@ -174,14 +175,14 @@ class Bundle(NotPicklable):
     def size(self) -> BundleSize:
         """What each byte of the whole file is for, and the same of each model."""
         if len(self._models) == 1:
-            return cast("BundleSize", self._models[0]._borrow().size())
+            return cast("BundleSize", Model(self._models[0]._borrow()).size())
         entries = self._entries("size", Model.size)
         stored = [each._source.stored_size for each in self._members]
 
         def with_external(position: int) -> Size:
             model = self._members[position]._borrow()
-            with about(model._name):
-                return model._core.size(ranks_external=True).data()
+            with about(model.name):
+                return model.core.size(ranks_external=True).data()
 
         whole = totals.whole_size(len(self._window.data), entries, stored, with_external)
         return cast("BundleSize", {**whole, **self._listing(entries)})
@@ -190,7 +191,7 @@ class Bundle(NotPicklable):
     def metadata(self) -> BundleMetadata:
         """The LLM metadata, the tokenizer, and the metadata of each model."""
         if not self._is_more_than_a_model:
-            return cast("BundleMetadata", self._models[0]._borrow().metadata())
+            return cast("BundleMetadata", Model(self._models[0]._borrow()).metadata())
         entries = self._entries("metadata", Model.metadata)
         main = entries[self._members.index(self.main)].get("metadata", {}) if self.main else {}
         whole = {
@@ -229,7 +230,7 @@ class Bundle(NotPicklable):
         add_outcomes(whole, limits.judge_bundle(self._whole_bytes), member=None)
         for member in self._models:
             model = member._borrow()
-            answer = model.check(
+            answer = Model(model).check(
                 names, strict=strict, arena=arena, signature=signature, min_delegated=min_delegated
             )
             whole["findings"] += [{**each, "member": member.name} for each in answer["findings"]]
@@ -258,7 +259,7 @@ class Bundle(NotPicklable):
         for member, entry in zip(self._members, entries, strict=True):
             try:
                 if member.kind == "model":
-                    entry[key] = ask(member._borrow())
+                    entry[key] = ask(Model(member._borrow()))
             except ModelError as error:
                 if member is self.main:
                     raise
@@ -302,9 +303,9 @@ class Bundle(NotPicklable):
         model = self.main._borrow()
         for embedder in self._embedders:
             if embedder.role == roles.EMBEDDER:
-                with suppress(ModelError), about(model._name):  # it is reported with its model
-                    return model._core.summary_with_embedder(embedder._borrow()._core).data()
-        return model.summary()
+                with suppress(ModelError), about(model.name):  # it is reported with its model
+                    return model.core.summary_with_embedder(embedder._borrow().core).data()
+        return Model(model).summary()
 
     @property
     def _embedders(self) -> list[BundleMember]:

@@ -11,8 +11,8 @@ from .._base.errors import ModelError
 from .._bundle import roles
 from .._bundle.llm_metadata import stored_fields
 from .._bundle.tokenizer import Tokens
+from .._model.opened import OpenedModel
 from .bundle import Bundle, BundleMember
-from .model import Model
 
 if TYPE_CHECKING:
     from fractions import Fraction
@@ -31,7 +31,10 @@ def are_compared_whole(old: Bundle, new: Bundle) -> bool:
 
 
 def diff_bundles(
-    old: Bundle, new: Bundle, compare: Callable[[Model, Model], Diff], growth: Fraction | None
+    old: Bundle,
+    new: Bundle,
+    compare: Callable[[OpenedModel, OpenedModel], Diff],
+    growth: Fraction | None,
 ) -> BundleDiff:
     changes: list[Change] = []
     if details := _details(_container_fields(old), _container_fields(new)):

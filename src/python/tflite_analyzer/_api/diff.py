@@ -5,8 +5,9 @@ from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from .._base.errors import about
+from .._model.opened import OpenedModel, load_window
 from .._sources.window import Source, Window, has_model_identifier, open_window
-from .model import Model, load_window
+from .model import Model, borrow
 
 if TYPE_CHECKING:
     from fractions import Fraction
@@ -36,19 +37,21 @@ def diff(
     sides = _opened(old), _opened(new)
     result = diff_whole(*sides, weights=bool(weights), growth=growth)
     if not result:
-        before, after = (s if isinstance(s, Model) else load_window(s, None) for s in sides)
+        before, after = (s if isinstance(s, OpenedModel) else load_window(s, None) for s in sides)
         result = cast("BundleDiff", diff_models(before, after, bool(weights), growth))
     for source in (old, new):
-        if keeper := getattr(source, "_keeper", None):
+        if isinstance(source, Model):
+            borrow(source).keeper.check_files()
+        elif keeper := getattr(source, "_keeper", None):
             keeper.check_files()
     return result
 
 
 def diff_whole(
-    old: Window | Model, new: Window | Model, weights: bool, growth: Fraction | None
+    old: Window | OpenedModel, new: Window | OpenedModel, weights: bool, growth: Fraction | None
 ) -> BundleDiff | None:
     """None unless both are containers, and there is more to compare than one model of each."""
-    if isinstance(old, Model) or isinstance(new, Model):
+    if isinstance(old, OpenedModel) or isinstance(new, OpenedModel):
         return None
     if has_model_identifier(old.data) or has_model_identifier(new.data):
         return None
@@ -61,9 +64,9 @@ def diff_whole(
     return diff_bundles(*bundles, partial(diff_models, weights=weights, growth=growth), growth)
 
 
-def _opened(source: Source | Model | Bundle) -> Window | Model:
+def _opened(source: Source | Model | Bundle) -> Window | OpenedModel:
     if isinstance(source, Model):
-        return source
+        return borrow(source)
     from .bundle import Bundle
 
     if not isinstance(source, Bundle):
@@ -72,9 +75,9 @@ def _opened(source: Source | Model | Bundle) -> Window | Model:
     return source._window if source._is_container else source._models[0]._borrow()
 
 
-def diff_models(old: Model, new: Model, weights: bool, growth: Fraction | None) -> Diff:
+def diff_models(old: OpenedModel, new: OpenedModel, weights: bool, growth: Fraction | None) -> Diff:
     with about_both(old, new):
-        answer = old._core.diff(new._core, weights).data()
+        answer = old.core.diff(new.core, weights).data()
     if growth is None:
         return answer
     from .._budgets.growth import model_growth
@@ -82,5 +85,5 @@ def diff_models(old: Model, new: Model, weights: bool, growth: Fraction | None) 
     return cast("Diff", {**answer, **model_growth(old, new, growth)})
 
 
-def about_both(old: Model, new: Model) -> AbstractContextManager[None]:
-    return about(f"the comparison of {old._name} with {new._name}")
+def about_both(old: OpenedModel, new: OpenedModel) -> AbstractContextManager[None]:
+    return about(f"the comparison of {old.name} with {new.name}")

@@ -1,17 +1,13 @@
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from .. import _core as core
-from .._base.errors import ModelError, about, printable
 from .._base.pickling import NotPicklable
+from .._model.opened import OpenedModel, load_window
 from .._runtime.defaults import RUNS, SEED, THREADS, TIMEOUT, WARMUP, XNNPACK
 from .._sources.keeper import Keeper
-from .._sources.window import Source, Window, has_model_identifier, open_window
-from .lazy import BySubgraph, NamedSequence, Positions
+from .._sources.window import Source, open_window
 
 if TYPE_CHECKING:
     from .._answers.activations import Activations
@@ -24,13 +20,12 @@ if TYPE_CHECKING:
     from .._answers.size import Size
     from .._answers.summary import Summary
     from .._answers.weights import Weights
-    from .._page.html import Payload
+    from .._model.graph import Signature, Subgraph
+    from .._model.input_shapes import Shapes
+    from .._model.lazy import NamedSequence
     from .._profile.take import File
     from .._runtime.inputs import Inputs
-    from .._sources.external import ExternalFile
     from .finding import Finding
-    from .graph import Signature, Subgraph
-    from .input_shapes import Place, Shapes
 
 
 class Model(NotPicklable):
@@ -38,86 +33,29 @@ class Model(NotPicklable):
 
     __module__ = "tflite_analyzer"
 
-    def __init__(self, window: Window, keeper: Keeper | None = None) -> None:
-        """Without a keeper, it borrows its bytes unwatched, and must not outlast one call."""
-        if not isinstance(window, Window):
+    def __init__(self, opened: OpenedModel) -> None:
+        if not isinstance(opened, OpenedModel):
             raise TypeError("a Model is not made directly: call tflite_analyzer.load(source)")
-        if keeper:
-            window = window._replace(data=keeper.keep(window.data))
-        self._name = window.name
-        self._size = len(window.data)
-        self._keeper = keeper or Keeper()
-        self._external: dict[bytes, ExternalFile] = {}
-        self._use(_open_core(window, keeper, self._external))
-        weights = self._unchecked.weight_spans() if self._keeper.compares_content else ()
-        self._keeper.settle(window.data, weights)
-        self._input_shapes: dict[Place, list[int]] = {}
-        self._facts = self._unchecked.describe()
-        self._positions: dict[str, Positions] = {}  # of the parts, by their names
-
-    def _use(self, opened: core.Model) -> None:
-        self._unchecked = opened
-        self._subgraph_facts = BySubgraph(opened.subgraph, self._keeper)
-        self._shapes = BySubgraph(opened.tensor_shapes, self._keeper)
-        self._op_names = BySubgraph(opened.op_names, self._keeper)
-        self._op_inputs = BySubgraph(opened.op_inputs, self._keeper)
-        self._op_outputs = BySubgraph(opened.op_outputs, self._keeper)
-
-    @property
-    def _core(self) -> core.Model:
-        """Its bytes were verified only once, so each use makes sure that they are the same."""
-        self._keeper.check()
-        return self._unchecked
-
-    @property
-    def _structure(self) -> core.Model:
-        """The core, for a question that reads no large constant."""
-        self._keeper.check(())
-        return self._unchecked
-
-    @contextmanager
-    def _answering(self) -> Iterator[None]:
-        """Names the model in a refusal, and drops an answer if a file changed meanwhile."""
-        try:
-            with about(self._name):
-                yield
-        finally:
-            self._keeper.check_files()
+        self._opened = opened
 
     @property
     def version(self) -> int:
         """The schema version."""
-        return int(self._facts["version"])
+        return int(self._opened.facts["version"])
 
     @property
     def description(self) -> str:
-        return str(self._facts["description"])
+        return str(self._opened.facts["description"])
 
     @property
     def subgraphs(self) -> NamedSequence[Subgraph]:
         """By position or by name."""
-        from .graph import Subgraph
-
-        return NamedSequence(
-            "subgraph",
-            self._facts["subgraphs"],
-            partial(Subgraph, self),
-            lambda: (each.name for each in self.subgraphs),
-            self._positions,
-        )
+        return self._opened.subgraphs
 
     @property
     def signatures(self) -> NamedSequence[Signature]:
         """By position or by key."""
-        from .graph import read_signature
-
-        return NamedSequence(
-            "signature",
-            self._facts["signatures"],
-            partial(read_signature, self),
-            lambda: (each.key for each in self.signatures),
-            self._positions,
-        )
+        return self._opened.signatures
 
     def with_input_shapes(self, shapes: Shapes) -> Model:
         """The model as it runs on inputs of these shapes, each given by name or position.
@@ -125,17 +63,9 @@ class Model(NotPicklable):
         Its tensors have the inferred shapes, and its answers are for them. An op that cannot take
         a size is a finding. Raises `ValueError` for an input that the model lacks.
         """
-        from .input_shapes import resolve_shapes
+        from .._model.input_shapes import resolve_shapes
 
-        return self._with_shapes(resolve_shapes(self, shapes))
-
-    def _with_shapes(self, shapes: dict[Place, list[int]]) -> Model:
-        from copy import copy
-
-        resized = copy(self)
-        resized._input_shapes = self._input_shapes | shapes
-        resized._use(self._core.with_input_shapes(resized._input_shapes))
-        return resized
+        return Model(self._opened.with_shapes(resolve_shapes(self._opened, shapes)))
 
     def memory(self, target: str = "micro", *, signature: str | None = None) -> Memory:
         """The arena that the model needs in TFLite Micro, and what is alive at its peak.
@@ -143,49 +73,43 @@ class Model(NotPicklable):
         `target` names the kernels: "micro", "micro:cmsis-nn" or "micro:cmsis-nn-mve". "litert"
         adds an estimate of the RAM in LiteRT. `signature` leaves out the others' activations.
         """
-        from .signatures import signature_position
-        from .targets import parse_memory_target
+        from .._model.signatures import signature_position
+        from .._model.targets import parse_memory_target
 
-        chosen = parse_memory_target(target), signature_position(self, signature)
-        with self._answering():
-            return self._core.memory(*chosen).data()
+        chosen = parse_memory_target(target), signature_position(self._opened, signature)
+        return self._opened.ask(lambda core: core.memory(*chosen))
 
     def summary(self) -> Summary:
         """Inputs and outputs, totals, the verdict on quantization, op counts and findings."""
-        with self._answering():
-            return self._core.summary().data()
+        return self._opened.ask(lambda core: core.summary())
 
     def cost(self, *, signature: str | None = None) -> Cost:
         """MACs and parameters by op, type, scope and signature, of the model or one signature."""
-        from .signatures import signature_position
+        from .._model.signatures import signature_position
 
-        with self._answering():
-            return self._core.cost(signature_position(self, signature)).data()
+        return self._opened.ask(lambda core: core.cost(signature_position(self._opened, signature)))
 
     def op_table(self) -> list[OpRow]:
         """A row for every op, with its shapes, types, MACs and bytes, for `pandas.DataFrame`."""
-        with self._answering():
-            return self._core.op_table().data()
+        return self._opened.ask(lambda core: core.op_table())
 
     def size(self) -> Size:
         """What each byte of the file is for, and what could be saved."""
-        with self._answering():
-            return self._core.size().data()
+        return self._opened.ask(lambda core: core.size())
 
     def metadata(self) -> Metadata:
         """Every metadata entry, decoded where its format is known, and the packed files."""
-        from .metadata import read_metadata
+        from .._model.metadata import read_metadata
 
-        with self._answering():
-            return read_metadata(self).data()
+        with self._opened.answering():
+            return read_metadata(self._opened).data()
 
     def weights(self, *, progress: Callable[[int, int], object] | None = None) -> Weights:
         """Statistics of every constant, and warnings. It reads every weight, on all cores.
 
         `progress(bytes_done, bytes_in_all)` is called on this thread, and may raise to stop.
         """
-        with self._answering():
-            return self._core.weights(progress).data()
+        return self._opened.ask(lambda core: core.weights(progress))
 
     def profile(
         self,
@@ -210,13 +134,13 @@ class Model(NotPicklable):
         from .._profile.take import from_file, from_run
 
         if file is not None:
-            return from_file(self, file, runtime_info)
+            return from_file(self._opened, file, runtime_info)
         if runtime_info is not None:
             raise ValueError("runtime_info goes with a profile: pass that as `file`")
         from .._profile.live import run_model
 
         run = run_model(
-            self,
+            self._opened,
             runs=runs,
             warmup=warmup,
             threads=threads,
@@ -227,7 +151,7 @@ class Model(NotPicklable):
             timeout=timeout,
             progress=progress,
         )
-        return from_run(self, run)
+        return from_run(self._opened, run)
 
     def activations(
         self,
@@ -249,7 +173,7 @@ class Model(NotPicklable):
         from .._activations.answer import activations
 
         return activations(
-            self,
+            self._opened,
             None if against is None else borrow(against),
             signature=signature,
             xnnpack=xnnpack,
@@ -259,16 +183,12 @@ class Model(NotPicklable):
             progress=progress,
         )
 
-    @cached_property
-    def _source_map(self) -> core.SourceMap:
-        return core.SourceMap(self._core)
-
     def verify(self) -> list[Finding]:
         """Everything that is wrong with the model, errors first."""
         from .finding import Finding
 
-        with self._answering():
-            return [Finding(**fields) for fields in self._core.verify()]
+        with self._opened.answering():
+            return [Finding(**fields) for fields in self._opened.core.verify()]
 
     def check(
         self,
@@ -295,68 +215,37 @@ class Model(NotPicklable):
         of the MACs, from 0 to 1, that each delegate or NPU must take.
         """
         from .._budgets.limits import add_outcomes, read_limits
-        from .signatures import signature_position
-        from .targets import parse_targets
+        from .._model.signatures import signature_position
+        from .._model.targets import parse_targets
 
         limits = read_limits(max_size, max_macs, quantization)
         chosen = parse_targets(targets, strict, arena, min_delegated)
-        with self._answering():
-            answer = self._core.check(chosen, signature_position(self, signature)).data()
-        add_outcomes(answer, limits.judge(self))
+        with self._opened.answering():
+            answer = self._opened.core.check(
+                chosen, signature_position(self._opened, signature)
+            ).data()
+        add_outcomes(answer, limits.judge(self._opened))
         return answer
 
     def micro_resolver(self) -> str:
         """C++ that registers the model's ops with TFLite Micro's `MicroMutableOpResolver`."""
-        with self._answering():
-            return self._core.micro_resolver()
-
-    def _payload(self) -> Payload:
-        """What the viewer shows."""
-        from .._page.html import Payload
-        from .metadata import page_metadata
-
-        with self._answering():
-            return Payload(self._core.report("payload"), page_metadata(self))
+        with self._opened.answering():
+            return self._opened.core.micro_resolver()
 
     def _repr_html_(self) -> str:
         """The page, for Jupyter. The sandbox keeps it apart from the notebook."""
         from html import escape
 
-        from .._page.html import PageModel, assemble_page
+        from .._page.payload import page_of
 
-        page = assemble_page(self._name, [PageModel(None, self._size, self._payload)])
         return (
             '<iframe title="Model" sandbox="allow-scripts allow-downloads" '
             'style="width:100%;height:640px;border:0" '
-            f'srcdoc="{escape(page)}"></iframe>'
+            f'srcdoc="{escape(page_of(self._opened))}"></iframe>'
         )
 
     def __repr__(self) -> str:
-        counts = f"{self._facts['subgraphs']} subgraph(s), {self._facts['signatures']} signature(s)"
-        return f"<Model: {counts}>"
-
-
-def _open_core(
-    window: Window, keeper: Keeper | None, external: dict[bytes, ExternalFile]
-) -> core.Model:
-    """Adds the files that the model names to `external`."""
-    files = None
-
-    def find_file(name: bytes) -> ExternalFile:
-        from .._sources.external import ExternalFiles
-
-        nonlocal files
-        files = files or ExternalFiles(window, keeper)
-        external[name] = files.find(name)
-        return external[name]
-
-    try:
-        return core.Model(window.data, find_file)
-    except core.Unreadable as error:
-        from .._sources.identify import describe_non_model
-
-        reason = describe_non_model(window) or error
-        raise ModelError(f"{printable(window.name)} {reason}") from None
+        return f"<Model: {len(self.subgraphs)} subgraph(s), {len(self.signatures)} signature(s)>"
 
 
 def load(source: Source | Model, member: str | int | None = None) -> Model:
@@ -375,17 +264,9 @@ def load(source: Source | Model, member: str | int | None = None) -> Model:
             raise ValueError("a model that is already loaded has no members")
         return source
     keeper = Keeper()
-    return load_window(keeper.open(source), member, keeper)
+    return Model(load_window(keeper.open(source), member, keeper))
 
 
-def borrow(source: Source | Model) -> Model:
+def borrow(source: Source | Model) -> OpenedModel:
     """A model for the length of one call, which copies nothing."""
-    return source if isinstance(source, Model) else load_window(open_window(source), None)
-
-
-def load_window(window: Window, member: str | int | None, keeper: Keeper | None = None) -> Model:
-    if member is None and has_model_identifier(window.data):
-        return Model(window, keeper)
-    from .._sources.containers import choose_model
-
-    return Model(choose_model(window, member), keeper)
+    return source._opened if isinstance(source, Model) else load_window(open_window(source), None)

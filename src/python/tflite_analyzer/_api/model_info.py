@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from .._base.data import for_json
 from .._base.errors import ModelError, printable
 from .._sources.window import Source
-from .model import Model, load
+from .model import Model, borrow, load
 
 if TYPE_CHECKING:
+    from .._model.tensor import Tensor, TensorType
     from .._sources.member import Member
-    from .tensor import Tensor, TensorType
 
 
 class QuantizationParams(NamedTuple):
@@ -27,8 +27,8 @@ class ModelInfo:
     __module__ = "tflite_analyzer"
 
     def __init__(self, source: Source | Model, member: str | int | None = None) -> None:
-        self._model = load(source, member)
-        self._name = printable(self._model._name)
+        self._model = borrow(load(source, member))
+        self._name = printable(self._model.name)
         if not self._model.subgraphs:
             raise ModelError(f"{self._name} has no subgraph. Export the model again.")
         graph = self._model.subgraphs[0]
@@ -73,12 +73,12 @@ class ModelInfo:
 
     def get_metadata_buffer(self) -> bytes | None:
         """The TFLITE_METADATA entry as it is stored, not verified."""
-        return self._model._core.task_metadata_bytes()
+        return self._model.core.task_metadata_bytes()
 
     def get_metadata_json(self) -> str:
         """The task metadata. ValueError if there is none, and ModelError if it is damaged."""
-        with self._model._answering():
-            task = self._model._core.task_metadata()
+        with self._model.answering():
+            task = self._model.core.task_metadata()
         if task is None:
             raise ValueError(f"{self._name} has no task metadata (no TFLITE_METADATA entry).")
         return json.dumps(for_json(task), indent=2) + "\n"
@@ -96,12 +96,12 @@ class ModelInfo:
         if name not in self._files:
             present = printable(", ".join(self._files)) or "none"
             raise ValueError(f"{self._name} has no packed file {name!r}. Its files: {present}.")
-        self._model._keeper.check(())
+        self._model.keeper.check(())
         return bytes(self._files[name].open().data)
 
     @cached_property
     def _files(self) -> dict[str, Member]:
-        from .metadata import packed_files
+        from .._model.metadata import packed_files
 
         return packed_files(self._model)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 
+from .._model.opened import OpenedModel
 from .._profile.events import (
     DELEGATED,
     INTERNAL,
@@ -82,7 +83,7 @@ class ProfileSummarizer:
         shown = {i: s for i, s in sorted(self._subgraphs.items()) if i == 0 or s.num_runs()}
         return shown, self._delegate, {i: self._subgraph_names.get(i, "") for i in shown}
 
-    def _name(self, event: ProfileEvent, partition: int | None, model: Model) -> str:
+    def _name(self, event: ProfileEvent, partition: int | None, model: OpenedModel) -> str:
         kind, node, subgraph = event.event_type, event.event_metadata, event.extra_event_metadata
         if kind == OPERATOR:
             name = self._op_names.get((subgraph, node))
@@ -100,7 +101,7 @@ class ProfileSummarizer:
         return f"Delegate/{event.tag} (partition {partition}):{node}"
 
 
-def _op_name(model: Model, subgraph: int, node: int) -> str:
+def _op_name(model: OpenedModel, subgraph: int, node: int) -> str:
     if not 0 <= subgraph < len(model.subgraphs) or node < 0:
         raise ProfileError(
             f"an event is of node {node} in subgraph {subgraph}, which this model does not have. "

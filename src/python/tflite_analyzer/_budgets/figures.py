@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from .._answers.common import BudgetName
     from .._answers.memory import Memory
     from .._answers.summary import Summary
-    from .._api.model import Model
+    from .._model.opened import OpenedModel
 
 LABELS: dict[BudgetName, str] = {
     "size": "size",
@@ -80,14 +80,14 @@ def exactly(name: BudgetName, value: int | None) -> str:
     return amount(value) if value is None or value < 1000 else f"{amount(value)} ({value:,})"
 
 
-def size_of(model: Model) -> Figure:
+def size_of(model: OpenedModel) -> Figure:
     """With the files that hold its weights, since they ship with it."""
-    codes = {each.code for each in model.verify()} if model._external else set()
+    codes = {each["code"] for each in model.core.verify()} if model.external else set()
     has_unread = not codes.isdisjoint({"external-file", "external-unread"})
-    return Figure("size", model._facts["input_bytes"], (Gap("weights"),) if has_unread else ())
+    return Figure("size", model.facts["input_bytes"], (Gap("weights"),) if has_unread else ())
 
 
-def macs_of(model: Model, summary: Summary) -> Figure:
+def macs_of(model: OpenedModel, summary: Summary) -> Figure:
     gaps = _op_gaps(summary["uncounted_ops"])
     if summary["counts_one_loop_pass"]:
         gaps.append(Gap("loop"))
@@ -98,7 +98,7 @@ def macs_of(model: Model, summary: Summary) -> Figure:
     return Figure("macs", summary["macs"], tuple(gaps))
 
 
-def micro_arenas_of(model: Model, summary: Summary, memory: Memory) -> list[Figure]:
+def micro_arenas_of(model: OpenedModel, summary: Summary, memory: Memory) -> list[Figure]:
     """The activations, and all that TFLite Micro needs."""
     gaps = [_placeholder_gap(model, summary)] if memory["rests_on_placeholder"] else []
     unplanned = _unplanned(memory["unsized_tensors"] + memory["skipped_subgraphs"])
@@ -109,7 +109,7 @@ def micro_arenas_of(model: Model, summary: Summary, memory: Memory) -> list[Figu
     ]
 
 
-def litert_arenas_of(model: Model, summary: Summary, memory: Memory) -> list[Figure]:
+def litert_arenas_of(model: OpenedModel, summary: Summary, memory: Memory) -> list[Figure]:
     """The activations alone, since the weights in LiteRT's RAM would hide their growth."""
     litert = memory["litert"]
     assert litert
@@ -126,7 +126,7 @@ def _op_gaps(counts: dict[str, int]) -> list[Gap]:
     return [Gap("detection" if op == _DETECTION else "op", op, n) for op, n in counts.items()]
 
 
-def _placeholder_gap(model: Model, summary: Summary) -> Gap:
+def _placeholder_gap(model: OpenedModel, summary: Summary) -> Gap:
     dynamic = {
         (entry["subgraph"], each["tensor"]): each["shape"]
         for entry in summary["signatures"]
@@ -140,7 +140,7 @@ def _placeholder_gap(model: Model, summary: Summary) -> Gap:
     # A size that follows from the batch, as after Flatten, is known once that is fixed.
     stored = {(g, t): list(model.subgraphs[g].tensors[t].shape) for g, t in dynamic}
     try:
-        fixed = model._with_shapes(stored).cost()
+        fixed = model.with_shapes(stored).ask(lambda core: core.cost(None))
     except ValueError:  # no input can have that shape, as with a stored size of -1
         return Gap("dynamic")
     return Gap("dynamic" if fixed["rests_on_placeholder"] or fixed["resize_stops_at"] else "batch")

@@ -14,7 +14,7 @@ from .limits import Outcome, is_amount, outcome
 if TYPE_CHECKING:
     from .._answers.common import Finding
     from .._answers.memory import Memory
-    from .._api.model import Model
+    from .._model.opened import OpenedModel
 
 _GREW = Rule("budget-growth", "error", "Undo what made it grow, or allow more with --max-growth.")
 _HIDDEN = Rule(
@@ -30,9 +30,9 @@ def read_growth(growth: object) -> Fraction:
     return Fraction(str(growth))
 
 
-def model_growth(old: Model, new: Model, allowed: Fraction) -> dict[str, Any]:
+def model_growth(old: OpenedModel, new: OpenedModel, allowed: Fraction) -> dict[str, Any]:
     """The keys `budgets` and `findings` of the answer."""
-    memories = [(each, each.memory("litert")) for each in (old, new)]
+    memories = [(each, each.ask(lambda core: core.memory("litert", None))) for each in (old, new)]
     is_for_micro = not any(memory["total_arena"]["blocker"] for _, memory in memories)
     pairs = zip(*(_figures(*each, is_for_micro) for each in memories), strict=True)
     # Where the whole arena is unknown, the arena for activations stands for it.
@@ -62,8 +62,8 @@ def _keys(outcomes: list[Outcome]) -> dict[str, Any]:
     }
 
 
-def _figures(model: Model, memory: Memory, is_for_micro: bool) -> list[Figure]:
-    summary = model.summary()
+def _figures(model: OpenedModel, memory: Memory, is_for_micro: bool) -> list[Figure]:
+    summary = model.ask(lambda core: core.summary())
     arenas_of = micro_arenas_of if is_for_micro else litert_arenas_of
     return [size_of(model), macs_of(model, summary), *arenas_of(model, summary, memory)]
 

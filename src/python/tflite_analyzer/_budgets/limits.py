@@ -11,7 +11,7 @@ from .figures import LABELS, Figure, exactly, macs_of, size_of
 
 if TYPE_CHECKING:
     from .._answers.common import Budget, Finding
-    from .._api.model import Model
+    from .._model.opened import OpenedModel
 
 VERDICTS = (
     "float32",
@@ -69,11 +69,11 @@ class Limits(NamedTuple):
     macs: int | None
     quantization: str | None
 
-    def judge(self, model: Model) -> list[Outcome]:
+    def judge(self, model: OpenedModel) -> list[Outcome]:
         outcomes = [] if self.size is None else [_hold(size_of(model), self.size, "model")]
         if self.macs is None and self.quantization is None:
             return outcomes
-        summary = model.summary()
+        summary = model.ask(lambda core: core.summary())
         if self.macs is not None:
             outcomes.append(_hold(macs_of(model, summary), self.macs, "model"))
         if self.quantization is not None:

@@ -2,6 +2,7 @@ import argparse
 import json
 from contextlib import nullcontext
 
+from .._activations.answer import activations
 from .._activations.saved import write_saved
 from .._base.data import for_json
 from .._base.streams import typed_name
@@ -54,7 +55,8 @@ def run(args: argparse.Namespace) -> int:
     reference = None if args.against is None else open_model(args.against, args.against_member)
     with open_output(args.save) if args.save else nullcontext() as saved:
         with count_progress("Reading tensors") as update:
-            answer = model.activations(
+            answer = activations(
+                model,
                 reference,
                 signature=args.signature,
                 xnnpack=args.xnnpack,

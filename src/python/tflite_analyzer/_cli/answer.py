@@ -6,15 +6,15 @@ import argparse
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from .._api.model import load_window
 from .._base.errors import about
+from .._model.opened import load_window
 from .._sources.window import Window, has_model_identifier
 from .common import add_json_argument, add_model_argument, open_input, print_answer, print_streamed
 from .input_shape import add_input_shape_argument, resized
 
 if TYPE_CHECKING:
-    from .._api.model import Model
     from .._core import Answer
+    from .._model.opened import OpenedModel
 
 T = TypeVar("T")
 
@@ -38,13 +38,13 @@ def is_for_whole(args: argparse.Namespace, window: Window) -> bool:
 
 def answer(
     args: argparse.Namespace,
-    ask: Callable[[Model], Answer[T]],
+    ask: Callable[[OpenedModel], Answer[T]],
     show: Callable[[T], str],
     window: Window | None = None,
 ) -> int:
     model = load_window(window or open_input(args.model), args.member)
     model = resized(model, getattr(args, "input_shape", []))
-    with about(model._name):
+    with about(model.name):
         return present(args, ask(model), show)
 
 

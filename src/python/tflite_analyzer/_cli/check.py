@@ -6,11 +6,11 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from .. import _core
-from .._api.model import Model
-from .._api.signatures import signature_position
-from .._api.targets import target_names
 from .._base.errors import ModelError, about, printable
 from .._base.streams import typed_name
+from .._model.opened import OpenedModel
+from .._model.signatures import signature_position
+from .._model.targets import target_names
 from .._screens.check import format_bundle_check, format_check
 from .._sources.containers import members, model_openers
 from .._sources.member import Member
@@ -124,11 +124,11 @@ def run(args: argparse.Namespace) -> int:
         print_note("--strict only affects --target litert and the delegates and NPUs.")
 
     def examine(window: Window) -> _Checked:
-        model = resized(Model(window), args.input_shape)
+        model = resized(OpenedModel(window), args.input_shape)
         signature = signature_position(model, args.signature)
-        with about(model._name):
-            check = model._core.check(targets, signature)
-        resolver = model.micro_resolver() if args.resolver else None
+        with about(model.name):
+            check = model.core.check(targets, signature)
+            resolver = model.core.micro_resolver() if args.resolver else None
         return _Checked(check, resolver, limits.judge(model) if limits else [])
 
     status = 0

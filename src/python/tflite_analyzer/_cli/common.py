@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, BinaryIO
 
-from .._api.model import Model, load_window
 from .._base.errors import printable
 from .._base.files import protect, protected_as, replacing
 from .._base.layout import listed
 from .._base.streams import discard, standard_input, typed_name
+from .._model.opened import OpenedModel, load_window
 from .._sources.window import Window, open_window
 
 if TYPE_CHECKING:
-    from .._api.targets import Target
+    from .._model.targets import Target
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _SEVERITY = r"(?m)^ *((error|warning|note)\[[a-z0-9-]+\])"
@@ -45,7 +45,7 @@ def add_json_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def add_target_argument(parser: argparse.ArgumentParser) -> None:
-    from .._api.targets import ALL, describe_targets
+    from .._model.targets import ALL, describe_targets
 
     choices = listed([*describe_targets(), f"{ALL} (one table)"], "or")
     parser.add_argument("--target", action="append", default=[], help=f"{choices}; repeatable")
@@ -57,7 +57,7 @@ def read_targets(
     arena: int | None = None,
     min_delegated: float | None = None,
 ) -> "list[Target]":
-    from .._api.targets import parse_targets
+    from .._model.targets import parse_targets
 
     try:
         return parse_targets(names, strict, arena, min_delegated)
@@ -69,7 +69,7 @@ def open_input(path: str) -> Window:
     return open_window(standard_input() if path == "-" else path)
 
 
-def open_model(path: str, member: str | None = None) -> Model:
+def open_model(path: str, member: str | None = None) -> OpenedModel:
     return load_window(open_input(path), member)
 
 

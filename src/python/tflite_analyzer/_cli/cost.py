@@ -1,7 +1,7 @@
 import argparse
 
-from .._api.signatures import signature_position
 from .._base.streams import typed_name
+from .._model.signatures import signature_position
 from .._screens.cost import format_cost
 from .answer import add_shaped_arguments, answer
 
@@ -15,5 +15,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     return answer(
-        args, lambda model: model._core.cost(signature_position(model, args.signature)), format_cost
+        args, lambda model: model.core.cost(signature_position(model, args.signature)), format_cost
     )

@@ -4,8 +4,8 @@ import argparse
 from typing import TYPE_CHECKING, cast
 
 from .._api.diff import about_both, diff_models, diff_whole
-from .._api.model import load_window
 from .._base.streams import typed_name
+from .._model.opened import load_window
 from .._screens.diff import format_diff, is_past_budget
 from .._sources.window import has_model_identifier
 from .answer import present
@@ -68,7 +68,7 @@ def run(args: argparse.Namespace) -> int:
     if growth is not None or args.format == "markdown":
         return _present(args, cast("BundleDiff", diff_models(old, new, args.weights, growth)))
     with about_both(old, new):
-        return present(args, old._core.diff(new._core, args.weights), format_diff)
+        return present(args, old.core.diff(new.core, args.weights), format_diff)
 
 
 def _present(args: argparse.Namespace, data: BundleDiff) -> int:

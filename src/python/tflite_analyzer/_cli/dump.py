@@ -1,7 +1,7 @@
 import argparse
 
-from .._api.analyzer import DUMP_FORMATS
 from .._base.errors import about
+from .._model.opened import DUMP_FORMATS
 from .common import (
     UsageError,
     add_model_argument,
@@ -36,9 +36,9 @@ def run(args: argparse.Namespace) -> int:
     targets = read_targets(args.target) if args.target else []
     report = "mlir-full" if args.full_constants else args.format
     model = open_model(args.model, args.member)
-    with open_output(args.output) as output, about(model._name):
+    with open_output(args.output) as output, about(model.name):
         if targets:
-            model._core.write_target_report(targets, output.write)
+            model.core.write_target_report(targets, output.write)
         else:
-            model._core.write_report(report, output.write)
+            model.core.write_report(report, output.write)
     return 0

@@ -1,9 +1,9 @@
 import argparse
 import os
 
-from .._api.extract import INDEX, extract
 from .._base.errors import printable
 from .._base.layout import counted
+from .._extract.writer import INDEX, extract
 from .common import UsageError, add_model_argument, open_input, print_answer, print_note
 from .progress import progress
 

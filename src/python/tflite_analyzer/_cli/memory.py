@@ -1,9 +1,9 @@
 import argparse
 
-from .._api.signatures import signature_position
-from .._api.targets import memory_targets, parse_memory_target
 from .._base.layout import listed
 from .._base.streams import typed_name
+from .._model.signatures import signature_position
+from .._model.targets import memory_targets, parse_memory_target
 from .._screens.litert_memory import format_likeliest_memory, format_litert_memory
 from .._screens.memory import format_memory
 from .answer import add_shaped_arguments, answer
@@ -34,6 +34,6 @@ def run(args: argparse.Namespace) -> int:
     show = format_litert_memory if target == "litert" else format_memory
     return answer(
         args,
-        lambda model: model._core.memory(target, signature_position(model, args.signature)),
+        lambda model: model.core.memory(target, signature_position(model, args.signature)),
         format_likeliest_memory if args.target is None else show,
     )

@@ -2,8 +2,9 @@
 
 import argparse
 
-from .._api.model import Model, load_window
 from .._api.page import render_page
+from .._model.opened import load_window
+from .._page.payload import page_of
 from .._sources.flatc_json import compiled
 from .._sources.window import Window
 from .common import UsageError, add_model_argument, input_file
@@ -33,21 +34,22 @@ def add_page_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def make_page(source: Window | Model, args: argparse.Namespace) -> str:
+def make_page(source: Window, args: argparse.Namespace) -> str:
     if args.runtime_info and args.profile is None:
         raise UsageError("--runtime-info goes with a profile. Name that with --profile.")
     if args.profile is None and args.activations is None and not args.input_shape:
         return render_page(source, args.member)
-    model = source if isinstance(source, Model) else load_window(compiled(source), args.member)
+    model = load_window(compiled(source), args.member)
     model = resized(model, args.input_shape)
     overlays = []
     if args.profile is not None:
         from .._profile.join import overlay
+        from .._profile.take import from_file
 
-        overlays.append(overlay(model, model.profile(args.profile, runtime_info=args.runtime_info)))
+        overlays.append(overlay(model, from_file(model, args.profile, args.runtime_info)))
     if args.activations is not None:
         from .._activations.overlays import activation_overlays
         from .._activations.saved import read_saved
 
         overlays += activation_overlays(model, read_saved(model, args.activations))
-    return render_page(model, overlays=overlays)
+    return page_of(model, overlays)

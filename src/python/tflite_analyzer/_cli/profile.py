@@ -5,11 +5,11 @@ import json
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
-from .._api.model import Model
 from .._base.data import for_json
 from .._base.streams import typed_name
+from .._model.opened import OpenedModel
 from .._profile.events import write_events
-from .._profile.take import from_run
+from .._profile.take import from_file, from_run
 from .._runtime.defaults import RUNS, SEED, THREADS, TIMEOUT, WARMUP
 from .._screens.profile import format_profile
 from .answer import add_arguments as add_answer_arguments
@@ -60,12 +60,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--save", metavar="FILE", help="keep the run, for --from and for html --profile")
 
 
-def _read(args: argparse.Namespace, model: Model) -> Profile:
+def _read(args: argparse.Namespace, model: OpenedModel) -> Profile:
     file = bytes(open_input("-").data) if args.file == "-" else args.file
-    return model.profile(file, runtime_info=args.runtime_info)
+    return from_file(model, file, args.runtime_info)
 
 
-def _run(args: argparse.Namespace, model: Model) -> Profile:
+def _run(args: argparse.Namespace, model: OpenedModel) -> Profile:
     from .._profile.live import run_model
 
     options = {name: value for name in _RUN_OPTIONS if (value := getattr(args, name)) is not None}

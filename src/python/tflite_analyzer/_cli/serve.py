@@ -1,8 +1,8 @@
 import argparse
 
-from .._api.page import snapshots
 from .._base.streams import standard_input
 from .._page.server import serve
+from .._sources.snapshots import snapshots
 from .page import add_page_arguments, make_page
 
 

@@ -12,4 +12,4 @@ def run(args: argparse.Namespace) -> int:
         from . import bundle
 
         return bundle.size(args, window)
-    return answer(args, lambda model: model._core.size(), format_size, window)
+    return answer(args, lambda model: model.core.size(), format_size, window)

@@ -13,4 +13,4 @@ def run(args: argparse.Namespace) -> int:
         from . import bundle
 
         return bundle.summary(args, window)
-    return answer(args, lambda model: model._core.summary(), format_summary, window)
+    return answer(args, lambda model: model.core.summary(), format_summary, window)

@@ -15,13 +15,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     model = open_model(args.model, args.member)
     progress = count_progress("Reading weights", of_bytes=True)
-    with about(model._name):
+    with about(model.name):
         if args.json:
             with progress as update:
-                answer = model._core.weights(update)
+                answer = model.core.weights(update)
             print_streamed(answer.write_json)
         else:
             with progress as update:
-                brief = model._core.weights_in_brief(update, args.all)
+                brief = model.core.weights_in_brief(update, args.all)
             print_answer(format_weights(brief), end="")
     return 0

@@ -12,12 +12,13 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
+from .._model.targets import parse_targets
 from .delegates import Part
 from .match import Graphs, Op, has_type, is_builtin
 from .timings import Row, Timings
 
 if TYPE_CHECKING:
-    from .._api.model import Model
+    from .._model.opened import OpenedModel
 
 _COMPOSITE = "STABLEHLO_COMPOSITE"
 _MOST_COPIES = 200_000  # nested composites multiply, and those of a damaged model never end
@@ -41,7 +42,7 @@ class _Plan:
 class Inlining:
     """`graphs` and `timings` are as the runtime saw them, with nodes numbered by position."""
 
-    def __init__(self, model: Model, timings: Timings, graphs: Graphs) -> None:
+    def __init__(self, model: OpenedModel, timings: Timings, graphs: Graphs) -> None:
         self._plans = _find_plans(model, timings, graphs)
         self.graphs = [
             [node.timed for node in self._plans[g].running] if g in self._plans else ops
@@ -96,7 +97,7 @@ def _add(copy: Op, op: Op) -> None:
     op.is_share |= copy.is_share
 
 
-def _find_plans(model: Model, timings: Timings, graphs: Graphs) -> dict[int, _Plan]:
+def _find_plans(model: OpenedModel, timings: Timings, graphs: Graphs) -> dict[int, _Plan]:
     rows: dict[int, list[Row]] = defaultdict(list)
     listed: dict[int, set[int]] = defaultdict(set)
     for row in timings.rows:
@@ -112,7 +113,8 @@ def _find_plans(model: Model, timings: Timings, graphs: Graphs) -> dict[int, _Pl
 
     @cache
     def left_by_xnnpack() -> set[tuple[int, int]]:
-        causes = model.check("xnnpack")["targets"][0]["causes"]
+        with model.answering():
+            causes = model.core.check(parse_targets("xnnpack")).data()["targets"][0]["causes"]
         return {(op["subgraph"], op["op"]) for cause in causes for op in cause["ops"]}
 
     plans = {}

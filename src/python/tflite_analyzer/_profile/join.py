@@ -20,7 +20,7 @@ from .timings import ProfileError, Timings, average_time, damaged, mismatch
 
 if TYPE_CHECKING:
     from .._answers.profile import Average, Figures, Inclusive, OpTime, Profile, Totals
-    from .._api.model import Model
+    from .._model.opened import OpenedModel
 
 _MOST_RANKED = 10
 _DIGITS = 6  # after the point, in times
@@ -32,14 +32,14 @@ _ALL_ZERO = {
 }
 
 
-def join(model: Model, timings: Timings) -> Profile:
+def join(model: OpenedModel, timings: Timings) -> Profile:
     """A `ProfileError` from here is the rest of a sentence about the profile."""
     if not any(row.kind != "internal" for row in timings.rows):
         raise ProfileError("times no ops.")
-    with about(model._name):
+    with about(model.name):
         graphs = [
             [Op(subgraph=g, index=i, **facts) for i, facts in enumerate(ops)]
-            for g, ops in enumerate(model._core.op_facts())
+            for g, ops in enumerate(model.core.op_facts())
         ]
     parts: list[Part]
     runs, notes = timings.runs, list(timings.notes)
@@ -66,8 +66,8 @@ def join(model: Model, timings: Timings) -> Profile:
         notes.append(_ALL_ZERO[timings.unit])
     elif timings.unit == "ticks":
         notes.append("Ticks have no fixed unit: their length depends on the board.")
-    with about(model._name):
-        scopes = model._core.scope_groups(
+    with about(model.name):
+        scopes = model.core.scope_groups(
             [int(op.own_time / (total or 1) * 1e12) for op in everything]
         )
     unit = timings.unit
@@ -109,7 +109,7 @@ def join(model: Model, timings: Timings) -> Profile:
     }
 
 
-def _in_signature(model: Model, timings: Timings) -> Timings:
+def _in_signature(model: OpenedModel, timings: Timings) -> Timings:
     """Moves the rows to the subgraph of the signature that the profile names."""
     for signature in model.signatures if timings.signature else ():
         if signature.key == timings.signature and signature.subgraph:
@@ -123,7 +123,7 @@ def _one_round(is_delegated: list[bool]) -> list[int]:
     return [0] * len(is_delegated)
 
 
-def _unpacks_weights(model: Model, op: Op) -> bool:
+def _unpacks_weights(model: OpenedModel, op: Op) -> bool:
     if op.type != "DEQUANTIZE":
         return op.type == "DENSIFY"
     return any(
@@ -133,7 +133,7 @@ def _unpacks_weights(model: Model, op: Op) -> bool:
     )
 
 
-def _place_rest(model: Model, inlining: Inlining, rest: Unplaced) -> tuple[list[Part], float]:
+def _place_rest(model: OpenedModel, inlining: Inlining, rest: Unplaced) -> tuple[list[Part], float]:
     """Returns the partitions, and the time that the runtime spent outside any op."""
     timings, graphs = inlining.timings, inlining.graphs
     known = defaultdict(list)
@@ -149,7 +149,7 @@ def _place_rest(model: Model, inlining: Inlining, rest: Unplaced) -> tuple[list[
             for op in ops:
                 op.unpacks_weights = _unpacks_weights(model, op)
             check_convolutions(g, kernels[g], ops)
-            find_rounds = _one_round if g in inlining else partial(model._core.partition_rounds, g)
+            find_rounds = _one_round if g in inlining else partial(model.core.partition_rounds, g)
             parts += place_delegate(g, rest.delegates[g], ops, known[g], find_rounds)
         elif any(op.time is not None for op in ops):
             listed = {index for partition in known[g] for index in partition.ops}
@@ -274,7 +274,7 @@ def _grouped(labelled: Iterable[tuple[str, Op]], unit: str) -> list[tuple[str, i
     return sorted(rows, key=lambda row: -average_time(row[2]))
 
 
-def overlay(model: Model, data: Profile) -> dict[str, object]:
+def overlay(model: OpenedModel, data: Profile) -> dict[str, object]:
     """The result of `join` as the page's AmountOverlay."""
     values: list[list[float | None]] = [[None] * len(g.operators) for g in model.subgraphs]
     is_estimate = [[False] * len(row) for row in values]

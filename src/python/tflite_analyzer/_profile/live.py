@@ -17,7 +17,7 @@ from .live_partitions import find_partitions
 from .timings import Partition, ProfileError
 
 if TYPE_CHECKING:
-    from .._api.model import Model
+    from .._model.opened import OpenedModel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +27,7 @@ class LiveRun:
 
 
 def run_model(
-    model: Model,
+    model: OpenedModel,
     *,
     runs: int = RUNS,
     warmup: int = WARMUP,

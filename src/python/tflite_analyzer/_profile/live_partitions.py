@@ -8,12 +8,12 @@ from .events import DELEGATED, OPERATOR, ProfileEvent
 from .timings import Partition
 
 if TYPE_CHECKING:
-    from .._api.model import Model
+    from .._model.opened import OpenedModel
     from .._runtime.litert import DelegateNode
 
 
 def find_partitions(
-    model: Model, nodes: list[DelegateNode], events: list[ProfileEvent]
+    model: OpenedModel, nodes: list[DelegateNode], events: list[ProfileEvent]
 ) -> list[Partition]:
     """The partitions of subgraph 0, or none unless they agree with one run's `events`.
 
@@ -39,13 +39,13 @@ def find_partitions(
     ]
 
 
-def _enclosed_ops(model: Model, node: DelegateNode) -> set[int]:
+def _enclosed_ops(model: OpenedModel, node: DelegateNode) -> set[int]:
     border, pending = {-1, *node.inputs}, list(node.outputs)
     ops: set[int] = set()
     while pending:
         tensor = pending.pop()
-        op = -1 if tensor in border else model._structure.producer(0, tensor)
+        op = -1 if tensor in border else model.structure.producer(0, tensor)
         if op >= 0 and op not in ops:
             ops.add(op)
-            pending += model._structure.operator(0, op)["inputs"]
+            pending += model.structure.operator(0, op)["inputs"]
     return ops

@@ -16,7 +16,7 @@ from .timings import may_be_cut
 
 if TYPE_CHECKING:
     from .._answers.profile import Profile
-    from .._api.model import Model
+    from .._model.opened import OpenedModel
     from .live import LiveRun
 
 File = str | os.PathLike[str] | bytes
@@ -34,7 +34,7 @@ def _read(file: File) -> bytes:
     return file if isinstance(file, bytes) else Path(file).read_bytes()
 
 
-def from_file(model: Model, file: File, runtime_info: File | None = None) -> Profile:
+def from_file(model: OpenedModel, file: File, runtime_info: File | None = None) -> Profile:
     with _about("The data" if isinstance(file, bytes) else os.fspath(file)):
         info = None if runtime_info is None else _read(runtime_info)
         timings = read_profile(_read(file), info)
@@ -46,7 +46,7 @@ def from_file(model: Model, file: File, runtime_info: File | None = None) -> Pro
             raise ProfileError(f"{error} {may_be_cut(timings.open_line)}") from None
 
 
-def from_run(model: Model, run: LiveRun) -> Profile:
+def from_run(model: OpenedModel, run: LiveRun) -> Profile:
     timings = timings_from_events(run.runs, "LiteRT on this machine", run.partitions)
     with _about("What the runtime reported"):
         return join(model, timings)

@@ -18,15 +18,15 @@ from .random_inputs import RandomInputs
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
-    from .._api.graph import Signature
-    from .._api.model import Model
-    from .._api.tensor import Tensor
+    from .._model.graph import Signature
+    from .._model.opened import OpenedModel
+    from .._model.tensor import Tensor
 
 Inputs: TypeAlias = "str | os.PathLike[str] | Mapping[str, ArrayLike]"
 Samples: TypeAlias = "list[list[NDArray[Any]]]"  # by sample, then input
 
 
-def choose_signature(model: Model, key: str | None) -> Signature | None:
+def choose_signature(model: OpenedModel, key: str | None) -> Signature | None:
     """By default the first, or None if there is none."""
     for signature in model.signatures:
         if key in (None, signature.key):
@@ -34,17 +34,17 @@ def choose_signature(model: Model, key: str | None) -> Signature | None:
     if key is None:
         return None
     known = ", ".join(repr(signature.key) for signature in model.signatures) or "none"
-    raise ProfileError(f"{printable(model._name)} has no signature {key!r}. It has: {known}.")
+    raise ProfileError(f"{printable(model.name)} has no signature {key!r}. It has: {known}.")
 
 
 class Call:
     """What is run: a signature, or without one the first subgraph."""
 
-    def __init__(self, model: Model, signature: Signature | None) -> None:
+    def __init__(self, model: OpenedModel, signature: Signature | None) -> None:
         graph = signature.subgraph if signature else next(iter(model.subgraphs), None)
         if graph is None:
             raise ProfileError(
-                f"{printable(model._name)} lacks the subgraph to run. Run `tflite-analyzer check`."
+                f"{printable(model.name)} lacks the subgraph to run. Run `tflite-analyzer check`."
             )
         self.model, self.signature, self.graph = model, signature, graph
         self.inputs: list[tuple[str, Tensor]] = []
@@ -56,7 +56,7 @@ class Call:
 
 
 def make_inputs(
-    model: Model, signature: Signature | None, inputs: Inputs | None, seed: int
+    model: OpenedModel, signature: Signature | None, inputs: Inputs | None, seed: int
 ) -> list[Feed]:
     """The first sample, as the C API takes it."""
     call = Call(model, signature)

@@ -25,7 +25,7 @@ from .intermediates import ReadJob
 from .litert import Feed, Job
 
 if TYPE_CHECKING:
-    from .._api.model import Model
+    from .._model.opened import OpenedModel
     from .inputs import Call, Samples
 
 # The C API's structs change between releases, so an untested one could give wrong numbers.
@@ -69,7 +69,7 @@ def find_library() -> str:
 
 
 def run_in_child(
-    model: Model,
+    model: OpenedModel,
     library: str,
     signature: str | None,
     feeds: list[Feed],
@@ -97,14 +97,14 @@ def read_in_child(
         yield from _replies(job, Path(folder), call.model, timeout)
 
 
-def _copy_model(model: Model, folder: Path) -> Path:
+def _copy_model(model: OpenedModel, folder: Path) -> Path:
     """LiteRT follows any path in a model, so it gets only models whose files we have read."""
     folder.mkdir()
-    model._keeper.check()
-    for name, file in model._external.items():
+    model.keeper.check()
+    for name, file in model.external.items():
         if file.state != State.READ:
             raise ProfileError(
-                f"{printable(model._name)} cannot be run without its weights file "
+                f"{printable(model.name)} cannot be run without its weights file "
                 f"{name.decode(errors='replace')!r}: {file.reason}."
             )
         path = folder / os.fsdecode(name)
@@ -112,12 +112,12 @@ def _copy_model(model: Model, folder: Path) -> Path:
             path.parent.mkdir(parents=True, exist_ok=True)
             create_file(path, file.data)
     path = folder / f"{folder.parent.name}.tflite"  # random, so no weights file has this name
-    create_file(path, memoryview(model._core))  # type: ignore[arg-type]
+    create_file(path, memoryview(model.core))  # type: ignore[arg-type]
     return path
 
 
 def _replies(
-    job: Job | ReadJob, folder: Path, model: Model, timeout: float
+    job: Job | ReadJob, folder: Path, model: OpenedModel, timeout: float
 ) -> Generator[Any, None, None]:
     if not timeout > 0:
         raise ProfileError(f"timeout must be more than 0 seconds, not {timeout:g}.")
@@ -142,7 +142,7 @@ def _replies(
     has_failed = count < job.runs if isinstance(job, Job) else child.returncode != 0
     if has_failed:
         said = log.read_text("utf-8", "replace")
-        raise _failure(printable(model._name), child.returncode, said, count, job)
+        raise _failure(printable(model.name), child.returncode, said, count, job)
 
 
 def _receive(child: subprocess.Popen[bytes]) -> Any:
@@ -154,10 +154,10 @@ def _receive(child: subprocess.Popen[bytes]) -> Any:
         return _END
 
 
-def _await(reply: Future[Any], model: Model, step: str, timeout: float) -> Any:
+def _await(reply: Future[Any], model: OpenedModel, step: str, timeout: float) -> Any:
     if wait([reply], min(timeout, _PATIENCE)).done:
         return reply.result()
-    work = f"{step} of {printable(model._name)}"
+    work = f"{step} of {printable(model.name)}"
     if timeout > _PATIENCE:
         logging.getLogger("tflite_analyzer").warning(
             "Waiting up to %g s for LiteRT to finish %s.%s", timeout, work, _loop_advice(model)
@@ -170,7 +170,7 @@ def _await(reply: Future[Any], model: Model, step: str, timeout: float) -> Any:
     )
 
 
-def _loop_advice(model: Model) -> str:
+def _loop_advice(model: OpenedModel) -> str:
     loops = (
         (graph, op) for graph in model.subgraphs for op in graph.operators if op.name in _LOOPS
     )

@@ -9,7 +9,7 @@ import numpy as np
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from .._api.tensor import Tensor
+    from .._model.tensor import Tensor
 
 _TYPES = ("INT8", "UINT8", "INT16", "UINT16", "INT32")
 

@@ -14,9 +14,9 @@ from .uses import before_softmax, index_limit
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from .._api.graph import Subgraph
-    from .._api.model import Model
-    from .._api.tensor import Tensor
+    from .._model.graph import Subgraph
+    from .._model.opened import OpenedModel
+    from .._model.tensor import Tensor
 
 _MASKED = -30000.0  # a softmax makes it 0, and float16 holds it
 _DIVIDES = ("DIV", "FLOOR_DIV", "FLOOR_MOD")
@@ -36,7 +36,7 @@ def _quantized_next(tensor: Tensor) -> Grid | None:
 
 
 class RandomInputs:
-    def __init__(self, model: Model, graph: Subgraph, seed: int) -> None:
+    def __init__(self, model: OpenedModel, graph: Subgraph, seed: int) -> None:
         self._model, self._graph, self._random = model, graph, np.random.default_rng(seed)
 
     @cached_property

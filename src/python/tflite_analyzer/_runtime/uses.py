@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .._api.graph import Operator, Subgraph
-    from .._api.model import Model
-    from .._api.tensor import Tensor
+    from .._model.graph import Operator, Subgraph
+    from .._model.opened import OpenedModel
+    from .._model.tensor import Tensor
 
 _MOVES = frozenset(
     {"RESHAPE", "SQUEEZE", "EXPAND_DIMS", "TRANSPOSE", "SLICE", "STRIDED_SLICE", "TILE"}
@@ -20,7 +20,7 @@ _ADDS_MASK = _MOVES | _SELECTS | {"ADD", "CONCATENATION", "PACK"}
 _CARRIES_MASK = _ADDS_MASK | {"MUL", "DIV", "SUB", "MINIMUM", "MAXIMUM", "GATHER", "PADV2"}
 
 
-def before_softmax(model: Model, graph: Subgraph, *, only_added: bool = False) -> set[int]:
+def before_softmax(model: OpenedModel, graph: Subgraph, *, only_added: bool = False) -> set[int]:
     """The tensors on the way into a softmax, where a hugely negative value means "leave out".
 
     With `only_added`, those that get there without being multiplied or subtracted.

@@ -10,7 +10,7 @@ from .._base.pickling import NotPicklable
 
 if TYPE_CHECKING:
     from .._sources.keeper import Keeper
-    from .model import Model
+    from .opened import OpenedModel
 
 T = TypeVar("T")
 Positions = dict[str, list[int]]
@@ -107,7 +107,7 @@ def _some(items: Sequence[object]) -> str:
 class Part:
     """A subgraph, op or tensor. It keeps its model alive, and equals others for the same place."""
 
-    def __init__(self, model: Model, *place: int) -> None:
+    def __init__(self, model: OpenedModel, *place: int) -> None:
         self._model = model
         self._place = place
 
@@ -122,3 +122,13 @@ class Part:
 
     def __hash__(self) -> int:
         return hash(self._place)
+
+
+# A part's own members are the public API, so what only this package needs stands beside it.
+def model_of(part: Part) -> OpenedModel:
+    return part._model
+
+
+def place_of(part: Part) -> tuple[int, ...]:
+    """Its subgraph, and then its index there if it is an op or a tensor."""
+    return part._place

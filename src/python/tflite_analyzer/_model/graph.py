@@ -14,13 +14,13 @@ from .location import Location
 from .tensor import Tensor
 
 if TYPE_CHECKING:
-    from .model import Model
+    from .opened import OpenedModel
 
 
 class Subgraph(Part):
     @property
     def _facts(self) -> dict[str, Any]:
-        return self._model._subgraph_facts[self.index]
+        return self._model.subgraph_facts[self.index]
 
     @property
     def name(self) -> str:
@@ -33,7 +33,7 @@ class Subgraph(Part):
             "tensor",
             self._facts["tensors"],
             partial(Tensor, self._model, self.index),
-            lambda: self._model._structure.tensor_names(self.index),
+            lambda: self._model.structure.tensor_names(self.index),
             self._facts.setdefault("positions", {}),
         )
 
@@ -59,13 +59,13 @@ class Subgraph(Part):
 class Operator(Part):
     @cached_property
     def _facts(self) -> dict[str, Any]:
-        return self._model._structure.operator(*self._place)
+        return self._model.structure.operator(*self._place)
 
     @property
     def name(self) -> str:
         """Such as "CONV_2D", or a custom op's own name."""
         graph, index = self._place
-        return self._model._op_names[graph][index]
+        return self._model.op_names[graph][index]
 
     @property
     def version(self) -> int:
@@ -79,30 +79,30 @@ class Operator(Part):
     def inputs(self) -> list[Tensor | None]:
         """None stands for an absent operand, or for an index that is out of range."""
         graph, index = self._place
-        return _tensors(self._model, graph, self._model._op_inputs[graph][index])
+        return _tensors(self._model, graph, self._model.op_inputs[graph][index])
 
     @property
     def outputs(self) -> list[Tensor | None]:
         graph, index = self._place
-        return _tensors(self._model, graph, self._model._op_outputs[graph][index])
+        return _tensors(self._model, graph, self._model.op_outputs[graph][index])
 
     @property
     def options(self) -> dict[str, Any]:
         """By their schema names, with defaults; for a custom op, its decoded FlexBuffer."""
-        with about(self._model._name):
-            options = self._model._structure.options(*self._place)
+        with about(self._model.name):
+            options = self._model.structure.options(*self._place)
         return options if isinstance(options, dict) else {"value": options}
 
     @property
     def scope(self) -> str:
         """The layer that it belongs to, as `cost` gives it. Empty if its name does not say."""
-        return self._model._structure.scope(*self._place)
+        return self._model.structure.scope(*self._place)
 
     @property
     def location(self) -> Location | None:
         """Where it came from, if the model has debug metadata that says."""
-        self._model._keeper.check(())
-        fields = self._model._source_map.locate(*self._place)
+        self._model.keeper.check(())
+        fields = self._model.source_map.locate(*self._place)
         return None if fields is None else Location(**fields)
 
     def __repr__(self) -> str:
@@ -123,8 +123,8 @@ class Signature:
     outputs: dict[str, Tensor | None]
 
 
-def read_signature(model: Model, index: int) -> Signature:
-    raw = model._structure.signature(index)
+def read_signature(model: OpenedModel, index: int) -> Signature:
+    raw = model.structure.signature(index)
     graph = raw["subgraph_index"]
     exists = graph < len(model.subgraphs)
 
@@ -141,6 +141,6 @@ def read_signature(model: Model, index: int) -> Signature:
     )
 
 
-def _tensors(model: Model, graph: int, indices: Iterable[int]) -> list[Tensor | None]:
-    count = model._subgraph_facts[graph]["tensors"]
+def _tensors(model: OpenedModel, graph: int, indices: Iterable[int]) -> list[Tensor | None]:
+    count = model.subgraph_facts[graph]["tensors"]
     return [Tensor(model, graph, i) if 0 <= i < count else None for i in indices]

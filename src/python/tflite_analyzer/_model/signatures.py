@@ -8,16 +8,16 @@ from .._base.errors import ModelError, printable
 from .._base.layout import short
 
 if TYPE_CHECKING:
-    from .model import Model
+    from .opened import OpenedModel
 
 _MOST_LISTED = 12
 
 
-def signature_position(model: Model, key: str | None) -> int | None:
+def signature_position(model: OpenedModel, key: str | None) -> int | None:
     """Where `key` is among the model's signatures. Raises `ModelError` if it cannot be run."""
     if key is None:
         return None
-    name = printable(model._name)
+    name = printable(model.name)
     keys = [signature.key for signature in model.signatures]
     if key not in keys:
         known = ", ".join(short(each, 40) for each in keys[:_MOST_LISTED])

@@ -19,13 +19,14 @@ from .._base.errors import ModelError, printable
 from .._base.files import create_file
 from .._base.interrupt import unwinding
 from .._base.layout import tensor_label
+from .._model.lazy import model_of, place_of
+from .._model.opened import OpenedModel
+from .._model.tensor import Tensor, TensorType
 from .._sources.containers import choose_model, members
 from .._sources.member import Member
 from .._sources.window import Window
 from .._sources.zip import zip_members
 from .folder import FileNames, filling
-from .model import Model
-from .tensor import Tensor, TensorType
 
 INDEX = "index.json"
 _MAX_STRING_PADDING = 64 << 20
@@ -54,7 +55,9 @@ def extract(
     if member is not None:
         window = choose_model(window, member)
     found = members(window)
-    only_model = None if found else Model(window)  # bad input is refused before anything is made
+    only_model = (
+        None if found else OpenedModel(window)
+    )  # bad input is refused before anything is made
     with unwinding(), filling(directory, ["members", "weights", "files", INDEX]) as root:
         writer = _Writer(root, dequantize, track)
         if only_model is not None:
@@ -85,17 +88,19 @@ class _Writer:
             if window is None or not member.is_model:
                 continue
             try:
-                model = Model(window)
+                model = OpenedModel(window)
             except ModelError as error:
                 entry["error"] = self._note(str(error))
             else:
                 self.write_model(model, window, member.name, entry["file"].removeprefix("members"))
 
-    def write_model(self, model: Model, window: Window, member: str | None, subfolder: str) -> None:
+    def write_model(
+        self, model: OpenedModel, window: Window, member: str | None, subfolder: str
+    ) -> None:
         constants = [
             Tensor(model, graph, index)
             for graph in range(len(model.subgraphs))
-            for index in model._core.tensors_with_values(graph)
+            for index in model.core.tensors_with_values(graph)
         ]
         keys = [self._identity(tensor) for tensor in constants]
         self._reserve(model, window, dict(zip(keys, constants, strict=True)).values())
@@ -119,9 +124,9 @@ class _Writer:
             f'"files":{_lines(map(json.dumps, files))},"error":{json.dumps(failure)}}}'
         )
 
-    def _reserve(self, model: Model, window: Window, tensors: Iterable[Tensor]) -> None:
+    def _reserve(self, model: OpenedModel, window: Window, tensors: Iterable[Tensor]) -> None:
         """Limits the output, since many tensors can read one buffer and each gets a file."""
-        size = model._facts["input_bytes"]
+        size = model.facts["input_bytes"]
         # A bundle's models may share a weights section, which raises the limits only once.
         sections = (window.weight_sections or [])[:1]
         is_shared = any(id(section) in self._sections for section in sections)
@@ -140,7 +145,7 @@ class _Writer:
                 self._values_left -= tensor._facts["data_bytes"]
         if self._values_left < 0:
             raise ModelError(
-                f"{printable(model._name)} has constants that expand past the limit of "
+                f"{printable(model.name)} has constants that expand past the limit of "
                 f"{_FREE_VALUES:,} values and {_VALUES_PER_BYTE} for each byte. "
                 "Read those that you need with Tensor.numpy()."
             )
@@ -153,13 +158,13 @@ class _Writer:
         return tensor._facts["buffer_owner"], int(tensor.dtype), tensor.shape, scaling
 
     def _save(self, tensor: Tensor, folder: str) -> _Outcome:
-        label = tensor_label(*tensor._place)
+        label = tensor_label(*place_of(tensor))
         try:
             array = self._without_objects(tensor.numpy(dequantize=self._dequantize))
         except (ValueError, MemoryError) as error:
             reason = str(error) or "out of memory"
             where = "" if label in reason else f"{label}: "
-            self._note(f"{printable(tensor._model._name)}: {where}{printable(reason)}")
+            self._note(f"{printable(model_of(tensor).name)}: {where}{printable(reason)}")
             return _Outcome(error=reason)
         name = f"{label.replace('#', '')}-{tensor.name}".rstrip("-") + ".npy"
         header, dtype = _npy_header(array.dtype, array.shape)
@@ -217,12 +222,12 @@ def _npy_header(dtype: np.dtype[Any], shape: tuple[int, ...]) -> tuple[bytes, st
 
 def _describe(tensor: Tensor, outcome: _Outcome) -> str:
     """Its line of the index. The core writes the scales, of which there can be millions."""
-    graph, index = tensor._place
+    graph, index = place_of(tensor)
     file, dtype, error = ("null" if text is None else json.dumps(text) for text in outcome)
     return (
         f'{{"subgraph":{graph},"index":{index},"name":{json.dumps(tensor.name)},'
         f'"type":"{tensor.dtype.name}","shape":{list(tensor.shape)},'
-        f'"quantization":{tensor._model._structure.quantization_json(graph, index)},'
+        f'"quantization":{model_of(tensor).structure.quantization_json(graph, index)},'
         f'"file":{file},"dtype":{dtype},"error":{error}}}'
     )
 

@@ -11,7 +11,7 @@ from .._base.errors import printable
 from .._base.layout import short
 
 if TYPE_CHECKING:
-    from .model import Model
+    from .opened import OpenedModel
 
 Shapes: TypeAlias = (
     "Mapping[str, Iterable[int]] | Mapping[int, Iterable[int]] | Mapping[str | int, Iterable[int]]"
@@ -23,7 +23,7 @@ _MAX_SIZE = 2**31 - 1
 _MOST_LISTED = 12
 
 
-def resolve_shapes(model: Model, shapes: Shapes) -> dict[Place, list[int]]:
+def resolve_shapes(model: OpenedModel, shapes: Shapes) -> dict[Place, list[int]]:
     """Raises `ValueError` for an input that does not exist, and for what is not a shape."""
     named, by_position = _inputs(model)
     resolved: dict[Place, list[int]] = {}
@@ -40,7 +40,7 @@ def resolve_shapes(model: Model, shapes: Shapes) -> dict[Place, list[int]]:
     return resolved
 
 
-def _inputs(model: Model) -> tuple[dict[str, set[Place]], dict[str, set[Place]]]:
+def _inputs(model: OpenedModel) -> tuple[dict[str, set[Place]], dict[str, set[Place]]]:
     """By name, in every signature and then as tensors; and by position in the first subgraph."""
     named: dict[str, set[Place]] = defaultdict(set)
     graphs = dict.fromkeys(model.subgraphs[:1])
@@ -65,13 +65,16 @@ def _inputs(model: Model) -> tuple[dict[str, set[Place]], dict[str, set[Place]]]
 
 
 def _no_such_input(
-    model: Model, key: object, named: dict[str, set[Place]], by_position: dict[str, set[Place]]
+    model: OpenedModel,
+    key: object,
+    named: dict[str, set[Place]],
+    by_position: dict[str, set[Place]],
 ) -> str:
     names = ", ".join(f"'{short(name)}'" for name in list(named)[:_MOST_LISTED])
     if len(named) > _MOST_LISTED:
         names += f" and {len(named) - _MOST_LISTED:,} more"
     advice = f"Give a position below {len(by_position)} or a name: {names}"
-    return f"{printable(model._name)} has no input {key!r}. {advice if named else 'It has none'}."
+    return f"{printable(model.name)} has no input {key!r}. {advice if named else 'It has none'}."
 
 
 def _checked(key: object, shape: Iterable[int]) -> list[int]:

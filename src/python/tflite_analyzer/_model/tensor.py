@@ -84,7 +84,7 @@ class Quantization:
 class Tensor(Part):
     @cached_property
     def _facts(self) -> dict[str, Any]:
-        return self._model._structure.tensor(*self._place)
+        return self._model.structure.tensor(*self._place)
 
     @property
     def name(self) -> str:
@@ -99,7 +99,7 @@ class Tensor(Part):
     def shape(self) -> tuple[int, ...]:
         """A dynamic dimension holds a placeholder here, usually 1."""
         graph, index = self._place
-        return self._model._shapes[graph][index]
+        return self._model.shapes[graph][index]
 
     @property
     def shape_signature(self) -> tuple[int, ...]:
@@ -136,7 +136,7 @@ class Tensor(Part):
 
     @property
     def quantization(self) -> Quantization | None:
-        fields = self._model._structure.quantization(*self._place)
+        fields = self._model.structure.quantization(*self._place)
         if fields is None:
             return None
         tensors = self._model.subgraphs[self._place[0]].tensors
@@ -147,14 +147,14 @@ class Tensor(Part):
     @property
     def producer(self) -> Operator | None:
         """The op that writes it."""
-        op = self._model._structure.producer(*self._place)
+        op = self._model.structure.producer(*self._place)
         return None if op < 0 else self._model.subgraphs[self._place[0]].operators[op]
 
     @property
     def consumers(self) -> list[Operator]:
         """The ops that read it, in execution order."""
         operators = self._model.subgraphs[self._place[0]].operators
-        return [operators[op] for op in self._model._structure.consumers(*self._place)]
+        return [operators[op] for op in self._model.structure.consumers(*self._place)]
 
     def numpy(self, dequantize: bool = False) -> NDArray[Any]:
         """A constant or compressed tensor's values, read-only, and copied only if they must be.
@@ -164,9 +164,9 @@ class Tensor(Part):
         """
         import numpy as np
 
-        keeper = self._model._keeper
+        keeper = self._model.keeper
         keeper.check(self._buffers_read(dequantize) if keeper.compares_content else None)
-        core: Any = self._model._unchecked
+        core: Any = self._model.unchecked
         try:
             dtype, values = core.values(*self._place, bool(dequantize))
         except ValueError as error:

@@ -1,0 +1,1 @@
+"""Writes what a model or a container holds into a folder."""

@@ -1,0 +1,1 @@
+"""The opened model and its parts, for the layers above to use."""
