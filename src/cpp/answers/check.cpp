@@ -64,7 +64,7 @@ void keep_reached(const Cost& reach, const Target* target, std::vector<Finding>&
 // Leaves what matters to an application that runs only the subgraphs in `reach`.
 void keep_reached(const Cost& reach, const Target& target, TargetResult& result) {
   keep_reached(reach, &target, result.findings);
-  if (target.traits.takes_arena && !reach.graphs.front().is_entry) {
+  if (target.runtime == Runtime::kMicro && !reach.graphs.front().is_entry) {
     result.findings.push_back(
         {kOtherSignature,
          {},
@@ -82,7 +82,7 @@ void add_delegation(TargetAnswer& answer, const Delegation& delegation, const Ve
   std::vector<Finding>& found = answer.result.findings;
   bool still_runs = !is_stopped(basis.verified);
   // Any other delegate's own findings cover the ops that it leaves.
-  if (answer.request.target->traits.uses_litert_loader && !delegation.is_whole()) {
+  if (answer.request.target->runtime == Runtime::kLitert && !delegation.is_whole()) {
     const TargetResult& on_cpu = basis.on_cpu();
     add_cpu_refusals(basis.model, delegation, on_cpu, found);
     still_runs = still_runs && !on_cpu.fails_when_invoked && !is_stopped(on_cpu.findings);
@@ -156,10 +156,10 @@ CheckAnswer::CheckAnswer(const ShapedModel& shaped, std::span<const TargetReques
   bool names_a_target = false;
   bool names_litert = false;
   for (TargetRequest request : requests) {
-    request.wants_arena = request.target->traits.takes_arena;
+    request.wants_arena = request.target->runtime == Runtime::kMicro;
     targets.push_back({request, {}});
     names_a_target |= !request.is_implied;
-    names_litert |= !request.is_implied && request.target->traits.uses_litert_loader;
+    names_litert |= !request.is_implied && request.target->runtime == Runtime::kLitert;
   }
   parallel_for(targets.size(), threads_for(shaped.stored().item_count()), [&](size_t i) {
     targets[i].result = check(targets[i].request);

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "answers/causes.h"
 #include "answers/fallbacks.h"
 #include "answers/verdict.h"
+#include "targets/causes.h"
 #include "targets/target.h"
 
 namespace tfa {

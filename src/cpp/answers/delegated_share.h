@@ -8,11 +8,6 @@
 
 namespace tfa {
 
-// An op's MACs in all the runs of its subgraph.
-inline double macs_of(const GraphCost& graph, size_t op) {
-  return static_cast<double>(graph.ops[op].macs) * static_cast<double>(graph.runs);
-}
-
 // From 0 to 1, of the MACs that can be counted. Empty if there are none.
 std::optional<double> delegated_share(const Cost& cost, const Delegation& delegation);
 

@@ -38,13 +38,14 @@ MemoryAnswer::MemoryAnswer(const ShapedModel& source, const Target& chosen,
                            const fb::SignatureDef* only)
     : model(source.for_planning()),
       inferred(source.inferred()),
-      target(chosen.traits.takes_arena ? chosen : *find_target("micro")),
+      target(chosen.runtime == Runtime::kMicro ? chosen : *find_target("micro")),
       signature(only) {
   const auto subgraph = only_if<size_t>(only != nullptr, or_empty(only).subgraph_index());
   TargetResult result;
   run_tasks({[&] { result = target.check(source, {.target = &target, .wants_arena = true}); },
              [&] {
-               if (!chosen.traits.takes_arena) litert.emplace(source, subgraph).itemize(inferred);
+               if (chosen.runtime != Runtime::kMicro)
+                 litert.emplace(source, subgraph).itemize(inferred);
              },
              [&] { plan = plan_for_micro(source, subgraph); }},
             threads_for(model.item_count()));

@@ -10,9 +10,9 @@
 
 #include "analysis/compiled/compiled.h"
 #include "analysis/cost/precision.h"
+#include "analysis/detection/detection.h"
 #include "analysis/llm/llm.h"
 #include "analysis/memory/memory.h"
-#include "answers/detection.h"
 #include "answers/op_findings.h"
 #include "answers/totals.h"
 #include "base/finding.h"

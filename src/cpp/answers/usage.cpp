@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 
-#include "answers/detection.h"
+#include "analysis/detection/detection.h"
 #include "answers/metadata.h"
 #include "base/escape.h"
 #include "task_metadata_generated.h"

@@ -76,7 +76,7 @@ Verdicts::Verdicts(const Model& model, const TargetRequest& request, const Targe
   };
   for (const Finding& finding : verified) {
     if (!is_error(finding)) continue;
-    if (finding.kind.stops_only_litert && !target.traits.uses_litert_loader) continue;
+    if (finding.kind.stops_only_litert && target.runtime != Runtime::kLitert) continue;
     add(stops(finding) ? Verdict::kInvalidModel : Verdict::kWrongValues, finding);
   }
   for (const Finding& finding : result.findings) {
@@ -92,7 +92,7 @@ Verdicts::Verdicts(const Model& model, const TargetRequest& request, const Targe
   }
   whole = of_all.verdict;
   first_cause = of_all.text();
-  if (!target.traits.uses_litert_loader) return;
+  if (target.runtime != Runtime::kLitert) return;
 
   const CallGraph calls(model);
   for (const size_t caller : calls.callees_first) {

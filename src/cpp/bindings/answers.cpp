@@ -104,7 +104,7 @@ Answer cost(const OpenModel& self, std::optional<size_t> signature) {
 
 Answer memory(const OpenModel& self, std::string_view name, std::optional<size_t> signature) {
   const Target* target = find_target(name);
-  if (target == nullptr || (!target->traits.takes_arena && name != "litert")) {
+  if (target == nullptr || (target->runtime != Runtime::kMicro && name != "litert")) {
     throw py::value_error("no such target");
   }
   const fb::SignatureDef* only = signature_at(self.model(), signature);

@@ -24,7 +24,7 @@ py::list describe_targets() {
     const Target::Traits& traits = target.traits;
     rows.append(py::dict("name"_a = target.name, "title"_a = target.title,
                          "takes_version"_a = traits.takes_version,
-                         "takes_arena"_a = traits.takes_arena,
+                         "takes_arena"_a = target.runtime == Runtime::kMicro,
                          "takes_strict"_a = traits.takes_strict, "delegates"_a = traits.delegates,
                          "is_in_all"_a = traits.is_in_all, "about"_a = traits.about));
   }

@@ -21,16 +21,10 @@ constexpr Target::Traits kLitert{
     .takes_version = true, .takes_strict = true, .prepares_on_demand = true};
 constexpr Target::Traits kXnnpack{
     .takes_strict = true, .delegates = true, .prepares_on_demand = true};
-constexpr Target::Traits kMicro{.takes_arena = true, .uses_litert_loader = false};
-constexpr Target::Traits kMicroVariant{
-    .takes_arena = true, .uses_litert_loader = false, .is_on_page = false};
-constexpr Target::Traits kEthos{
-    .takes_strict = true, .delegates = true, .uses_litert_loader = false};
-constexpr Target::Traits kEthosVariant{.takes_strict = true,
-                                       .delegates = true,
-                                       .uses_litert_loader = false,
-                                       .is_on_page = false,
-                                       .is_in_all = false};
+constexpr Target::Traits kMicroVariant{.is_on_page = false};
+constexpr Target::Traits kEthos{.takes_strict = true, .delegates = true};
+constexpr Target::Traits kEthosVariant{
+    .takes_strict = true, .delegates = true, .is_on_page = false, .is_in_all = false};
 
 constexpr Target::Traits kClassicGpu{
     .takes_strict = true,
@@ -43,24 +37,24 @@ constexpr Target::Traits kMlDrift{
 
 // clang-format off
 constexpr Target kTargets[] = {
-    {"litert", "LiteRT", kLitertRevision, litert::check, kLitert},
-    {"micro", "Micro", kMicroRevision, micro::check, kMicro},
-    {"micro:cmsis-nn", "Micro", kMicroRevision, micro::check_cmsis_nn, kMicroVariant},
-    {"micro:cmsis-nn-mve", "Micro", kMicroRevision, micro::check_cmsis_nn_mve, kMicroVariant},
-    {"xnnpack", "XNNPACK", kLitertRevision, litert::check_xnnpack, kXnnpack},
-    {"gpu", "GPU", kLitertRevision, gpu::check, kClassicGpu},
-    {"gpu:mldrift", "GPU (ML Drift)", kLitertRevision, mldrift::check, kMlDrift},
-    {"ethos-u55-32", "Ethos-U55", kVelaRevision, ethos::check_u55, kEthosVariant},
-    {"ethos-u55-64", "Ethos-U55", kVelaRevision, ethos::check_u55, kEthosVariant},
-    {"ethos-u55-128", "Ethos-U55", kVelaRevision, ethos::check_u55, kEthos},
-    {"ethos-u55-256", "Ethos-U55", kVelaRevision, ethos::check_u55, kEthosVariant},
-    {"ethos-u65-256", "Ethos-U65", kVelaRevision, ethos::check_u55, kEthosVariant},
-    {"ethos-u65-512", "Ethos-U65", kVelaRevision, ethos::check_u55, kEthosVariant},
-    {"ethos-u85-128", "Ethos-U85", kVelaRevision, ethos::check_u85, kEthosVariant},
-    {"ethos-u85-256", "Ethos-U85", kVelaRevision, ethos::check_u85, kEthosVariant},
-    {"ethos-u85-512", "Ethos-U85", kVelaRevision, ethos::check_u85, kEthosVariant},
-    {"ethos-u85-1024", "Ethos-U85", kVelaRevision, ethos::check_u85, kEthosVariant},
-    {"ethos-u85-2048", "Ethos-U85", kVelaRevision, ethos::check_u85, kEthosVariant},
+    {"litert", "LiteRT", kLitertRevision, litert::check, Runtime::kLitert, kLitert},
+    {"micro", "Micro", kMicroRevision, micro::check, Runtime::kMicro},
+    {"micro:cmsis-nn", "Micro", kMicroRevision, micro::check_cmsis_nn, Runtime::kMicro, kMicroVariant},
+    {"micro:cmsis-nn-mve", "Micro", kMicroRevision, micro::check_cmsis_nn_mve, Runtime::kMicro, kMicroVariant},
+    {"xnnpack", "XNNPACK", kLitertRevision, litert::check_xnnpack, Runtime::kLitert, kXnnpack},
+    {"gpu", "GPU", kLitertRevision, gpu::check, Runtime::kLitert, kClassicGpu},
+    {"gpu:mldrift", "GPU (ML Drift)", kLitertRevision, mldrift::check, Runtime::kLitert, kMlDrift},
+    {"ethos-u55-32", "Ethos-U55", kVelaRevision, ethos::check_u55, Runtime::kVela, kEthosVariant},
+    {"ethos-u55-64", "Ethos-U55", kVelaRevision, ethos::check_u55, Runtime::kVela, kEthosVariant},
+    {"ethos-u55-128", "Ethos-U55", kVelaRevision, ethos::check_u55, Runtime::kVela, kEthos},
+    {"ethos-u55-256", "Ethos-U55", kVelaRevision, ethos::check_u55, Runtime::kVela, kEthosVariant},
+    {"ethos-u65-256", "Ethos-U65", kVelaRevision, ethos::check_u55, Runtime::kVela, kEthosVariant},
+    {"ethos-u65-512", "Ethos-U65", kVelaRevision, ethos::check_u55, Runtime::kVela, kEthosVariant},
+    {"ethos-u85-128", "Ethos-U85", kVelaRevision, ethos::check_u85, Runtime::kVela, kEthosVariant},
+    {"ethos-u85-256", "Ethos-U85", kVelaRevision, ethos::check_u85, Runtime::kVela, kEthosVariant},
+    {"ethos-u85-512", "Ethos-U85", kVelaRevision, ethos::check_u85, Runtime::kVela, kEthosVariant},
+    {"ethos-u85-1024", "Ethos-U85", kVelaRevision, ethos::check_u85, Runtime::kVela, kEthosVariant},
+    {"ethos-u85-2048", "Ethos-U85", kVelaRevision, ethos::check_u85, Runtime::kVela, kEthosVariant},
 };
 // clang-format on
 

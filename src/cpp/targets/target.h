@@ -51,14 +51,14 @@ struct TargetResult {
   std::optional<Finding> fails_when_invoked = std::nullopt;
 };
 
+// What loads the model. A delegate works inside LiteRT, and an NPU's compiler has its own reader.
+enum class Runtime : uint8_t { kLitert, kMicro, kVela };
+
 struct Target {
   struct Traits {
     bool takes_version = false;  // as in litert:2.14
-    bool takes_arena = false;
     bool takes_strict = false;
     bool delegates = false;
-    // False if it runs models that only LiteRT's loader refuses.
-    bool uses_litert_loader = true;
     // True if it prepares a subgraph only for a signature that needs it.
     bool prepares_on_demand = false;
     bool is_on_page = true;
@@ -71,6 +71,7 @@ struct Target {
   std::string_view title;     // on the page and in the text report
   std::string_view revision;  // of the upstream source that the rules describe
   TargetResult (*check)(const ShapedModel& shaped, const TargetRequest& request);
+  Runtime runtime;
   Traits traits = {};
 };
 

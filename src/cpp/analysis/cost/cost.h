@@ -86,4 +86,9 @@ class ReachedParameters {
   std::vector<size_t> graph_walk_;
 };
 
+// An op's MACs in all the runs of its subgraph.
+inline double macs_of(const GraphCost& graph, size_t op) {
+  return static_cast<double>(graph.ops[op].macs) * static_cast<double>(graph.runs);
+}
+
 }  // namespace tfa

@@ -1,4 +1,4 @@
-#include "answers/detection.h"
+#include "analysis/detection/detection.h"
 
 #include <algorithm>
 

@@ -1,9 +1,8 @@
-#include "answers/causes.h"
+#include "targets/causes.h"
 
 #include <algorithm>
 #include <map>
 
-#include "answers/delegated_share.h"
 #include "model/places.h"
 
 namespace tfa {
