@@ -4,15 +4,13 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nox
 
 sys.path.insert(0, str(Path(__file__).with_name("tools")))
-import digests
-from platforms import this_platform
+from platforms import PLATFORMS, pythons, this_platform
 from zig import ZIG
 
 BUILD = Path("build/tidy")
@@ -66,9 +64,6 @@ def clang_tidy(session: nox.Session) -> None:
     settings = [f"-Dpybind11_DIR={pybind11}", f"-DPython_EXECUTABLE={session.bin}/python"]
     settings += ["-DTFA_UNITY=ON", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"]
     session.run("cmake", "-S.", f"-B{BUILD}", "-GNinja", *settings, external=True, silent=True)
-    # Nothing is compiled: clang-tidy needs only the commands and the generated headers.
-    headers = [f"generated/{path.stem}_generated.h" for path in Path("src/cpp").glob("*/*.fbs")]
-    session.run("cmake", "--build", BUILD, "--target", *headers, external=True, silent=True)
 
     def check(path: str) -> None:
         options = ["--quiet", f"-p={BUILD}"]
@@ -133,46 +128,36 @@ def neon(session: nox.Session) -> None:
     session.run("qemu-aarch64", folder / "neon", external=True)
 
 
-def packaging(session: nox.Session) -> None:
-    """Builds the sdist and this Python's wheel, and tries each way of installing."""
+@nox.session(default=False)
+def wheel(session: nox.Session) -> None:
+    """Build the sdist and this Python's wheel, and install the wheel. `-- all`: each way."""
     dist = Path(session.create_tmp(), "dist").resolve()
     shutil.rmtree(dist, ignore_errors=True)
     version = f"{sys.version_info.major}.{sys.version_info.minor}"
     session.install(*WHEEL_TOOLS)
     choice = ["--platform", this_platform().name, "--python", version]
     session.run("python", "tools/wheels.py", *choice, "--out", dist)
-    session.run("python", "tools/installs.py", "--dist", dist)
-
-
-def quick_sanitizers(session: nox.Session) -> None:
-    """In the environment that the README's test command makes."""
-    # Building takes longer than these short runs do.
-    command = ["tests/fuzz/sanitize.sh", ".venv/bin/python", "quick"]
-    session.run(*command, env={"OPTIMIZE": "-O0"}, external=True)
-
-
-def all_sanitizers(session: nox.Session) -> None:
-    session.run("tests/fuzz/sanitize.sh", "python", external=True)
-
-
-SLOW_CHECKS = {"sanitizers": quick_sanitizers, "neon": neon, "packaging": packaging}
-
-
-def run_and_record(session: nox.Session, check: str, run: Callable[[nox.Session], None]) -> None:
-    before = digests.digest(check)
-    run(session)
-    digests.record(check, before)
-    session.log(f"{check} passed. Commit {digests.RECORD} if it has changed.")
+    kinds = [] if "all" in session.posargs else ["--only", "wheel"]
+    session.run("python", "tools/installs.py", "--dist", dist, *kinds)
 
 
 @nox.session(default=False)
-def changed(session: nox.Session) -> None:
-    """Run the slow checks whose files have changed since they passed. Names after `--` pick."""
-    for check in session.posargs or SLOW_CHECKS:
-        if digests.has_changed(check):
-            run_and_record(session, check, SLOW_CHECKS[check])
-        else:
-            session.log(f"{check}: its files are the ones that it last passed with")
+def resolve(session: nox.Session) -> None:
+    """Prove that the `test` extra resolves, from wheels alone, wherever we ship a wheel."""
+    session.install("uv==0.14.0")
+    session.env["MACOSX_DEPLOYMENT_TARGET"] = "14.0"
+    for platform in PLATFORMS.values():
+        for python in {each.removesuffix("t") for each in pythons(platform)}:
+            where = ["--python-platform", platform.uv, "--python-version", python]
+            what = ["pyproject.toml", "--extra", "test", "--only-binary", ":all:"]
+            session.run("uv", "pip", "compile", "--quiet", *what, *where, silent=True)
+
+
+@nox.session(default=False, venv_backend="none")
+def sanitizers(session: nox.Session) -> None:
+    """The quick pass under the sanitizers, in the environment that the README's commands make."""
+    # Building takes longer than these short runs do.
+    session.run("tests/fuzz/sanitize.sh", ".venv/bin/python", "quick", env={"OPTIMIZE": "-O0"})
 
 
 @nox.session(default=False)
@@ -197,8 +182,9 @@ def long(session: nox.Session) -> None:
     session.env["PYTEST_ADDOPTS"] = "--require-corpus"
     session.install(".[test]")
     session.run("pytest", "-n", "auto", "-m", "long", "--ignore", HOST_TESTS)
-    for check, run in (SLOW_CHECKS | {"sanitizers": all_sanitizers}).items():
-        run_and_record(session, check, run)
+    session.run("tests/fuzz/sanitize.sh", "python", external=True)
+    session.notify("wheel", ["all"])
+    session.notify("resolve")
     session.notify("hosts")
     for name in SUITES:
         session.notify(f"suite({name})")

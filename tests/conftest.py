@@ -5,9 +5,11 @@ import sys
 
 import pytest
 
-from support import corpus
+from support import corpus, stand_in
 
-# With TFLITE_ANALYZER_NO_RUNTIMES set, a test that cannot import one of these is skipped.
+stand_in.supply_litert_if_missing()
+
+# A test that cannot import one of these is skipped, unless the corpus is required, as in CI.
 RUNTIMES = {"ai_edge_litert", "ethosu", "litert_converter", "mypy", "playwright", "tflite_micro"}
 
 # A free-threaded Python reserves 1 GB as it starts, which is past the caps on a child's memory.
@@ -16,7 +18,9 @@ os.environ["MIMALLOC_ARENA_RESERVE"] = "0"
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--require-corpus", action="store_true", help="fail, not skip, if the corpus is missing"
+        "--require-corpus",
+        action="store_true",
+        help="fail, not skip, if the corpus or a runtime is missing",
     )
 
 
@@ -28,7 +32,7 @@ def pytest_configure(config):
 def _skip_if_it_lacks_a_runtime(node, report, error):
     cause = error if isinstance(error, ImportError) else getattr(error, "__context__", None)
     name = (cause.name or "").replace("-", "_") if isinstance(cause, ImportError) else ""
-    if "TFLITE_ANALYZER_NO_RUNTIMES" in os.environ and name.partition(".")[0] in RUNTIMES:
+    if name.partition(".")[0] in RUNTIMES and not node.config.getoption("--require-corpus"):
         report.outcome, report.longrepr = "skipped", (str(node.path), 1, f"needs {name}")
     return report
 

@@ -19,6 +19,7 @@ class Platform(NamedTuple):
     conda: str
     zig: str
     tag: str
+    uv: str
 
     @property
     def system(self) -> str:
@@ -28,12 +29,36 @@ class Platform(NamedTuple):
 PLATFORMS = {
     row[0]: Platform(*row)
     for row in [
-        ("linux-x86_64", "linux-64", "x86_64-linux-gnu.2.17", "manylinux2014_x86_64"),
-        ("linux-arm64", "linux-aarch64", "aarch64-linux-gnu.2.17", "manylinux2014_aarch64"),
-        ("windows-x86_64", "win-64", "x86_64-windows-gnu", "win_amd64"),
+        (
+            "linux-x86_64",
+            "linux-64",
+            "x86_64-linux-gnu.2.17",
+            "manylinux2014_x86_64",
+            "x86_64-manylinux_2_28",
+        ),
+        (
+            "linux-arm64",
+            "linux-aarch64",
+            "aarch64-linux-gnu.2.17",
+            "manylinux2014_aarch64",
+            "aarch64-manylinux_2_28",
+        ),
+        ("windows-x86_64", "win-64", "x86_64-windows-gnu", "win_amd64", "x86_64-pc-windows-msvc"),
         # Floating-point std::to_chars came with macOS 13.3, and a tag has no minor version.
-        ("macos-arm64", "osx-arm64", "aarch64-macos.14.0", "macosx_14_0_arm64"),
-        ("macos-x86_64", "osx-64", "x86_64-macos.14.0", "macosx_14_0_x86_64"),
+        (
+            "macos-arm64",
+            "osx-arm64",
+            "aarch64-macos.14.0",
+            "macosx_14_0_arm64",
+            "aarch64-apple-darwin",
+        ),
+        (
+            "macos-x86_64",
+            "osx-64",
+            "x86_64-macos.14.0",
+            "macosx_14_0_x86_64",
+            "x86_64-apple-darwin",
+        ),
     ]
 }
 

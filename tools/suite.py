@@ -70,7 +70,7 @@ def install_without_runtimes(platform: Platform, python: str, prefix: Path) -> N
         shutil.copy(whole / "ai_edge_litert/schema_py_generated.py", part)
         shutil.rmtree(whole)
         record.write_text(installed, "utf-8")
-    shutil.copy(ROOT / "tools/no_interpreter.py", site / "ai_edge_litert/interpreter.py")
+    shutil.copy(ROOT / "tests/support/no_interpreter.py", site / "ai_edge_litert/interpreter.py")
 
 
 def main() -> None:

@@ -78,7 +78,9 @@ def test_links_lead_to_headings(page):
 
 def test_findings_page_lists_exactly_the_rules():
     source = "".join(path.read_text("utf-8") for path in ROOT.glob("src/cpp/**/*.[ch]*"))
-    rules = re.findall(r'\{\s*"([\w-]+)",\s*Severity::k(\w+)', source)
+    rules = re.findall(
+        r'\{\s*(?:\.code =\s*)?"([\w-]+)",\s*(?:\.severity = )?Severity::k(\w+)', source
+    )
     in_python = "".join(path.read_text("utf-8") for path in ROOT.glob("src/python/**/*.py"))
     rules += re.findall(r'Rule\(\s*"([\w-]+)",\s*"(\w+)"', in_python)
     page = (ROOT / "docs/findings.md").read_text("utf-8")

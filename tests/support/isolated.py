@@ -16,10 +16,10 @@ SECONDS_PER_CALL = 120
 
 def call_each(function, calls, imports=()):
     """`(error, result)` of `function(*arguments)` for each tuple in `calls`. One is None."""
-    if {"ASAN_OPTIONS", "TFLITE_ANALYZER_NO_RUNTIMES"} & os.environ.keys():
+    if {"ASAN_OPTIONS", "TFLITE_ANALYZER_NO_RUNTIMES"} & os.environ.keys() or os.name == "nt":
         import pytest  # not at the top, where each child would wait for it
 
-        pytest.skip("other runtimes are left out, or not built for AddressSanitizer")
+        pytest.skip("needs fork, and runtimes that are not built for AddressSanitizer")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "job").write_bytes(pickle.dumps((function, calls, imports)))

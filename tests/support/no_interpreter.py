@@ -1,4 +1,4 @@
-"""suite.py installs this as `ai_edge_litert.interpreter` where it leaves LiteRT's library out.
+"""Stands in for `ai_edge_litert.interpreter` where LiteRT's library is missing.
 
 A test is then skipped as it starts LiteRT, and the others in its file still run.
 """
