@@ -117,7 +117,8 @@ def as_in_check(page, cards, check):
     assert page.locator("[data-target]").count() == len(check["targets"])
     for target in check["targets"]:
         row = cards[target["target"]]
-        verdict = target["verdict"].replace("falls back to the CPU", "partly delegated")
+        share = "partly" if target.get("partitions") else "not"
+        verdict = target["verdict"].replace("falls back to the CPU", f"{share} delegated")
         assert row.startswith(f"{target['target']} {verdict}")
         assert plain(target["first_cause"] or "") in row
         if "subgraphs" in target:
