@@ -83,11 +83,13 @@ void stream_json(uint64_t input_size, const py::function& write_bytes,
 ModelClass bind_model(py::module_& module);
 void bind_answers(py::module_& module, ModelClass& model);
 void bind_containers(py::module_& module);
+void bind_extraction(py::module_& module, ModelClass& model);
 void bind_interrupt(py::module_& module);
 void bind_names(py::module_& module);
 void bind_metadata(py::module_& module, ModelClass& model);
 void bind_reports(ModelClass& model);
 void bind_targets(py::module_& module, ModelClass& model);
+void bind_uses(ModelClass& model);
 void bind_values(ModelClass& model);
 
 }  // namespace tfa

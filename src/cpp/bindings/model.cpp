@@ -125,15 +125,14 @@ py::dict describe_op(const OpenModel& self, size_t subgraph, size_t index) {
 
 py::dict describe_tensor(const OpenModel& self, size_t subgraph, size_t index) {
   const Tensor tensor = self.tensor(subgraph, index);
-  return py::dict("name"_a = to_str(tensor.name()), "type"_a = static_cast<int>(tensor.type()),
-                  "shape"_a = to_tuple(tensor.shape()),
-                  "shape_signature"_a = to_tuple(tensor.dynamic_shape()),
-                  "has_rank"_a = tensor.raw().has_rank() || tensor.rank() > 0,
-                  "is_constant"_a = tensor.is_constant(), "is_variable"_a = tensor.is_variable(),
-                  "is_sparse"_a = tensor.sparsity() != nullptr,
-                  "is_compressed"_a = tensor.compression() != nullptr,
-                  "nbytes"_a = value_bytes(self.model(), tensor),
-                  "buffer_owner"_a = tensor.buffer().owner, "data_bytes"_a = tensor.data().size());
+  return py::dict(
+      "name"_a = to_str(tensor.name()), "type"_a = static_cast<int>(tensor.type()),
+      "shape"_a = to_tuple(tensor.shape()), "shape_signature"_a = to_tuple(tensor.dynamic_shape()),
+      "has_rank"_a = tensor.raw().has_rank() || tensor.rank() > 0,
+      "is_constant"_a = tensor.is_constant(), "is_variable"_a = tensor.is_variable(),
+      "is_sparse"_a = tensor.sparsity() != nullptr,
+      "is_compressed"_a = tensor.compression() != nullptr,
+      "nbytes"_a = value_bytes(self.model(), tensor), "buffer_owner"_a = tensor.buffer().owner);
 }
 
 // One fact of every tensor or op of a subgraph. A call for each would take most of a walk's time.
@@ -175,18 +174,6 @@ py::list op_outputs(const OpenModel& self, size_t subgraph) {
   return column(graph.op_count(), [&](size_t i) { return to_tuple(graph.op(i).outputs()); });
 }
 
-py::list tensors_with_values(const OpenModel& self, size_t subgraph) {
-  const Subgraph& graph = self.subgraph(subgraph);
-  py::list indices;
-  for (size_t i = 0; i < graph.tensor_count(); ++i) {
-    const Tensor tensor = graph.tensor(i);
-    if (tensor.compression() != nullptr || (tensor.is_constant() && !tensor.is_decode_input())) {
-      indices.append(i);
-    }
-  }
-  return indices;
-}
-
 // The buffer, start and end of each large constant in the file.
 py::list weight_spans(const OpenModel& self) {
   constexpr size_t kLarge = 4096;
@@ -220,35 +207,6 @@ py::object describe_quantization(const OpenModel& self, size_t subgraph, size_t 
                   "block_size"_a = blocks.size, "block_shape"_a = to_tuple(blocks.shape),
                   "quantized_dimensions"_a = to_tuple(blocks.axes),
                   "scale_tensor"_a = blocks.scales, "zero_point_tensor"_a = blocks.zero_points);
-}
-
-// The same as JSON, in which Python reads each float exactly as it gets it from the above.
-py::str quantization_json(const OpenModel& self, size_t subgraph, size_t index) {
-  const Quantization q = self.tensor(subgraph, index).quantization();
-  if (q.kind() == Quantization::Kind::kNone) return "null";
-  const Quantization::Blocks blocks = q.blocks();
-  const auto existing = [&](int32_t i) {
-    return only_if(self.subgraph(subgraph).has_tensor(i), i);
-  };
-  return collect(self.model().bytes().size(), 512 + (32 * q.scales().size()), [&](Sink& sink) {
-    Text out(sink, size_t{1} << 12);
-    JsonWriter json(out);
-    const auto exact = [&](double number) { json.value(number); };
-    json.object([&] {
-      json.field("kind", q.kind_name());
-      json.key("scale").array(q.scales(), exact);
-      json.field("zero_point", q.zero_points());
-      json.field("quantized_dimension", q.axis());
-      json.key("min").array(q.min(), exact);
-      json.key("max").array(q.max(), exact);
-      json.field("block_size", blocks.size);
-      json.field("block_shape", blocks.shape);
-      json.field("quantized_dimensions", blocks.axes);
-      json.field("scale_tensor", existing(blocks.scales));
-      json.field("zero_point_tensor", existing(blocks.zero_points));
-    });
-    out.flush();
-  });
 }
 
 py::object describe_signature(const OpenModel& self, size_t index) {
@@ -320,8 +278,6 @@ ModelClass bind_model(py::module_& module) {
       .def("op_inputs", op_inputs, "subgraph"_a)
       .def("op_outputs", op_outputs, "subgraph"_a)
       .def("weight_spans", weight_spans)
-      .def("tensors_with_values", tensors_with_values, "subgraph"_a)
-      .def("quantization_json", quantization_json, "subgraph"_a, "index"_a)
       .def("scope", op_scope, "subgraph"_a, "index"_a)
       .def("quantization", describe_quantization, "subgraph"_a, "index"_a)
       .def(

@@ -23,4 +23,7 @@ struct CallGraph {
   std::vector<bool> is_called;
 };
 
+// The body of a composite. Null for any other op, and if the model lacks it.
+const Subgraph* decomposition_of(const Model& model, const Operator& op);
+
 }  // namespace tfa

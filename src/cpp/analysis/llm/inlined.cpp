@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "model/call_graph.h"
+
 namespace tfa {
 namespace {
 
@@ -33,13 +35,6 @@ struct Frame {
     return found;
   }
 };
-
-const Subgraph* decomposition_of(const Model& model, const Operator& op) {
-  if (op.builtin() != Op::STABLEHLO_COMPOSITE) return nullptr;
-  const std::vector<Call> calls = op.calls();
-  if (calls.size() != 1 || !model.has_subgraph(calls[0].subgraph)) return nullptr;
-  return &model.subgraphs()[calls[0].subgraph];
-}
 
 }  // namespace
 

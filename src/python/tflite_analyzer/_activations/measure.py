@@ -12,7 +12,6 @@ from .._base.errors import ProfileError, printable
 from .._runtime.inputs import Call, fit
 from .._runtime.process import read_in_child
 from .._runtime.quantized import grid_of
-from .._runtime.uses import before_softmax
 from .plan import Pairs, readable
 from .tally import Tally
 
@@ -65,7 +64,7 @@ def measure(
     progress: Callable[[int, int], object] | None,
 ) -> dict[int, Tally]:
     """By tensor, in the order that they are made."""
-    masks = before_softmax(call.model, call.graph)
+    masks = set(call.model.structure.before_softmax(call.graph.index, only_added=False))
     tallies = {i: Tally(tensor, i in masks) for i, tensor in readable(call.graph).items()}
     fitted = [
         [fit(name, tensor, array) for (name, tensor), array in zip(call.inputs, each, strict=True)]

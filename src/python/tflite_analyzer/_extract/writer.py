@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import io
 import json
-import math
 import os
+import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from tempfile import TemporaryFile
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ from .._base.errors import ModelError, printable
 from .._base.files import create_file
 from .._base.interrupt import unwinding
 from .._base.layout import tensor_label
+from .._core import Extraction
 from .._model.lazy import model_of, place_of
 from .._model.opened import OpenedModel
 from .._model.tensor import Tensor, TensorType
@@ -32,7 +34,7 @@ INDEX = "index.json"
 _MAX_STRING_PADDING = 64 << 20
 _FREE_VALUES = 1 << 26
 _VALUES_PER_BYTE = 64
-_DENSE_VALUES_PER_BYTE = 4  # of INT2
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 
 Entry = dict[str, Any]
 Track = Callable[[Sequence[Any], str], Iterable[Any]]  # yields the items, and may show progress
@@ -58,23 +60,26 @@ def extract(
     only_model = (
         None if found else OpenedModel(window)
     )  # bad input is refused before anything is made
-    with unwinding(), filling(directory, ["members", "weights", "files", INDEX]) as root:
-        writer = _Writer(root, dequantize, track)
+    with (
+        unwinding(),
+        filling(directory, ["members", "weights", "files", INDEX]) as root,
+        TemporaryFile(dir=root) as models,
+    ):
+        writer = _Writer(root, models, dequantize, track)
         if only_model is not None:
             writer.write_model(only_model, window, None, "")
         writer.write_members(found)
-        listed = _lines(map(json.dumps, writer.members))
-        index = f'{{"members":{listed},"models":{_lines(writer.models)}}}\n'
-        (root / INDEX).write_text(index, "ascii")
+        _write_index(root / INDEX, writer.members, models)
     return Extracted(writer.files, writer.problems)
 
 
 class _Writer:
-    def __init__(self, root: Path, dequantize: bool, track: Track) -> None:
+    def __init__(self, root: Path, models: IO[bytes], dequantize: bool, track: Track) -> None:
+        """`models` takes their part of the index, which has to wait for that of the members."""
+        self._models = models
         self._root, self._dequantize, self._track = str(root), dequantize, track
         self._names: defaultdict[str, FileNames] = defaultdict(FileNames)
         self.members: list[Entry] = []
-        self.models: list[str] = []  # as JSON
         self.problems: list[str] = []
         self.files = 0
         self._sections: set[int] = set()
@@ -97,21 +102,17 @@ class _Writer:
     def write_model(
         self, model: OpenedModel, window: Window, member: str | None, subfolder: str
     ) -> None:
-        constants = [
-            Tensor(model, graph, index)
-            for graph in range(len(model.subgraphs))
-            for index in model.core.tensors_with_values(graph)
-        ]
-        keys = [self._identity(tensor) for tensor in constants]
-        self._reserve(model, window, dict(zip(keys, constants, strict=True)).values())
-        written: dict[Hashable, _Outcome] = {}
-        tensors = []
-        for tensor, key in zip(self._track(constants, "Weights"), keys, strict=True):
-            outcome = written.get(key) or self._save(tensor, "weights" + subfolder)
+        extraction = model.core.extraction(self._dequantize)
+        self._reserve(model, window, extraction)
+        outcomes: list[_Outcome] = []
+        for graph, index, first in self._track(extraction.constants(), "Weights"):
+            tensor = Tensor(model, graph, index)
             # A failure names its tensor, so it is not shared, unless finding it again is slow.
-            if outcome.file or tensor.dtype == TensorType.STRING:
-                written[key] = outcome
-            tensors.append(_describe(tensor, outcome))
+            is_repeat = first < len(outcomes)
+            if is_repeat and (outcomes[first].file or tensor.dtype == TensorType.STRING):
+                outcomes.append(outcomes[first])
+            else:
+                outcomes.append(self._save(tensor, "weights" + subfolder))
         files, failure = [], None
         try:
             packed = zip_members(window)
@@ -119,12 +120,13 @@ class _Writer:
             failure = self._note(str(error))
         else:
             files = [self._copy(file, "files" + subfolder)[0] for file in packed]
-        self.models.append(
-            f'{{"member":{json.dumps(member)},"tensors":{_lines(tensors)},'
-            f'"files":{_lines(map(json.dumps, files))},"error":{json.dumps(failure)}}}'
-        )
+        write, comma = self._models.write, ",\n" if self._models.tell() else ""
+        write(f'{comma}{{"member":{json.dumps(member)},"tensors":[\n'.encode())
+        with model.answering():
+            extraction.write_index(outcomes, write)
+        write(f'\n],"files":{_lines(files)},"error":{json.dumps(failure)}}}'.encode())
 
-    def _reserve(self, model: OpenedModel, window: Window, tensors: Iterable[Tensor]) -> None:
+    def _reserve(self, model: OpenedModel, window: Window, extraction: Extraction) -> None:
         """Limits the output, since many tensors can read one buffer and each gets a file."""
         size = model.facts["input_bytes"]
         # A bundle's models may share a weights section, which raises the limits only once.
@@ -134,28 +136,13 @@ class _Writer:
         allowance = _VALUES_PER_BYTE * (len(window.data) if is_shared else size)
         self._values_left += allowance
         self._padding_left += allowance
-        most_sparse = _FREE_VALUES + _VALUES_PER_BYTE * size
-        for tensor in tensors:
-            count = math.prod(tensor.shape)
-            # A tensor that claims more values cannot be read: the index lists it with an error.
-            expands = tensor.is_sparse or tensor.is_compressed
-            if 0 < count <= (most_sparse if expands else _DENSE_VALUES_PER_BYTE * size):
-                self._values_left -= count
-            if tensor.dtype == TensorType.STRING:
-                self._values_left -= tensor._facts["data_bytes"]
+        self._values_left -= extraction.value_count(_FREE_VALUES + _VALUES_PER_BYTE * size)
         if self._values_left < 0:
             raise ModelError(
                 f"{printable(model.name)} has constants that expand past the limit of "
                 f"{_FREE_VALUES:,} values and {_VALUES_PER_BYTE} for each byte. "
                 "Read those that you need with Tensor.numpy()."
             )
-
-    def _identity(self, tensor: Tensor) -> Hashable:
-        """Equal for tensors that read the same bytes in the same way."""
-        if tensor.is_sparse or tensor.is_compressed:
-            return tensor
-        scaling = tensor.quantization if self._dequantize else None
-        return tensor._facts["buffer_owner"], int(tensor.dtype), tensor.shape, scaling
 
     def _save(self, tensor: Tensor, folder: str) -> _Outcome:
         label = tensor_label(*place_of(tensor))
@@ -220,17 +207,19 @@ def _npy_header(dtype: np.dtype[Any], shape: tuple[int, ...]) -> tuple[bytes, st
     return header.getvalue(), str(dtype)
 
 
-def _describe(tensor: Tensor, outcome: _Outcome) -> str:
-    """Its line of the index. The core writes the scales, of which there can be millions."""
-    graph, index = place_of(tensor)
-    file, dtype, error = ("null" if text is None else json.dumps(text) for text in outcome)
-    return (
-        f'{{"subgraph":{graph},"index":{index},"name":{json.dumps(tensor.name)},'
-        f'"type":"{tensor.dtype.name}","shape":{list(tensor.shape)},'
-        f'"quantization":{model_of(tensor).structure.quantization_json(graph, index)},'
-        f'"file":{file},"dtype":{dtype},"error":{error}}}'
-    )
+def _write_index(path: Path, members: list[Entry], models: IO[bytes]) -> None:
+    """In ASCII, so that it reads the same in any encoding."""
+    models.seek(0)
+    with path.open("w", encoding="ascii") as index:
+        index.write(f'{{"members":{_lines(members)},"models":[\n')
+        for line in map(bytes.decode, models):
+            index.write(line if line.isascii() else _NOT_ASCII.sub(_escaped, line))
+        index.write("\n]}\n")
 
 
-def _lines(items: Iterable[str]) -> str:
-    return "[\n" + ",\n".join(items) + "\n]"
+def _escaped(match: re.Match[str]) -> str:
+    return json.dumps(match[0]).strip('"')
+
+
+def _lines(entries: list[Entry]) -> str:
+    return "[\n" + ",\n".join(map(json.dumps, entries)) + "\n]"
