@@ -8,7 +8,7 @@ from support.builder import GraphBuilder, quantized
 from support.corpus import EXAMPLE, MODELS, shared
 from tflite_analyzer._base.layout import WIDTH, Name, short, table
 from tflite_analyzer._cli import main
-from tflite_analyzer._screens.folding import fold_scopes
+from tflite_analyzer._core import fold_scopes
 
 TIMES = "\N{MULTIPLICATION SIGN}"
 SCREENS = [
@@ -196,5 +196,5 @@ def test_screens_fit_for_real_models_and_bundles(capsys):
 def test_scopes_that_would_print_alike_are_one_row():
     inner = "Qwen3ForCausalLM_model/Qwen3Model_model/Qwen3DecoderLayer_0/Qwen3Attention_self_attn"
     scopes = [f"LiteRTExportableModuleForDecoderOnlyLM{x}/{inner}" for x in ("Prefill", "Generate")]
-    rows = fold_scopes([(scopes[0], 5), ("head", 4), (scopes[1], 3)], str)
-    assert [(name.text, count) for name, count in rows] == [(scopes[0], 8), ("head", 4)]
+    rows = fold_scopes([(scopes[0], 5), ("head", 4), (scopes[1], 3)])
+    assert rows == [(scopes[0], 8, 1), ("head", 4, 1)]

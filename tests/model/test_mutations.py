@@ -108,7 +108,7 @@ def ask_core(model, original):
 
 def ask_python(model, original):
     assert format_summary(model.summary())
-    assert format_cost(model.cost())
+    assert format_cost(model._opened.core.cost_in_brief())
     assert format_size(model.size())
     assert format_memory(model.memory())
     assert format_weights(model._opened.core.weights_in_brief(None, lists_all=True))

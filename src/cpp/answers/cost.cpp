@@ -1,6 +1,9 @@
 #include "answers/cost.h"
 
 #include <map>
+#include <tuple>
+
+#include "analysis/grouping/alike.h"
 
 namespace tfa {
 namespace {
@@ -62,6 +65,37 @@ CostAnswer::CostAnswer(const ShapedModel& shaped, const Cost& cost, const fb::Si
   }
   macs_by_scope = roll_up(scopes, scope_macs);
   parameters_by_scope = roll_up(scopes, scope_parameters);
+}
+
+std::vector<CostAnswer::LikeOps> CostAnswer::costliest(size_t most) const {
+  const auto macs_of = [&](size_t i) { return ops[i].macs.value_or(0); };
+  std::vector<size_t> with_macs;
+  for (size_t i = 0; i < ops.size(); ++i) {
+    if (macs_of(i) != 0) with_macs.push_back(i);
+  }
+  const auto key_of = [&](size_t i) {
+    const OpRow& op = ops[i];
+    return std::tuple(op.subgraph, macs_of(i), op.read.bytes, op.type,
+                      name_pattern(scopes.path(op.scope)));
+  };
+  std::vector<LikeOps> rows;
+  for (const Alike& group : largest_alike(with_macs, key_of, macs_of)) {
+    if (rows.size() == most) break;
+    std::vector<std::string> paths;
+    WeightRead all = {};
+    for (const size_t i : group.members) {
+      paths.push_back(scopes.path(ops[i].scope));
+      all.parameters = saturating_add(all.parameters, ops[i].read.parameters);
+      all.bytes = saturating_add(all.bytes, ops[i].read.bytes);
+    }
+    const std::vector<std::string_view> names(paths.begin(), paths.end());
+    rows.push_back({.first = &ops[group.members[0]],
+                    .count = names.size(),
+                    .scope = common_name(names),
+                    .macs = group.amount,
+                    .read = all});
+  }
+  return rows;
 }
 
 }  // namespace tfa

@@ -31,9 +31,19 @@ struct CostAnswer {
     uint64_t parameters = 0;
     WeightTotal read = {};
   };
+  // Ops that cost the same, and whose scopes differ only in numbers.
+  struct LikeOps {
+    const OpRow* first;
+    size_t count;
+    std::string scope;
+    uint64_t macs = 0;  // this and what follows are of all together
+    WeightRead read = {};
+  };
 
   // `only` is null for the whole model, or a signature whose subgraph exists.
   explicit CostAnswer(const ShapedModel& model, const fb::SignatureDef* only = nullptr);
+
+  [[nodiscard]] std::vector<LikeOps> costliest(size_t most) const;
 
   std::optional<std::string_view> signature;
   WeightTotal read;

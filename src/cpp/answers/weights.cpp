@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <tuple>
 
-#include "analysis/grouping/names.h"
+#include "analysis/grouping/alike.h"
 
 namespace tfa {
 
@@ -34,29 +33,21 @@ WeightsAnswer::WeightsAnswer(const Model& model, const WeightKernels& kernels,
 }
 
 std::vector<std::vector<size_t>> WeightsAnswer::largest_groups() const {
-  using Key = std::tuple<uint64_t, Type, uint64_t, uint64_t, std::string>;
-  std::map<Key, std::vector<size_t>> alike;
+  std::vector<size_t> read;
   for (size_t i = 0; i < weights.constants.size(); ++i) {
-    const ConstantWeights& constant = weights.constants[i];
-    if (!constant.problem.empty()) continue;
-    const Tensor tensor = constant.first.tensor();
-    const Statistics& values = constant.statistics;
-    alike[{tensor.elements(), tensor.type(), values.nans, values.infinities,
-           name_pattern(tensor.name())}]
-        .push_back(i);
+    if (weights.constants[i].problem.empty()) read.push_back(i);
   }
+  const auto elements = [&](size_t i) { return weights.constants[i].first.tensor().elements(); };
+  const auto key_of = [&](size_t i) {
+    const Tensor tensor = weights.constants[i].first.tensor();
+    const Statistics& values = weights.constants[i].statistics;
+    return std::tuple(elements(i), tensor.type(), values.nans, values.infinities,
+                      name_pattern(tensor.name()));
+  };
   std::vector<std::vector<size_t>> groups;
-  for (auto& [key, group] : alike) {
-    if (group.size() >= kFewestFolded) {
-      groups.push_back(std::move(group));
-      continue;
-    }
-    for (const size_t i : group) groups.push_back({i});
+  for (Alike& group : largest_alike(read, key_of, elements)) {
+    groups.push_back(std::move(group.members));
   }
-  std::ranges::sort(groups, {}, [&](const std::vector<size_t>& group) {
-    const uint64_t each = weights.constants[group[0]].first.tensor().elements();
-    return std::pair(kSaturated - saturating_mul(each, group.size()), group[0]);
-  });
   return groups;
 }
 

@@ -102,6 +102,16 @@ Answer cost(const OpenModel& self, std::optional<size_t> signature) {
   return {self.model().bytes().size(), std::make_shared<CostAnswer>(self.shaped(), only)};
 }
 
+py::object cost_in_brief(const OpenModel& self, std::optional<size_t> signature) {
+  const fb::SignatureDef* only = signature_at(self.model(), signature);
+  const CostAnswer answer = [&] {
+    const py::gil_scoped_release no_gil;
+    return CostAnswer(self.shaped(), only);
+  }();
+  return to_data(self.model().bytes().size(),
+                 [&](JsonWriter& json) { write_in_brief(json, answer); });
+}
+
 Answer memory(const OpenModel& self, std::string_view name, std::optional<size_t> signature) {
   const Target* target = find_target(name);
   if (target == nullptr || (target->runtime != Runtime::kMicro && name != "litert")) {
@@ -184,6 +194,7 @@ void bind_answers(py::module_& module, ModelClass& model) {
   const py::keep_alive<0, 1> keeps_model;
   model.def("summary", summary, keeps_model)
       .def("cost", cost, "signature"_a = py::none(), keeps_model)
+      .def("cost_in_brief", cost_in_brief, "signature"_a = py::none())
       .def("memory", memory, "target"_a, "signature"_a = py::none(), keeps_model)
       .def("summary_with_embedder", summary_with_embedder, "embedder"_a, keeps_model,
            py::keep_alive<0, 2>())

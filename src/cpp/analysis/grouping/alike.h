@@ -10,23 +10,31 @@
 
 namespace tfa {
 
-// Groups positions whose `key_of` is equal. A few alike stay groups of one. The groups with the
-// most in all come first, given that each position of a group has the same `amount_of`.
+struct Alike {
+  std::vector<size_t> members;
+  uint64_t amount = 0;  // of all together
+};
+
+// Groups the positions whose `key_of` is equal, largest first. A few alike stay groups of one.
 template <typename KeyOf, typename AmountOf>
-std::vector<std::vector<size_t>> largest_alike(const std::vector<size_t>& positions, KeyOf key_of,
-                                               AmountOf amount_of) {
-  std::map<decltype(key_of(0)), std::vector<size_t>> alike;
-  for (const size_t i : positions) alike[key_of(i)].push_back(i);
-  std::vector<std::vector<size_t>> groups;
-  for (auto& [key, group] : alike) {
-    if (group.size() >= kFewestFolded) {
+std::vector<Alike> largest_alike(const std::vector<size_t>& positions, KeyOf key_of,
+                                 AmountOf amount_of) {
+  std::map<decltype(key_of(0)), Alike> by_key;
+  for (const size_t i : positions) {
+    Alike& group = by_key[key_of(i)];
+    group.members.push_back(i);
+    group.amount = saturating_add(group.amount, amount_of(i));
+  }
+  std::vector<Alike> groups;
+  for (auto& [key, group] : by_key) {
+    if (group.members.size() >= kFewestFolded) {
       groups.push_back(std::move(group));
       continue;
     }
-    for (const size_t i : group) groups.push_back({i});
+    for (const size_t i : group.members) groups.push_back({.members = {i}, .amount = amount_of(i)});
   }
-  std::ranges::sort(groups, {}, [&](const std::vector<size_t>& group) {
-    return std::pair(kSaturated - saturating_mul(amount_of(group[0]), group.size()), group[0]);
+  std::ranges::sort(groups, {}, [](const Alike& group) {
+    return std::pair(kSaturated - group.amount, group.members[0]);
   });
   return groups;
 }

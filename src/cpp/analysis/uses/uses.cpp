@@ -30,12 +30,12 @@ bool carries_mask(const Operator& op, bool only_added) {
          (!only_added && is_any(op, kChangesMask));
 }
 
-using Marks = std::vector<bool>;                   // by tensor
-using Bodies = std::unordered_map<size_t, Marks>;  // by subgraph
+using MaskMarks = std::vector<bool>;                   // by tensor
+using Bodies = std::unordered_map<size_t, MaskMarks>;  // by subgraph
 
 // Walks from the last op to the first. A composite's operand is marked if its body's input is.
-Marks mark_masks(const Subgraph& graph, bool only_added, const Bodies& bodies) {
-  Marks marks(graph.tensor_count());
+MaskMarks mark_masks(const Subgraph& graph, bool only_added, const Bodies& bodies) {
+  MaskMarks marks(graph.tensor_count());
   const auto is_marked = [&](int32_t tensor) { return graph.has_tensor(tensor) && marks[tensor]; };
   const auto mark = [&](int32_t tensor) {
     if (graph.has_tensor(tensor)) marks[tensor] = true;
@@ -48,7 +48,7 @@ Marks mark_masks(const Subgraph& graph, bool only_added, const Bodies& bodies) {
     }
     const Subgraph* body = decomposition_of(graph.model(), op);
     if (body == nullptr || !bodies.contains(body->index())) continue;
-    const Marks& inside = bodies.at(body->index());
+    const MaskMarks& inside = bodies.at(body->index());
     for (size_t position = 0; position < op.inputs().size(); ++position) {
       const int32_t input = body->inputs().at_or(position, -1);
       if (body->has_tensor(input) && inside[input]) mark(op.input(position));
@@ -87,7 +87,7 @@ std::vector<int32_t> before_softmax(const Subgraph& graph, bool only_added) {
     if (body == nullptr || bodies.contains(body->index())) continue;
     bodies[body->index()] = mark_masks(*body, only_added, {});
   }
-  const Marks marks = mark_masks(graph, only_added, bodies);
+  const MaskMarks marks = mark_masks(graph, only_added, bodies);
   std::vector<int32_t> tensors;
   for (int32_t i = 0; graph.has_tensor(i); ++i) {
     if (marks[i]) tensors.push_back(i);

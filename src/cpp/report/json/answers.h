@@ -38,6 +38,7 @@ void write_answer(JsonWriter& json, const WeightsAnswer& answer);
 
 // Only what the screen shows, with like things folded, where the whole would keep Python busy.
 void write_in_brief(JsonWriter& json, const CheckAnswer& check);
+void write_in_brief(JsonWriter& json, const CostAnswer& answer);
 void write_in_brief(JsonWriter& json, const WeightsAnswer& answer, bool lists_all);
 
 // As fields of the object that is open.

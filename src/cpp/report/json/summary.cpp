@@ -1,6 +1,7 @@
 // The summary and the cost, which share their totals.
 #include "answers/summary.h"
 
+#include "analysis/grouping/scope_rows.h"
 #include "answers/cost.h"
 #include "describe/json_values.h"
 #include "report/json/answers.h"
@@ -74,6 +75,39 @@ void write_shares(JsonWriter& json, const std::vector<ScopeShare>& shares, std::
   });
 }
 
+void write_whole_cost(JsonWriter& json, const CostAnswer& answer) {
+  write_totals(json, answer.totals);
+  json.field("weight_bytes", answer.read.bytes);
+  json.field("signature", answer.signature);
+  json.key("signatures").objects(answer.signatures, [&](const EntryPoint& each) {
+    write_entry_point(json, each);
+  });
+}
+
+void write_types(JsonWriter& json, const CostAnswer& answer) {
+  json.key("by_type").objects(answer.by_type, [&](const CostAnswer::TypeRow& row) {
+    json.field("type", row.type);
+    json.field("ops", row.ops);
+    json.field("macs", row.macs);
+    json.field("parameters", row.parameters);
+    json.field("parameters_read", row.read.parameters);
+    json.field("weight_bytes", row.read.bytes);
+  });
+}
+
+void write_folded(JsonWriter& json, const std::vector<ScopeShare>& shares) {
+  std::vector<ScopeRow> rows;
+  rows.reserve(shares.size());
+  for (const auto& [scope, amount] : shares) rows.push_back({.name = scope, .amount = amount});
+  json.array(fold_scopes(rows), [&](const ScopeRow& row) {
+    json.array([&] {
+      json.value(row.name);
+      json.value(row.amount);
+      json.value(row.scopes);
+    });
+  });
+}
+
 }  // namespace
 
 void write_answer(JsonWriter& json, const SummaryAnswer& answer) {
@@ -119,12 +153,7 @@ void write_answer(JsonWriter& json, const SummaryAnswer& answer) {
 
 void write_answer(JsonWriter& json, const CostAnswer& answer) {
   json.object([&] {
-    write_totals(json, answer.totals);
-    json.field("weight_bytes", answer.read.bytes);
-    json.field("signature", answer.signature);
-    json.key("signatures").objects(answer.signatures, [&](const EntryPoint& each) {
-      write_entry_point(json, each);
-    });
+    write_whole_cost(json, answer);
     json.key("ops").objects(answer.ops, [&](const CostAnswer::OpRow& row) {
       json.field("subgraph", row.subgraph);
       json.field("op", row.op);
@@ -137,16 +166,29 @@ void write_answer(JsonWriter& json, const CostAnswer& answer) {
       if (row.macs_per_run) json.field("macs_per_run", row.macs_per_run);
       if (row.called_macs != 0) json.field("called_macs", row.called_macs);
     });
-    json.key("by_type").objects(answer.by_type, [&](const CostAnswer::TypeRow& row) {
-      json.field("type", row.type);
-      json.field("ops", row.ops);
+    write_types(json, answer);
+    write_shares(json.key("macs_by_scope"), answer.macs_by_scope, "macs");
+    write_shares(json.key("parameters_by_scope"), answer.parameters_by_scope, "parameters");
+  });
+}
+
+void write_in_brief(JsonWriter& json, const CostAnswer& answer) {
+  constexpr size_t kMostOps = 10;
+  json.object([&] {
+    write_whole_cost(json, answer);
+    write_types(json, answer);
+    json.key("costliest").objects(answer.costliest(kMostOps), [&](const CostAnswer::LikeOps& row) {
+      json.field("subgraph", row.first->subgraph);
+      json.field("op", row.first->op);
+      json.field("type", row.first->type);
+      json.field("count", row.count);
+      json.field("scope", row.scope);
       json.field("macs", row.macs);
-      json.field("parameters", row.parameters);
       json.field("parameters_read", row.read.parameters);
       json.field("weight_bytes", row.read.bytes);
     });
-    write_shares(json.key("macs_by_scope"), answer.macs_by_scope, "macs");
-    write_shares(json.key("parameters_by_scope"), answer.parameters_by_scope, "parameters");
+    write_folded(json.key("macs_by_scope"), answer.macs_by_scope);
+    write_folded(json.key("parameters_by_scope"), answer.parameters_by_scope);
   });
 }
 

@@ -1,9 +1,10 @@
-"""What the screens of `check` and `weights` get: only what they show. It is not public."""
+"""What the screens of `check`, `cost` and `weights` get: only what they show. It is not public."""
 
 from typing import TypedDict
 
 from .check import Verdict
 from .common import Finding, TensorRef
+from .cost import WholeCost
 from .weights import UnreadConstant
 
 
@@ -41,6 +42,28 @@ class BriefVerdict(Verdict, _DelegateTotals):
 class BriefCheck(TypedDict):
     entries: list[Entry]
     targets: list[BriefVerdict]
+
+
+ScopeRow = tuple[str, int, int]  # a name, the amount of all its scopes, and how many they are
+
+
+class LikeOps(TypedDict):
+    """At the place of the first, with the figures of all together."""
+
+    subgraph: int
+    op: int
+    type: str
+    count: int
+    scope: str
+    macs: int
+    parameters_read: int
+    weight_bytes: int
+
+
+class BriefCost(WholeCost):
+    costliest: list[LikeOps]
+    macs_by_scope: list[ScopeRow]
+    parameters_by_scope: list[ScopeRow]
 
 
 class Counts(TypedDict):

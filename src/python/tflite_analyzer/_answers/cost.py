@@ -54,11 +54,14 @@ class ScopeParameters(TypedDict):
     parameters: int
 
 
-class Cost(Totals):
+class WholeCost(Totals):
     weight_bytes: int
     signature: str | None
     signatures: list[EntryPoint]
-    ops: list[OpCost]
     by_type: list[TypeCost]
+
+
+class Cost(WholeCost):
+    ops: list[OpCost]
     macs_by_scope: list[ScopeMacs]
     parameters_by_scope: list[ScopeParameters]

@@ -1,11 +1,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from heapq import nlargest
 from typing import TYPE_CHECKING
 
 from .._base.layout import (
-    Cell,
     Name,
     amount,
     in_subgraph,
@@ -16,10 +14,11 @@ from .._base.layout import (
     size,
     table,
 )
-from .folding import fold, fold_scopes, folded_name, legend
+from .folding import legend, named_scopes, times
 
 if TYPE_CHECKING:
-    from .._answers.cost import Cost, OpCost, Totals, TypeCost
+    from .._answers.brief import BriefCost, LikeOps
+    from .._answers.cost import Totals, TypeCost
 
 _MOST_ROWS = 12
 _CONVENTION = [
@@ -52,28 +51,12 @@ def _exact(count: int | None) -> str:
     return amount(count) if count is None or count < 1000 else f"{amount(count)} ({count:,})"
 
 
-def _figures(rows: Sequence[TypeCost | OpCost], total: int) -> tuple[str, ...]:
-    macs = None if rows[0]["macs"] is None else sum(row["macs"] or 0 for row in rows)
-    parameters = sum(row["parameters_read"] for row in rows)
-    weights = sum(row["weight_bytes"] for row in rows)
-    return amount(macs), percent(macs or 0, total), amount(parameters), size(weights)
+def _name(ops: LikeOps) -> Name:
+    place = f"{in_subgraph(ops['subgraph'])}Op#{ops['op']} {short(ops['type'], 20)} "
+    return Name(ops["scope"], place, times(ops["count"]))
 
 
-def _costliest(ops: list[OpCost]) -> list[tuple[Name, list[OpCost]]]:
-    groups = fold(
-        (op for op in ops if op["macs"]),
-        lambda op: op["scope"],
-        lambda op: (op["subgraph"], op["type"], op["macs"], op["weight_bytes"]),
-    )
-    rows = []
-    for group in nlargest(10, groups, lambda group: (group[0]["macs"] or 0) * len(group)):
-        first = group[0]
-        place = f"{in_subgraph(first['subgraph'])}Op#{first['op']} {short(first['type'], 20)} "
-        rows.append((folded_name([op["scope"] for op in group], place), group))
-    return rows
-
-
-def _totals(data: Cost) -> list[tuple[str, str]]:
+def _totals(data: BriefCost) -> list[tuple[str, str]]:
     macs = _exact(data["macs"])
     if len(data["signatures"]) > 1:
         macs += ", with each signature run once; --signature picks one"
@@ -83,14 +66,17 @@ def _totals(data: Cost) -> list[tuple[str, str]]:
     return rows + [("Note", caveat) for caveat in caveats(data)]
 
 
-def format_cost(data: Cost) -> str:
+def format_cost(data: BriefCost) -> str:
     total = data["macs"] or 0
 
     def work(macs: int | None) -> tuple[str, str]:
         return amount(macs), percent(macs or 0, total)
 
-    def ranking(title: str, rows: Sequence[tuple[Cell, Sequence[TypeCost | OpCost]]]) -> list[str]:
-        cells = [(name, *_figures(group, total)) for name, group in rows]
+    def ranking(title: str, rows: Sequence[tuple[Name, TypeCost | LikeOps]]) -> list[str]:
+        cells = [
+            (name, *work(row["macs"]), amount(row["parameters_read"]), size(row["weight_bytes"]))
+            for name, row in rows
+        ]
         header = (title, "MACs", "share", "parameters", "weights")
         return table([header, *cells], "<>>>>", _MOST_ROWS + 1) if cells else []
 
@@ -105,13 +91,11 @@ def format_cost(data: Cost) -> str:
         for s in data["signatures"]
     ]
     types = [
-        (Name(t["type"]), [t]) for t in data["by_type"] if t["macs"] != 0 or t["parameters_read"]
+        (Name(t["type"]), t) for t in data["by_type"] if t["macs"] != 0 or t["parameters_read"]
     ]
-    costliest = _costliest(data["ops"])
-    macs = fold_scopes(((row["scope"], row["macs"]) for row in data["macs_by_scope"]), amount)
-    parameters = fold_scopes(
-        ((row["scope"], row["parameters"]) for row in data["parameters_by_scope"]), amount
-    )
+    costliest = [(_name(ops), ops) for ops in data["costliest"]]
+    macs = named_scopes(data["macs_by_scope"])
+    parameters = named_scopes(data["parameters_by_scope"])
     names = [name for name, _ in (*macs, *parameters, *costliest)]
     return sections(
         labelled(_totals(data)),

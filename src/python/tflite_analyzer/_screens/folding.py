@@ -8,9 +8,10 @@ from itertools import groupby, islice
 from typing import TYPE_CHECKING, TypeVar
 
 from .. import _core
-from .._base.layout import WIDEST_NAME, Name, counted, listed, short
+from .._base.layout import Name, counted, listed
 
 if TYPE_CHECKING:
+    from .._answers.brief import ScopeRow
     from .._answers.common import Finding
 
 T = TypeVar("T")
@@ -45,27 +46,12 @@ def ranges(positions: list[int]) -> str:
     return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
-def folded_name(names: Sequence[str], before: str = "") -> Name:
-    return Name(_core.common_name(names), before, times(len(names)))
+def folded_name(names: Sequence[str]) -> Name:
+    return Name(_core.common_name(names), after=times(len(names)))
 
 
-def fold_scopes(
-    rows: Iterable[tuple[str, int]], show: Callable[[int], str]
-) -> list[tuple[Name, int]]:
-    """Each scope's amount, added up where `show` gives the same. Largest first.
-
-    Scopes that would print alike, such as one layer in two signatures, are one row.
-    """
-    by_label: dict[str, tuple[str, int]] = {}
-    for scope, count in rows:
-        label = short(scope, WIDEST_NAME)
-        first, total = by_label.get(label, (scope, 0))
-        by_label[label] = first, total + count
-    folded = [
-        (folded_name([scope or "(no scope)" for scope, _ in group]), sum(n for _, n in group))
-        for group in fold(by_label.values(), lambda row: row[0], lambda row: show(row[1]))
-    ]
-    return sorted(folded, key=lambda row: -row[1])
+def named_scopes(rows: Iterable[ScopeRow]) -> list[tuple[Name, int]]:
+    return [(Name(name, after=times(scopes)), amount) for name, amount, scopes in rows]
 
 
 def legend(*names: Name) -> list[str]:

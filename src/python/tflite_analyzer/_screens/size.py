@@ -15,7 +15,8 @@ from .._base.layout import (
     size,
     table,
 )
-from .folding import fold_scopes, legend, times
+from .._core import fold_scopes
+from .folding import legend, named_scopes, times
 
 if TYPE_CHECKING:
     from .._answers.size import LikeTensors, Savings, Size
@@ -64,8 +65,8 @@ def format_size(data: Size) -> str:
         tensors = counted(data["external_tensors"], "tensor")
         heading.append(f"Note       the data of {tensors} is not in this file, and is not counted")
     types = [(short(row["type"]), row["bytes"], "") for row in data["by_type"]]
-    by_scope = ((row["scope"], row["bytes"]) for row in data["by_scope"])
-    scopes = [(name, count, "") for name, count in fold_scopes(by_scope, size)]
+    by_scope = fold_scopes([(row["scope"], row["bytes"]) for row in data["by_scope"]])
+    scopes = [(name, count, "") for name, count in named_scopes(by_scope)]
     largest = [_tensor_row(group) for group in data["largest_groups"][:_MOST_ROWS]]
     notes = ["Shared data counts once, at the first op that reads it."] if types else []
     if data["sampled_bytes"]:
