@@ -36,10 +36,11 @@ enum Trait : uint8_t {
 // The inputs that are feature maps, a bit for each position. The last bit stands for all later
 // ones too. The other inputs are parameters, weights and biases.
 using FeatureMaps = uint8_t;
+inline constexpr FeatureMaps kAllInputs = 0xFF;
 
 struct OpRule {
   std::vector<Op> ops;
-  FeatureMaps feature_maps;
+  FeatureMaps feature_maps = kAllInputs;
   unsigned traits = 0;
   Obstacle (*check)(const Candidate&) = nullptr;
   std::string_view name = {};

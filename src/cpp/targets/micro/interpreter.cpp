@@ -104,7 +104,9 @@ Obstacle has_operands(const Kernel& kernel, const Node& n) {
     return {concat("the kernel takes ", kernel.outputs, " outputs, and it has ", outputs.size())};
   }
   for (size_t i = 0; i < kernel.inputs.least; ++i) {
-    if ((kernel.may_lack >> i & 1) == 0 && !n.graph.has_tensor(inputs[i]))
+    if (n.graph.has_tensor(inputs[i])) continue;
+    if (kernel.required.empty() ||
+        std::ranges::count(kernel.required, n.op.facts().operand_name(i)) != 0)
       return is_present(n.in(i));
   }
   return kernel.outputs.least == 0 ? Obstacle{} : is_present(n.out());

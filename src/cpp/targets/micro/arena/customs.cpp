@@ -36,22 +36,32 @@ class Settings {
 
 void prepare_detection(const Node& node) {
   const Settings settings(node);
+  const Tensor class_scores = node.input(1);
   const Amount boxes = dim(node.input(), 1);
-  const Amount row = boxes * 4;
+  const Amount per_box = boxes * sizeof(float);  // a score or an index for each
   const Amount most = settings.named("max_detections");
-  const Amount scores = dim(node.input(1), 1) * dim(node.input(1), 2) * 4;
-  for (const Amount bytes :
-       {boxes, row * 4, scores, row, row, row * most, row * most, row, row * most,
-        row * std::max(settings.named("num_classes"), most), row * std::min(boxes, most)}) {
-    node.scratch(bytes);
+  for (const Amount bytes : {
+           boxes,                                                        // active candidates
+           per_box * 4,                                                  // decoded corners
+           dim(class_scores, 1) * dim(class_scores, 2) * sizeof(float),  // all scores
+           per_box,                                                      // one class's scores
+           per_box,                                                      // kept scores
+           per_box * most,                                               // scores after suppression
+           per_box * most,                                               // sorted scores
+           per_box,                                                      // kept indices
+           per_box * most,                                               // sorted indices
+           per_box * std::max(settings.named("num_classes"), most),      // a working buffer
+           per_box * std::min(boxes, most),                              // selected boxes
+       }) {
+    node.request_scratch(bytes);
   }
 }
 
 // The address and the size of each operand.
 void prepare_ethos_u(const Node& node) {
   const Amount operands = node.op.inputs().size() + node.op.outputs().size();
-  node.scratch(operands * sizeof(uint64_t));
-  node.scratch(operands * node.size(kPointer));
+  node.request_scratch(operands * sizeof(uint64_t));
+  node.request_scratch(operands * node.size(kPointer));
 }
 
 // Remembered, because a crafted file can name one tensor as many outputs.
@@ -68,13 +78,14 @@ void prepare_decode(const Node& node) {
   const size_t outputs = node.op.outputs().size();
   node.keep(node.size(kPointer) * outputs);
   for (size_t i = 0; i < outputs; ++i) {
+    // The inputs come in pairs: the encoded data, and a header that starts with the method.
     const Bytes header = node.input((2 * i) + 1).data();
     const auto method = header.empty() ? uint8_t{kLookup} : static_cast<uint8_t>(header[0]);
     if (method != kPruned) {
-      node.keep(node.size(method == kHuffman ? Size{28, 56} : Size{36, 72}));
+      node.keep(method == kHuffman ? kDecodeStateHuffman : kDecodeStateLut);
       continue;
     }
-    node.keep(node.size({40, 80}));
+    node.keep(kDecodeStatePrune);
     const Tensor output = node.output(i);
     const size_t channels = output.quantization().scales().size();
     if (channels > 1 && is_asymmetric(node.ledger, output)) node.keep(channels);
@@ -82,7 +93,7 @@ void prepare_decode(const Node& node) {
 }
 
 Amount ring_buffer(const Node& node, Amount capacity) {
-  return node.size({24, 40}) + (capacity * 2 * sizeof(int16_t));
+  return node.size(kCircularBuffer) + (capacity * 2 * sizeof(int16_t));
 }
 
 // How many slices the input has, if each spans its last `axes` axes.
@@ -94,22 +105,28 @@ Amount slices(const Tensor& input, size_t axes) {
 
 void keep_ring_buffers(const Node& node, Amount capacity) {
   const Amount count = slices(node.input(), 1);
-  node.ledger.keep_each(2, count * node.size(kPointer));
-  node.ledger.keep_each(count, ring_buffer(node, capacity));
+  node.keep_each(2, count * node.size(kPointer));
+  node.keep_each(count, ring_buffer(node, capacity));
 }
 
 void prepare_delay(const Node& node) {
-  keep_ring_buffers(node, last_dim(node.input()) + Settings(node).at(0));
+  const Amount delay_length = Settings(node).at(0);
+  keep_ring_buffers(node, last_dim(node.input()) + delay_length);
 }
 
 void prepare_framer(const Node& node) {
   const Settings settings(node);
-  keep_ring_buffers(node, round_up(settings.at(0), settings.at(1)));
+  const Amount frame_size = settings.at(0);
+  const Amount frame_step = settings.at(1);
+  keep_ring_buffers(node, round_up(frame_size, frame_step));
 }
 
 void init_stacker(const Node& node) {
   const Settings settings(node);
-  node.keep(ring_buffer(node, settings.at(0) * (settings.at(1) + settings.at(2) + 1)));
+  const Amount channels = settings.at(0);
+  const Amount left_context = settings.at(1);
+  const Amount right_context = settings.at(2);
+  node.keep(ring_buffer(node, channels * (left_context + right_context + 1)));
 }
 
 Amount sample_bytes(const Node& node) { return node.takes(Type::INT16) ? 2 : 4; }
@@ -117,27 +134,34 @@ Amount sample_bytes(const Node& node) { return node.takes(Type::INT16) ? 2 : 4; 
 void prepare_overlap_add(const Node& node) {
   const Amount count = slices(node.input(), 2);
   node.keep(count * node.size(kPointer));
-  node.ledger.keep_each(count, last_dim(node.input()) * sample_bytes(node));
+  node.keep_each(count, last_dim(node.input()) * sample_bytes(node));
 }
+
+Amount fft_length(const Node& node) { return Settings(node).at(1); }
 
 // KISS FFT's two headers, and its tables of complex numbers.
 Amount fft_state(const Node& node) {
-  const uint64_t half = Settings(node).at(1).value / 2;
+  const uint64_t half = fft_length(node).value / 2;
   const Amount numbers = Amount(half) + half + (half / 2);
-  return node.size({276, 288}) + (numbers * 2 * sample_bytes(node));
+  return node.size(kKissFftHeaders) + (numbers * 2 * sample_bytes(node));
 }
 
 void init_rfft(const Node& node) { node.keep(fft_state(node)); }
-void prepare_rfft(const Node& node) { node.scratch(Settings(node).at(1) * sample_bytes(node)); }
+void prepare_rfft(const Node& node) { node.request_scratch(fft_length(node) * sample_bytes(node)); }
 
 void init_irfft(const Node& node) {
-  node.keep(fft_state(node) + (node.takes(Type::FLOAT32) ? node.size({8, 16}) : 0));
+  node.keep(fft_state(node) + (node.takes(Type::FLOAT32) ? node.size(kIrfftFloatState) : 0));
 }
 
 void init_filter_bank(const Node& node) {
-  node.keep((Settings(node).at(0) + 1) * sizeof(uint64_t));
+  const Amount channels = Settings(node).at(0);
+  node.keep((channels + 1) * sizeof(uint64_t));
 }
-void init_subtraction(const Node& node) { node.keep(Settings(node).at(4) * sizeof(uint32_t)); }
+
+void init_subtraction(const Node& node) {
+  const Amount channels = Settings(node).at(4);
+  node.keep(channels * sizeof(uint32_t));
+}
 
 struct CustomRow {
   std::string_view name;
@@ -145,24 +169,28 @@ struct CustomRow {
 };
 
 constexpr CustomRow kCustomRows[] = {
-    {"CIRCULAR_BUFFER", {{}, {8}}},
-    {"SignalDelay", {{}, {20, 32}, "io", prepare_delay}},
-    {"SignalEnergy", {{}, {8}}},
+    {"CIRCULAR_BUFFER", {.op_data = {8}}},
+    {"SignalDelay", {.op_data = {.on_32_bit = 20, .on_64_bit = 32}, .prepare = prepare_delay}},
+    {"SignalEnergy", {.op_data = {8}}},
     {"SignalFftAutoScale", {}},
-    {"SignalFilterBank", {{}, {36, 64}, "io", nullptr, init_filter_bank}},
-    {"SignalFilterBankLog", {{}, {8}}},
-    {"SignalFilterBankSpectralSubtraction", {{}, {44, 56}, "io", nullptr, init_subtraction}},
+    {"SignalFilterBank", {.op_data = {.on_32_bit = 36, .on_64_bit = 64}, .init = init_filter_bank}},
+    {"SignalFilterBankLog", {.op_data = {8}}},
+    {"SignalFilterBankSpectralSubtraction",
+     {.op_data = {.on_32_bit = 44, .on_64_bit = 56}, .init = init_subtraction}},
     {"SignalFilterBankSquareRoot", {}},
-    {"SignalFramer", {{}, {28, 40}, "io", prepare_framer}},
-    {"SignalIrfft", {{}, {24, 32}, "io", nullptr, init_irfft}},
-    {"SignalOverlapAdd", {{}, {24, 32}, "io", prepare_overlap_add}},
-    {"SignalPCAN", {{}, {4}}},
-    {"SignalRfft", {{}, {32, 48}, "io", prepare_rfft, init_rfft}},
-    {"SignalStacker", {{}, {36, 56}, "io", nullptr, init_stacker}},
-    {"SignalWindow", {{}, {8}}},
-    {"TFLM_DECODE", {{}, {}, "io", prepare_decode}},
-    {"TFLite_Detection_PostProcess", {{}, {112}, "i", prepare_detection}},
-    {"ethos-u", {{}, {12}, "0", prepare_ethos_u}},
+    {"SignalFramer", {.op_data = {.on_32_bit = 28, .on_64_bit = 40}, .prepare = prepare_framer}},
+    {"SignalIrfft", {.op_data = {.on_32_bit = 24, .on_64_bit = 32}, .init = init_irfft}},
+    {"SignalOverlapAdd",
+     {.op_data = {.on_32_bit = 24, .on_64_bit = 32}, .prepare = prepare_overlap_add}},
+    {"SignalPCAN", {.op_data = {4}}},
+    {"SignalRfft",
+     {.op_data = {.on_32_bit = 32, .on_64_bit = 48}, .init = init_rfft, .prepare = prepare_rfft}},
+    {"SignalStacker", {.op_data = {.on_32_bit = 36, .on_64_bit = 56}, .init = init_stacker}},
+    {"SignalWindow", {.op_data = {8}}},
+    {"TFLM_DECODE", {.prepare = prepare_decode}},
+    {"TFLite_Detection_PostProcess",
+     {.op_data = {112}, .borrows = inputs_only, .prepare = prepare_detection}},
+    {"ethos-u", {.op_data = {12}, .borrows = first_input_only, .prepare = prepare_ethos_u}},
 };
 
 }  // namespace

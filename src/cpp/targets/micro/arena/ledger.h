@@ -1,13 +1,17 @@
-// Follows TFLite Micro's allocator while kernels take memory from it.
+// Follows TFLite Micro's allocator while kernels take memory from it. They have three ways:
+//
+//   keep             AllocatePersistentBuffer: from the arena's tail, for good
+//   borrow           AllocateTempInputTensor and its like: from above the head, until Prepare ends
+//   request_scratch  RequestScratchBufferInArena: planned in the head, among the activations
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 #include <map>
-#include <string_view>
 #include <vector>
 
 #include "analysis/memory/memory.h"
+#include "targets/micro/arena/sizes.h"
 #include "targets/micro/arena/total.h"
 
 namespace tfa::micro::arena {
@@ -31,29 +35,20 @@ constexpr Amount round_up(Amount amount, Amount step) {
   return amount + (step.value - (amount.value % step.value));
 }
 
-// The size of one of Micro's structures with 32-bit pointers, and in the Python package. That has
-// 64-bit pointers and USE_TFLM_COMPRESSION, and a later revision's FULLY_CONNECTED options.
-struct Size {
-  uint16_t narrow = 0;
-  uint16_t wide = narrow;
-  uint16_t for_compression = 0;  // what USE_TFLM_COMPRESSION adds to `narrow`
-};
-
-inline constexpr Size kPointer{4, 8};
-inline constexpr Size kEvalTensor{12, 24};
-
+// The bytes of a TfLiteIntArray.
 inline Amount int_array(Amount length) { return (length + 1) * 4; }
 inline Amount dim(const Tensor& tensor, size_t axis) { return tensor.shape().at_or(axis, 0); }
 inline Amount last_dim(const Tensor& tensor) { return dim(tensor, tensor.rank() - 1); }
 
 struct Ledger {
   [[nodiscard]] Amount size(Size of) const {
-    return is_wide ? of.wide : of.narrow + (has_compression ? of.for_compression : 0);
+    return is_64_bit ? of.on_64_bit : of.on_32_bit + (has_compression ? of.for_compression : 0);
   }
   // Takes from the tail, which starts at an aligned end and grows downward.
   void keep(Amount bytes, Amount alignment = kAlignment) {
     tail = round_up(tail + bytes, alignment);
   }
+  // `count` buffers of `bytes`, each aligned.
   void keep_each(Amount count, Amount bytes) {
     if (count == 0) return;
     keep(bytes);
@@ -63,11 +58,11 @@ struct Ledger {
   void borrow(Amount bytes, Amount alignment) { top = round_up(top, alignment) + bytes; }
 
   Kernels kernels = Kernels::kReference;
-  bool is_wide = false;
+  bool is_64_bit = false;
   bool has_compression = false;  // the model needs a build with USE_TFLM_COMPRESSION
 
   Amount tail = 0;
-  Amount top = 0;
+  Amount top = 0;  // where the borrowed bytes end
   std::vector<ScratchBuffer> scratch;
   // By subgraph and tensor, the resource variable that a prepared VAR_HANDLE names.
   std::map<std::pair<size_t, int32_t>, size_t> handles;
@@ -75,9 +70,22 @@ struct Ledger {
   std::map<const fb::Tensor*, bool> is_asymmetric;
 };
 
+// Calls `take(bytes, alignment)` for the parts of a TfLiteTensor.
+void for_tensor_parts(const Ledger& ledger, const Tensor& tensor, auto take) {
+  const Amount pointer = ledger.size(kPointer);
+  take(ledger.size(kTfLiteTensor), pointer);
+  const Quantization quantization = tensor.quantization();
+  if (quantization.scales().empty() || quantization.zero_points().empty()) return;
+  take(ledger.size(kAffineQuantization), pointer);
+  take(int_array(quantization.scales().size()), sizeof(int32_t));
+}
+
 // An op, while its kernel's Init or Prepare runs.
 struct Node {
-  [[nodiscard]] Tensor input(size_t position = 0) const { return graph.input(op, position); }
+  [[nodiscard]] Tensor input(size_t position) const { return graph.input(op, position); }
+  [[nodiscard]] Tensor input() const { return graph.input(op, Role::kInput); }
+  [[nodiscard]] Tensor weights() const { return graph.input(op, Role::kWeights); }
+  [[nodiscard]] Tensor bias() const { return graph.input(op, Role::kBias); }
   [[nodiscard]] Tensor output(size_t position = 0) const { return graph.output(op, position); }
   [[nodiscard]] bool takes(Type type) const { return input().type() == type; }
   [[nodiscard]] bool is_cmsis() const { return ledger.kernels != Kernels::kReference; }
@@ -85,45 +93,35 @@ struct Node {
   [[nodiscard]] Amount size(Size of) const { return ledger.size(of); }
 
   void keep(Amount bytes) const { ledger.keep(bytes); }
-  void scratch(Amount bytes) const {
+  void keep(Size structure) const { keep(size(structure)); }
+  void keep_each(Amount count, Amount bytes) const { ledger.keep_each(count, bytes); }
+
+  void request_scratch(Amount bytes) const {
     ledger.scratch.push_back({static_cast<uint32_t>(graph.index()), index, bytes.value});
   }
-  void scratch_if_any(Amount bytes) const {
-    if (bytes != 0) scratch(bytes);
+  void request_scratch_if_any(Amount bytes) const {
+    if (bytes != 0) request_scratch(bytes);
   }
-  // Borrows a TfLiteTensor for each operand named: a digit is that input, `i` is every input and
-  // `o` every output.
-  void open(std::string_view operands) const;
+
+  // A TfLiteTensor for each that exists. One that a kernel asks for twice takes room twice.
+  void borrow(std::initializer_list<Tensor> tensors) const {
+    for (const Tensor& tensor : tensors) {
+      if (!tensor.exists()) continue;
+      for_tensor_parts(ledger, tensor,
+                       [&](Amount bytes, Amount alignment) { ledger.borrow(bytes, alignment); });
+    }
+  }
+  void borrow_inputs() const {
+    for (const int32_t tensor : op.inputs()) borrow({graph.tensor(tensor)});
+  }
+  void borrow_outputs() const {
+    for (const int32_t tensor : op.outputs()) borrow({graph.tensor(tensor)});
+  }
 
   Ledger& ledger;
   const Subgraph& graph;
   Operator op;
   uint32_t index;
 };
-
-// Calls `take(bytes, alignment)` for the parts of a TfLiteTensor.
-void for_tensor_parts(const Ledger& ledger, const Tensor& tensor, auto take) {
-  const Amount pointer = ledger.size(kPointer);
-  take(ledger.size({40, 64}), pointer);
-  const Quantization quantization = tensor.quantization();
-  if (quantization.scales().empty() || quantization.zero_points().empty()) return;
-  take(ledger.size({12, 24}), pointer);
-  take(int_array(quantization.scales().size()), 4);
-}
-
-inline void Node::open(std::string_view operands) const {
-  const auto open_one = [&](int32_t tensor) {
-    if (!graph.has_tensor(tensor)) return;
-    for_tensor_parts(ledger, graph.tensor(tensor),
-                     [&](Amount bytes, Amount alignment) { ledger.borrow(bytes, alignment); });
-  };
-  for (const char operand : operands) {
-    if (operand == 'i' || operand == 'o') {
-      for (const int32_t tensor : operand == 'i' ? op.inputs() : op.outputs()) open_one(tensor);
-    } else {
-      open_one(op.input(static_cast<size_t>(operand - '0')));
-    }
-  }
-}
 
 }  // namespace tfa::micro::arena

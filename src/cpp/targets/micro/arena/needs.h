@@ -7,15 +7,29 @@
 
 namespace tfa::micro::arena {
 
+// What most kernels borrow in Prepare, and the common exceptions.
+inline void all_operands(const Node& node) {
+  node.borrow_inputs();
+  node.borrow_outputs();
+}
+inline void inputs_only(const Node& node) { node.borrow_inputs(); }
+inline void first_input_only(const Node& node) { node.borrow({node.input()}); }
+inline void first_input_and_outputs(const Node& node) {
+  node.borrow({node.input()});
+  node.borrow_outputs();
+}
+inline void no_operands(const Node& /*node*/) {}
+
+// In the order in which the kernel takes them.
 struct Needs {
   using Step = void (*)(const Node&);
 
-  Size options = {};
-  Size data = {};                 // taken first in Init
-  std::string_view opens = "io";  // in Prepare; see Node::open
-  Step prepare = nullptr;         // what else Prepare takes
+  Size options = {};              // the op's parsed options, such as TfLiteAddParams
+  Size op_data = {};              // the kernel's OpData, which Init keeps
+  uint16_t cmsis_op_data = 0;     // the bytes that CMSIS-NN's kernel adds to `op_data`
   Step init = nullptr;            // what else Init takes
-  uint16_t cmsis_data = 0;        // what CMSIS-NN's kernel adds to `data`
+  Step borrows = all_operands;    // the tensors that Prepare looks at
+  Step prepare = nullptr;         // what else Prepare takes
   bool reads_compressed = false;  // unpacks each compressed input into a scratch buffer
 };
 

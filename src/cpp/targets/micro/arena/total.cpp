@@ -50,9 +50,9 @@ bool is_listed_as_compressed(const Tensor& tensor) {
 // The steps of AllocateTensors, in their order.
 class Allocation {
  public:
-  Allocation(const Model& model, Kernels kernels, bool is_wide) : model_(model) {
+  Allocation(const Model& model, Kernels kernels, bool is_64_bit) : model_(model) {
     ledger_.kernels = kernels;
-    ledger_.is_wide = is_wide;
+    ledger_.is_64_bit = is_64_bit;
     ledger_.has_compression = model.compressions().has_metadata;
     for (const OpCode& code : model.op_codes()) {
       needs_.push_back(code.is_custom() ? custom_needs(code.name) : builtin_needs(code.builtin));
@@ -137,21 +137,21 @@ class Allocation {
   }
 
   void keep_allocator(size_t variables) {
-    keep_array(1, {36, 104});  // the arena's own allocator
-    keep_array(1, {44, 72});   // the planner
-    keep_array(1, {36, 272});  // MicroAllocator
+    keep_array(1, kArenaBufferAllocator);
+    keep_array(1, kGreedyMemoryPlanner);
+    keep_array(1, kMicroAllocator);
     if (variables != 0) {
-      ledger_.keep(ledger_.size({12, 16}));
-      ledger_.keep(ledger_.size({20, 40}) * variables);
+      ledger_.keep(ledger_.size(kResourceVariables));
+      ledger_.keep(ledger_.size(kResourceVariable) * variables);
     }
-    keep_array(1, {8, 16});  // the allocator of options
+    keep_array(1, kBuiltinDataAllocator);
   }
 
   void keep_graph() {
-    keep_array(model_.subgraphs().size(), {8, 24, 4});
+    keep_array(model_.subgraphs().size(), kSubgraphAllocations);
     for (const Subgraph& graph : model_.subgraphs()) {
       keep_array(graph.tensor_count(), kEvalTensor);
-      keep_array(graph.op_count(), {32, 64});
+      keep_array(graph.op_count(), kNodeAndRegistration);
       if (ledger_.has_compression) keep_compression_tables(graph);
     }
   }
@@ -162,43 +162,44 @@ class Allocation {
     for (size_t i = 0; i < graph.tensor_count(); ++i) {
       if (is_listed_as_compressed(graph.tensor(i))) ++count;
     }
-    keep_array(2 * count, {8, 16});
+    keep_array(2 * count, kCompressionRecord);
     if (count != 0) keep_array(graph.tensor_count(), kPointer);
   }
 
   static void unpack_inputs(const Node& node) {
     for (size_t i = 0; i < node.op.inputs().size(); ++i) {
-      if (is_listed_as_compressed(node.input(i))) node.scratch(unpacked_bytes(node.input(i)));
+      if (is_listed_as_compressed(node.input(i)))
+        node.request_scratch(unpacked_bytes(node.input(i)));
     }
   }
 
   void keep_options(const Node& node, const Needs& needs) {
     // Options of under 4 bytes hold only flags, and those that grow with pointers hold pointers.
     const Size size = needs.options;
-    const Amount word = size.wide == size.narrow ? 4 : node.size(kPointer);
-    ledger_.keep(node.size(size), size.narrow < 4 ? 1 : word);
+    const Amount word = size.on_64_bit == size.on_32_bit ? 4 : node.size(kPointer);
+    ledger_.keep(node.size(size), size.on_32_bit < 4 ? 1 : word);
   }
 
   static void init(const Node& node, const Needs& needs) {
-    const Amount bytes = node.size(needs.data) + (node.is_cmsis() ? needs.cmsis_data : 0);
+    const Amount bytes = node.size(needs.op_data) + (node.is_cmsis() ? needs.cmsis_op_data : 0);
     if (bytes != 0) node.keep(bytes);
     if (needs.init != nullptr) needs.init(node);
   }
 
   // Until the plan is made the head holds the requests for scratch, with room for one op's more.
   void reset_top() {
-    ledger_.top = ledger_.size({12, 16}) * (ledger_.scratch.size() + kRequestsPerOp);
+    ledger_.top = ledger_.size(kScratchBufferRequest) * (ledger_.scratch.size() + kRequestsPerOp);
   }
 
   void prepare(const Node& node, const Needs& needs) {
     reset_top();
-    node.open(needs.opens);
+    needs.borrows(node);
     if (node.op.builtin() == Op::VAR_HANDLE) {
       ledger_.handles[{node.graph.index(), node.op.output()}] = variables_.id(node.op);
     }
     if (needs.prepare != nullptr) needs.prepare(node);
     if (ledger_.has_compression && needs.reads_compressed) unpack_inputs(node);
-    // Micro would let the tail grow over the open tensors, but then reads them damaged.
+    // Micro would let the tail grow over the borrowed tensors, but then reads them damaged.
     peak_ = std::max(peak_, ledger_.top + ledger_.tail);
   }
 
@@ -211,7 +212,7 @@ class Allocation {
     const Amount pointer = ledger_.size(kPointer);
     const size_t tensors = model_.item_count() - model_.op_count();
     ledger_.borrow(pointer * model_.subgraphs().size(), pointer);
-    ledger_.borrow(ledger_.size({24, 32}) * (tensors + scratch), pointer);
+    ledger_.borrow(ledger_.size(kAllocationInfo) * (tensors + scratch), pointer);
     ledger_.borrow(Amount(head.buffers) * kPlannerBytesPerBuffer, kAlignment);
     peak_ = std::max(peak_, ledger_.top + round_up(ledger_.tail, kAlignment));
   }

@@ -217,40 +217,48 @@ Obstacle softmax_sum_fits(const Node& n) {
   return found;
 }
 
-Kernel further(std::vector<Op> ops, NodeCheck types, NodeCheck operands,
-               NodeCheck quantization = nullptr) {
-  return {std::move(ops), at_least(0),  at_least(0),     {}, kAnyType, types,
-          operands,       quantization, Shapes::kChecked};
+// Counts and shapes are left to the reference kernel's row.
+KernelTable further_demands(KernelRows rows) {
+  for (Kernel& row : rows) {
+    row.inputs = row.outputs = at_least(0);
+    row.shapes = Shapes::kChecked;
+  }
+  return KernelTable(std::move(rows));
 }
 
 }  // namespace
 
 const KernelTable& cmsis_nn_kernels() {
-  static const KernelTable table(std::vector{
-      further({Op::ADD}, checked_type<0, 1>, nullptr, cmsis_add_scales),
-      further({Op::BATCH_MATMUL}, nullptr, four_axes_at_most),
-      further({Op::CONV_2D}, nullptr, cmsis_conv_operands, symmetric_ends),
-      further({Op::DEPTHWISE_CONV_2D}, checked_type<0>, nullptr, symmetric_ends),
-      further({Op::FULLY_CONNECTED}, cmsis_dense_types, nullptr, cmsis_dense_scales),
-      further({Op::MAXIMUM, Op::MINIMUM}, nullptr, cmsis_extremum_operands),
-      further({Op::PAD, Op::PADV2}, nullptr, cmsis_pad_operands),
-      further({Op::TRANSPOSE}, nullptr, cmsis_transpose_operands),
-      further({Op::TRANSPOSE_CONV}, nullptr, cmsis_transpose_conv_operands,
-              cmsis_transpose_conv_scales),
-      further({Op::UNIDIRECTIONAL_SEQUENCE_LSTM}, nullptr, cmsis_lstm_operands),
+  static const KernelTable table = further_demands({
+      {.ops = {Op::ADD}, .types = checked_type<0, 1>, .quantization = cmsis_add_scales},
+      {.ops = {Op::BATCH_MATMUL}, .operands = four_axes_at_most},
+      {.ops = {Op::CONV_2D}, .operands = cmsis_conv_operands, .quantization = symmetric_ends},
+      {.ops = {Op::DEPTHWISE_CONV_2D}, .types = checked_type<0>, .quantization = symmetric_ends},
+      {.ops = {Op::FULLY_CONNECTED},
+       .types = cmsis_dense_types,
+       .quantization = cmsis_dense_scales},
+      {.ops = {Op::MAXIMUM, Op::MINIMUM}, .operands = cmsis_extremum_operands},
+      {.ops = {Op::PAD, Op::PADV2}, .operands = cmsis_pad_operands},
+      {.ops = {Op::TRANSPOSE}, .operands = cmsis_transpose_operands},
+      {.ops = {Op::TRANSPOSE_CONV},
+       .operands = cmsis_transpose_conv_operands,
+       .quantization = cmsis_transpose_conv_scales},
+      {.ops = {Op::UNIDIRECTIONAL_SEQUENCE_LSTM}, .operands = cmsis_lstm_operands},
   });
   return table;
 }
 
 const KernelTable& without_cmsis_nn() {
-  static const KernelTable table(std::vector{further({Op::SOFTMAX}, nullptr, softmax_sum_fits)});
+  static const KernelTable table = further_demands({
+      {.ops = {Op::SOFTMAX}, .operands = softmax_sum_fits},
+  });
   return table;
 }
 
 const KernelTable& cmsis_nn_mve_kernels() {
-  static const KernelTable table(std::vector{
-      further({Op::CONV_2D}, nullptr, mve_conv_operands),
-      further({Op::SVDF}, nullptr, mve_svdf_operands),
+  static const KernelTable table = further_demands({
+      {.ops = {Op::CONV_2D}, .operands = mve_conv_operands},
+      {.ops = {Op::SVDF}, .operands = mve_svdf_operands},
   });
   return table;
 }

@@ -21,9 +21,9 @@ enum class Shapes : uint8_t {
 };
 
 struct Kernel {
-  std::vector<Op> ops;
-  Count inputs;  // the first `inputs.least` must be present
-  Count outputs;
+  std::vector<Op> ops = {};
+  Count inputs = 1;
+  Count outputs = 1;
   std::vector<TypeSet> input_types = {};  // by position
   TypeSet output_type = kAnyType;
   // These run in this order, until one stops the op. Each has a finding code of its own.
@@ -31,7 +31,8 @@ struct Kernel {
   NodeCheck operands = nullptr;
   NodeCheck quantization = nullptr;
   Shapes shapes = Shapes::kTrusted;
-  uint32_t may_lack = 0;       // a bit for each input that need not be present after all
+  // The inputs that must be present, if those are not all of the first `inputs.least`.
+  std::vector<std::string_view> required = {};
   std::string_view name = {};  // of a custom op
 };
 

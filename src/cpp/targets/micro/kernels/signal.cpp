@@ -43,34 +43,62 @@ Obstacle overlap_add_ranks(const Node& n) {
   return rank_within(n.in(0), rank, rank);
 }
 
-Kernel signal_op(std::string_view name, std::vector<TypeSet> inputs, TypeSet output,
-                 NodeCheck ranks, NodeCheck types = nullptr, size_t outputs = 1) {
-  const size_t count = inputs.size();
-  return {{Op::CUSTOM},     count, outputs, std::move(inputs), output, types, ranks, nullptr,
-          Shapes::kChecked, 0,     name};
+// Each takes exactly the inputs whose types its row lists.
+Kernel signal_op(std::string_view name, Kernel row) {
+  row.ops = {Op::CUSTOM};
+  row.name = name;
+  row.inputs = row.input_types.size();
+  row.shapes = Shapes::kChecked;
+  return row;
 }
 
 }  // namespace
 
 KernelRows signal_kernels() {
   return {
-      signal_op("SignalDelay", {kI16}, kI16, nullptr),
-      signal_op("SignalEnergy", {kI16}, kU32, all_vectors),
-      signal_op("SignalFftAutoScale", {kI16}, kI16, vectors_and_second_output<0>,
-                second_output_is<Type::INT32>, 2),
-      signal_op("SignalFilterBank", {kU32, kI16, kI16, kI16, kI16, kI16}, kU64, all_vectors),
-      signal_op("SignalFilterBankLog", {kU32}, kI16, all_vectors),
-      signal_op("SignalFilterBankSpectralSubtraction", {kU32}, kU32, vectors_and_second_output<1>,
-                second_output_is<Type::UINT32>, 2),
-      signal_op("SignalFilterBankSquareRoot", {kU64, kI32}, kU32, square_root_ranks),
-      signal_op("SignalFramer", {kI16}, kI16, framer_ranks, second_output_is<Type::BOOL>, 2),
-      signal_op("SignalIrfft", {kF32 | kI16 | kI32}, kAnyType, keeps_rank, same_type<0>),
-      signal_op("SignalOverlapAdd", {kF32 | kI16}, kAnyType, overlap_add_ranks, same_type<0>),
-      signal_op("SignalPCAN", {kU32, kU32, kI16}, kU32, all_vectors),
-      signal_op("SignalRfft", {kF32 | kI16 | kI32}, kAnyType, keeps_rank, same_type<0>),
-      signal_op("SignalStacker", {kI16}, kI16, vectors_and_second_output<0>,
-                second_output_is<Type::BOOL>, 2),
-      signal_op("SignalWindow", {kI16, kI16}, kI16, window_ranks),
+      signal_op("SignalDelay", {.input_types = {kI16}, .output_type = kI16}),
+      signal_op("SignalEnergy",
+                {.input_types = {kI16}, .output_type = kU32, .operands = all_vectors}),
+      signal_op("SignalFftAutoScale", {.outputs = 2,
+                                       .input_types = {kI16},
+                                       .output_type = kI16,
+                                       .types = second_output_is<Type::INT32>,
+                                       .operands = vectors_and_second_output<0>}),
+      signal_op("SignalFilterBank", {.input_types = {kU32, kI16, kI16, kI16, kI16, kI16},
+                                     .output_type = kU64,
+                                     .operands = all_vectors}),
+      signal_op("SignalFilterBankLog",
+                {.input_types = {kU32}, .output_type = kI16, .operands = all_vectors}),
+      signal_op("SignalFilterBankSpectralSubtraction", {.outputs = 2,
+                                                        .input_types = {kU32},
+                                                        .output_type = kU32,
+                                                        .types = second_output_is<Type::UINT32>,
+                                                        .operands = vectors_and_second_output<1>}),
+      signal_op("SignalFilterBankSquareRoot",
+                {.input_types = {kU64, kI32}, .output_type = kU32, .operands = square_root_ranks}),
+      signal_op("SignalFramer", {.outputs = 2,
+                                 .input_types = {kI16},
+                                 .output_type = kI16,
+                                 .types = second_output_is<Type::BOOL>,
+                                 .operands = framer_ranks}),
+      signal_op(
+          "SignalIrfft",
+          {.input_types = {kF32 | kI16 | kI32}, .types = same_type<0>, .operands = keeps_rank}),
+      signal_op(
+          "SignalOverlapAdd",
+          {.input_types = {kF32 | kI16}, .types = same_type<0>, .operands = overlap_add_ranks}),
+      signal_op("SignalPCAN",
+                {.input_types = {kU32, kU32, kI16}, .output_type = kU32, .operands = all_vectors}),
+      signal_op(
+          "SignalRfft",
+          {.input_types = {kF32 | kI16 | kI32}, .types = same_type<0>, .operands = keeps_rank}),
+      signal_op("SignalStacker", {.outputs = 2,
+                                  .input_types = {kI16},
+                                  .output_type = kI16,
+                                  .types = second_output_is<Type::BOOL>,
+                                  .operands = vectors_and_second_output<0>}),
+      signal_op("SignalWindow",
+                {.input_types = {kI16, kI16}, .output_type = kI16, .operands = window_ranks}),
   };
 }
 
