@@ -9,49 +9,25 @@
 #include "analysis/llm/llm.h"
 #include "base/parallel.h"
 #include "model/call_graph.h"
-#include "targets/litert/composites.h"
-#include "targets/xnnpack/xnnpack.h"
+#include "targets/xnnpack/packing.h"
 
 namespace tfa {
 namespace {
 
 void add_to(uint64_t& sum, uint64_t bytes) { sum = saturating_add(sum, bytes); }
 
-// XNNPACK packs the weights of each layer that it takes, in every subgraph, as the model loads.
-void count_weights(const Model& model, LitertMemory& memory) {
-  constexpr Op kPacked[] = {Op::BATCH_MATMUL, Op::CONV_2D, Op::DEPTHWISE_CONV_2D,
-                            Op::FULLY_CONNECTED, Op::TRANSPOSE_CONV};
-  const auto packs = [&](const Operator& op) { return std::ranges::count(kPacked, op.builtin()); };
-  const std::vector<bool> is_replaced = litert::replaced_by_xnnpack(model);
-  ConstantIds ids(model);
-  std::vector<bool> is_packed;  // by id
+// With the weights that other files hold.
+uint64_t mapped_bytes(const Model& model) {
+  uint64_t bytes = model.bytes().size();
   std::set<ConstantKey> external;
-  memory.model_bytes = model.bytes().size();
   for (const Subgraph& graph : model.subgraphs()) {
     for (size_t i = 0; i < graph.tensor_count(); ++i) {
       const Tensor tensor = graph.tensor(i);
-      if (tensor.is_external() && external.insert(constant_key(model, tensor)).second) {
-        add_to(memory.model_bytes, tensor.dense_bytes());
-      }
-    }
-    if (is_replaced[graph.index()]) continue;
-    const Conversions unpackers = xnnpack::unpackers(graph);
-    std::vector<Obstacle> left;
-    for (size_t i = 0; i < graph.op_count(); ++i) {
-      const Operator op = graph.op(i);
-      if (packs(op) == 0) continue;
-      if (left.empty()) left = xnnpack::obstacles(graph);
-      const Tensor stored = unpackers.constant_behind(op.input(1));
-      if (left[i] || !stored.exists()) continue;
-      const Tensor weights = graph.input(op, 1);
-      const uint64_t bytes = std::max(weights.dense_bytes(), constant_bytes(graph, weights));
-      add_to(memory.packed_bytes, bytes);
-      const size_t id = ids.of(stored);
-      is_packed.resize(std::max(is_packed.size(), id + 1));
-      if (!is_packed[id]) add_to(memory.packed_once_bytes, bytes);
-      is_packed[id] = true;
+      if (tensor.is_external() && external.insert(constant_key(model, tensor)).second)
+        add_to(bytes, tensor.dense_bytes());
     }
   }
+  return bytes;
 }
 
 // Each subgraph that is an entry point, with the key of its first signature.
@@ -128,8 +104,13 @@ LitertMemory::LitertMemory(const ShapedModel& model, std::optional<size_t> only)
     }
     std::ranges::sort(arenas, {}, &Arena::subgraph);
   };
-  run_tasks({plan_arenas, [&] { count_weights(model.stored(), *this); }},
-            threads_for(model.stored().item_count()));
+  const auto count_weights = [&] {
+    const xnnpack::Packing packing = xnnpack::packing(model.stored());
+    packed_bytes = packing.bytes;
+    packed_once_bytes = packing.once_bytes;
+    model_bytes = mapped_bytes(model.stored());
+  };
+  run_tasks({plan_arenas, count_weights}, threads_for(model.stored().item_count()));
   if (!unknown_because.empty()) return;
   ram_bytes = saturating_add(saturating_add(model_bytes, packed_bytes),
                              saturating_add(persistent_bytes, activation_bytes));
