@@ -1,0 +1,69 @@
+#include "targets/kit/scaling.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tfa {
+
+bool is_value_of(Type type, int64_t value) {
+  const int64_t count = int64_t{1} << type_facts(type).bits;
+  const int64_t least = type == Type::UINT8 ? 0 : -count / 2;
+  return value >= least && value < least + count;
+}
+
+Obstacle is_scaled(const Slot& slot) {
+  const bool lacks_scale = slot.quantization().kind() <= Quantization::Kind::kMinMax;
+  return require(!slot.exists() || (has_scales(slot) && !slot.quantization().has_blocks()),
+                 slot.name, " is ", slot.type(), " with ",
+                 std::string_view(lacks_scale ? "no scale" : "blocks"),
+                 ", and needs a scale for the tensor or for each channel")
+      .cured_by(kQuantizeAgain);
+}
+
+Obstacle has_positive_scale(const Slot& slot) {
+  if (slot.quantization().has_blocks() && !has_scales(slot)) {
+    return {concat(slot.name, " is quantized in blocks, and must have one scale"), kQuantizeAgain};
+  }
+  return first_of(
+      {has_one_scale(slot), require(!slot.exists() || scale_of(slot) > 0, slot.name, " has scale ",
+                                    scale_of(slot), ", and must have a positive one")
+                                .cured_by(kQuantizeAgain)});
+}
+
+Obstacle is_centred(const Slot& slot, Reads reads) {
+  const bool is_read = reads == Reads::kSole ? scale_count(slot) == 1 : has_scales(slot);
+  return is_read ? zero_point_is(slot, 0) : Obstacle{};
+}
+
+Obstacle int16_is_centred(const Slot& slot, Reads reads) {
+  return is(slot, kI16) ? is_centred(slot, reads) : Obstacle{};
+}
+
+Obstacle is_centred_throughout(const Slot& slot) {
+  // Any number of ops may share the tensor, so the look is a short one.
+  constexpr size_t kMostChannels = 4096;
+  const Quantization quantization = slot.quantization();
+  const size_t count = std::min(scale_count(slot), kMostChannels);
+  for (size_t i = 0; i < count; ++i) {
+    if (const int64_t found = quantization.zero_points().at_or(i, 0); found != 0)
+      return {concat(slot.name, " has zero point ", found, ", and must have 0"), kQuantizeAgain};
+  }
+  return {};
+}
+
+Obstacle zero_point_fits(const Slot& slot, int64_t zero_point) {
+  return require(!is(slot, kQuantized) || is_value_of(slot.type(), zero_point), slot.name,
+                 " has zero point ", zero_point, ", which is no ", slot.type(), " value")
+      .cured_by(kQuantizeAgain);
+}
+
+Obstacle activation_fits(const Slot& output, float scale, fb::ActivationFunctionType activation) {
+  using enum fb::ActivationFunctionType;
+  if (activation != RELU && activation != RELU6 && activation != RELU_N1_TO_1) return {};
+  const float limit = activation == RELU6 ? 6.0F : activation == RELU ? 0.0F : 1.0F;
+  return require(scale != 0 && std::abs(limit / scale) <= 0x1p31F, output.name, " has scale ",
+                 scale, ", in which the limits of the fused activation do not fit 32 bits")
+      .cured_by(kQuantizeAgain);
+}
+
+}  // namespace tfa
