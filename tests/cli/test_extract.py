@@ -60,6 +60,17 @@ def test_a_shared_buffer_is_written_once_for_each_reading(extract, out, args, va
     assert tensors[2]["quantization"]["scale"] == [2]
 
 
+def test_the_index_is_ascii_with_a_tensor_to_a_line(extract, out):
+    names = ["größe", '\N{GRINNING FACE}"\n', "plain"]
+    g = GraphBuilder()
+    for i, name in enumerate(names):
+        g.constant(name, np.int8([i]))
+    tensors = extract(g.build())["models"][0]["tensors"]
+    lines = (out / "index.json").read_text("ascii").splitlines()
+    assert [entry["name"] for entry in tensors] == names
+    assert [json.loads(line.rstrip(",")) for line in lines if '"dtype"' in line] == tensors
+
+
 def test_a_bad_tensor_does_not_stop_the_rest(extract, out):
     g = GraphBuilder()
     g.constant("short", b"abc", [4], "FLOAT32")

@@ -101,7 +101,7 @@ class _Text:
             bracketed = "[" in self.flat[start : start + 2]
             if (
                 ending
-                and (ending[0][0] == "]" if bracketed else True)
+                and (ending[0].startswith("]") or not bracketed)
                 and not _NODE_NUMBER.fullmatch(self.flat[at:following].strip())
                 and self.flat[at] not in ":,]"
             ):

@@ -21,11 +21,13 @@ def plain_lines(text: str) -> list[str]:
 
 def _shape(prefix: str) -> str:
     """A pattern for prefixes like this one, which captures their words."""
-    parts = [
-        _NUMBER if token["number"] else r"(\w+)\b" if token["word"] else re.escape(token[0])
-        for token in _TOKEN.finditer(prefix)
-    ]
-    return "".join(rf"\s*{part}" for part in parts) + " ?"
+
+    def pattern(token: re.Match[str]) -> str:
+        if token["number"]:
+            return _NUMBER
+        return r"(\w+)\b" if token["word"] else re.escape(token[0])
+
+    return "".join(rf"\s*{pattern(token)}" for token in _TOKEN.finditer(prefix)) + " ?"
 
 
 def _outline(line: str) -> str:

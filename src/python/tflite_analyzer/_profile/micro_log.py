@@ -58,9 +58,9 @@ def _clock_range(event: re.Match[str]) -> tuple[float, float]:
     if event["ms"] is None or not 0 <= ticks < 2**31:  # TicksToMs takes an int32
         return 0, math.inf
     ms = int(event["ms"])
-    return ticks / (ms + 1) * (1 - _FLOAT32_ERROR), (
-        ticks / ms * (1 + _FLOAT32_ERROR) if ms else math.inf
-    )
+    slowest = ticks / (ms + 1)
+    fastest = ticks / ms if ms else math.inf
+    return slowest * (1 - _FLOAT32_ERROR), fastest * (1 + _FLOAT32_ERROR)
 
 
 def _likeliest_clocks(ranges: list[tuple[float, float]]) -> tuple[float, float]:

@@ -43,21 +43,28 @@ def spell(rows: list[Row], graphs: Graphs) -> Spelling:
 def _breaks(tags: list[str], graphs: Graphs, restarts: set[int]) -> list[int]:
     """The events that cannot follow those before them. Any op may come at a restart."""
     of_type: dict[str, int] = defaultdict(int)  # sets of ops, with a bit for each op
-    jumps = landings = 0
+    jumps = landings = 0  # the ops that call or return, and those that may come next
     has_calls = any(op.callees for op in graphs[0])
     ops = [op for ops in (graphs if has_calls else graphs[:1]) for op in ops]
     for i, op in enumerate(ops[:_MOST_EVENTS]):
         of_type[op.type] |= 1 << i
-        jumps |= (bool(op.callees) or op is graphs[op.subgraph][-1]) << i
-        landings |= (op.index == 0) << i | bool(op.callees) << i + 1
-    breaks, expected = [], -1
+        if op.callees or op is graphs[op.subgraph][-1]:
+            jumps |= 1 << i
+        if op.index == 0:
+            landings |= 1 << i
+        if op.callees:
+            landings |= 1 << (i + 1)
+    any_op = -1  # has every bit
+    breaks, expected = [], any_op
     for event, tag in enumerate(tags):
         if event in restarts:
-            expected = -1
+            expected = any_op
         if not (fitting := expected & of_type[tag]):
             breaks.append(event)
             fitting = of_type[tag]
-        expected = (fitting << 1 | (landings if fitting & jumps else 0)) if fitting else -1
+        expected = fitting << 1 if fitting else any_op
+        if fitting & jumps:
+            expected |= landings
     return breaks
 
 

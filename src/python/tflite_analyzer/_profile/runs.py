@@ -91,8 +91,15 @@ def _runs_in(spelling: Spelling, graphs: Graphs, span: range) -> Iterator[_Run]:
 
 
 def _left_out(runs: list[_Run], count: int) -> list[range]:
-    edges = [0, *(edge for run in runs for edge in (run[0][0], run[-1][0] + 1)), count]
-    return [span for span in map(range, edges[::2], edges[1::2]) if span]
+    """The spans of events before, between and after the runs."""
+    starts = [0, *(_last_event(run) + 1 for run in runs)]
+    stops = [*(first for (first, _), *_ in runs), count]
+    return [span for span in map(range, starts, stops) if span]
+
+
+def _last_event(run: _Run) -> int:
+    event, _ = run[-1]
+    return event
 
 
 def _dropped(spans: list[range], count: int) -> str:
@@ -126,7 +133,7 @@ def _sound_runs(runs: list[_Run], timings: Timings) -> tuple[list[_Run], list[st
         if not sound:
             raise damaged(reason)
         notes.append(f"Left out {counted(len(runs) - len(sound), 'run')}: {reason}.")
-    if timings.open_line and sound[-1][-1][0] == len(timings.rows) - 1:
+    if timings.open_line and _last_event(sound[-1]) == len(timings.rows) - 1:
         notes.append(f"{may_be_cut(timings.open_line)} If so, that op and the total are too low.")
     return sound, notes
 

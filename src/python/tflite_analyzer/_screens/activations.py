@@ -57,9 +57,10 @@ def _ops(title: str, rows: list[Activation], most: int | None) -> list[str]:
         return []
     head: list[Cell] = ["", "", "min", "max", "NaNs", "saturated", "SNR dB", "loss dB", "output"]
     body = [_cells(row) for row in rows[:most]]
-    is_empty = [all(cells[i] == "-" for cells in body) for i in range(len(head))]
-    shown = [[c for c, no in zip(r, is_empty, strict=True) if not no] for r in (head, *body)]
-    return [title, *table(shown, "<<" + ">" * (len(shown[0]) - 3) + "<")]
+    filled = [i for i in range(len(head)) if any(cells[i] != "-" for cells in body)]
+    shown = [[cells[i] for i in filled] for cells in (head, *body)]
+    figures = len(filled) - 3  # between the op's place and type, and its output's name
+    return [title, *table(shown, f"<<{'>' * figures}<")]
 
 
 def _tables(answer: Activations, is_whole: bool) -> list[list[str]]:

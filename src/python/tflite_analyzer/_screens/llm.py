@@ -43,12 +43,14 @@ def llm_block(llm: Llm | None) -> list[str]:
 
 def llm_macs(signatures: Sequence[EntryPoint]) -> str:
     """The cheapest and the costliest signature, since nobody runs each of them once."""
-    ordered = sorted(signatures, key=lambda each: each["macs"] or 0)
-    ends = [
+    ordered = [
         f"{amount(each['macs'])} for {short(each['key'] or 'the first subgraph')}"
-        for each in ordered[:1] + ordered[1:][-1:]
+        for each in sorted(signatures, key=lambda each: each["macs"] or 0)
     ]
-    return "from " + " to ".join(ends) if len(ordered) > 2 else ", ".join(ends)
+    if len(ordered) <= 2:
+        return ", ".join(ordered)
+    cheapest, *_, costliest = ordered
+    return f"from {cheapest} to {costliest}"
 
 
 def _figure(count: int | None) -> str:

@@ -148,7 +148,8 @@ def _declaration(before: bytes) -> tuple[str, int]:
     statement = re.split(r"[;}]", before.decode("utf-8", "replace"))[-1]
     statement = _DECORATION.sub(" ", statement)
     if arrays := re.findall(r"\b(\w+)\s*\[\s*([1-9]\d{0,17}(?=[uUlL]*\s*\]))?", statement):
-        return arrays[-1][0], int(arrays[-1][1] or 0)
+        name, length = arrays[-1]
+        return name, int(length or 0)
     size = re.search(r",\s*([1-9]\d{0,17})[uUlL]*\s*>", statement)
     words = re.findall(r"\w+", re.split(r"[>*]", statement.partition("=")[0])[-1]) or ["model"]
     names = [word for word in words if not word.isupper()] or words[:1]  # PROGMEM is no name

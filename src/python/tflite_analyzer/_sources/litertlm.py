@@ -45,7 +45,7 @@ def litertlm_members(window: Window) -> list[Member]:
         else:
             stem, suffix = f"{model_type}.{kind}" if model_type else kind, ".bin"
         seen[stem] += 1
-        name = stem + f"_{seen[stem]}" * (seen[stem] > 1) + suffix
+        name = f"{stem}_{seen[stem]}{suffix}" if seen[stem] > 1 else stem + suffix
         data = window.data[section["begin"] : section["end"]]
         member = member_in_place(window, name, data, kind == _MODEL)
         about_it = Section(kind, model_type, attributes)
