@@ -64,7 +64,8 @@ Obstacle lstm_form(const Node& n) {
 }
 
 Obstacle permutation_type(const Node& n) {
-  return unless(is(n.in(1), kI32 | kU32), "its permutation is not INT32");
+  constexpr size_t kPermutation = 1;
+  return unless(is(n.in(kPermutation), kI32 | kU32), "its permutation is not INT32");
 }
 
 Obstacle keeps_scale(const Node& n) {
@@ -78,13 +79,14 @@ Obstacle keeps_scale(const Node& n) {
 int64_t stored_depth(const Tensor& tensor) { return tensor.shape().at_or(tensor.rank() - 1, 1); }
 
 Obstacle whole_groups(const Node& n) {
-  if (!has_shape(n.in(0)) || !has_shape(n.in(1))) return {};
+  if (!has_shape(n.in(0)) || !has_shape(n.in(Role::kWeights))) return {};
   const int64_t depth = stored_depth(n.in(0));
-  const int64_t groups = depth / depth_of(n.in(1));
-  return about_shapes(
-      n, groups > 0 && depth % depth_of(n.in(1)) == 0 && batch_of(n.in(1)) % groups == 0,
-      "the channels of input ", Bracketed{n.in(0).shape()}, " and filter ",
-      Bracketed{n.in(1).shape()}, " do not divide into whole groups");
+  const int64_t groups = depth / depth_of(n.in(Role::kWeights));
+  return about_shapes(n,
+                      groups > 0 && depth % depth_of(n.in(Role::kWeights)) == 0 &&
+                          batch_of(n.in(Role::kWeights)) % groups == 0,
+                      "the channels of input ", Bracketed{n.in(0).shape()}, " and filter ",
+                      Bracketed{n.in(Role::kWeights).shape()}, " do not divide into whole groups");
 }
 
 Obstacle true_multiplier(const Node& n) {
@@ -119,16 +121,25 @@ Obstacle parts_fill_output(const Node& n) {
                       ", and its output has shape ", Bracketed{output});
 }
 
+// Where ops list the parameters that Vela reads as it compiles.
+constexpr size_t kAxes = 1;
+constexpr size_t kMultiples = 1;
+constexpr size_t kPaddings = 1;
+constexpr size_t kSplitAxis = 0;
+constexpr size_t kSplitSizes = 1;
+
 template <size_t kPosition>
 Obstacle stored_operand(const Node& n) {
   if (n.in(kPosition).is_constant()) return {};
   return {concat(n.in(kPosition).name, " is computed at run time"), kFoldIt};
 }
 
-Obstacle arg_max_form(const Node& n) { return first_of({input_in(n, kQ8), stored_operand<1>(n)}); }
+Obstacle arg_max_form(const Node& n) {
+  return first_of({input_in(n, kQ8), stored_operand<kAxes>(n)});
+}
 
 Obstacle stored_paddings(const Node& n) {
-  return n.out().is_dynamic() || !has_shape(n.in(0)) ? Obstacle{} : stored_operand<1>(n);
+  return n.out().is_dynamic() || !has_shape(n.in(0)) ? Obstacle{} : stored_operand<kPaddings>(n);
 }
 
 // Vela asks this of every op, even one that it would leave on the CPU.
@@ -140,26 +151,26 @@ struct Precondition {
 
 const RuleTable<Precondition>& preconditions() {
   using enum fb::BuiltinOperator;
-  // clang-format off
   static const RuleTable<Precondition> table({
-      {{ABS, AVERAGE_POOL_2D, ELU, EXP, GATHER, GELU, LEAKY_RELU, MAXIMUM, MAX_POOL_2D, MINIMUM,
-        RSQRT}, keeps_type},
-      {{ADD, MUL, SUB}, arithmetic_form},
-      {{ARG_MAX}, arg_max_form},
-      {{CONCATENATION}, parts_fill_output},
-      {{CONV_2D}, whole_groups},
-      {{DEPTHWISE_CONV_2D}, true_multiplier},
-      {{EXPAND_DIMS, RESHAPE, SQUEEZE}, keeps_scale},
-      {{HARD_SWISH}, hard_swish_types},
-      {{MEAN, REDUCE_ALL, REDUCE_ANY, REDUCE_MAX, REDUCE_MIN, REDUCE_PROD, SUM}, stored_operand<1>},
-      {{PAD}, stored_paddings},
-      {{SOFTMAX}, softmax_types},
-      {{SPLIT}, stored_operand<0>},
-      {{SPLIT_V}, stored_operand<1>},
-      {{TRANSPOSE}, permutation_type},
-      {{UNIDIRECTIONAL_SEQUENCE_LSTM}, lstm_form},
+      {.ops = {ABS, AVERAGE_POOL_2D, ELU, EXP, GATHER, GELU, LEAKY_RELU, MAXIMUM, MAX_POOL_2D,
+               MINIMUM, RSQRT},
+       .check = keeps_type},
+      {.ops = {ADD, MUL, SUB}, .check = arithmetic_form},
+      {.ops = {ARG_MAX}, .check = arg_max_form},
+      {.ops = {CONCATENATION}, .check = parts_fill_output},
+      {.ops = {CONV_2D}, .check = whole_groups},
+      {.ops = {DEPTHWISE_CONV_2D}, .check = true_multiplier},
+      {.ops = {EXPAND_DIMS, RESHAPE, SQUEEZE}, .check = keeps_scale},
+      {.ops = {HARD_SWISH}, .check = hard_swish_types},
+      {.ops = {MEAN, REDUCE_ALL, REDUCE_ANY, REDUCE_MAX, REDUCE_MIN, REDUCE_PROD, SUM},
+       .check = stored_operand<kAxes>},
+      {.ops = {PAD}, .check = stored_paddings},
+      {.ops = {SOFTMAX}, .check = softmax_types},
+      {.ops = {SPLIT}, .check = stored_operand<kSplitAxis>},
+      {.ops = {SPLIT_V}, .check = stored_operand<kSplitSizes>},
+      {.ops = {TRANSPOSE}, .check = permutation_type},
+      {.ops = {UNIDIRECTIONAL_SEQUENCE_LSTM}, .check = lstm_form},
   });
-  // clang-format on
   return table;
 }
 
@@ -175,12 +186,12 @@ Obstacle unmet_precondition(const Node& n) {
 }
 
 Obstacle narrow_input(const Node& n) {
-  const Tensor input = n.op.builtin() == Op::TRANSPOSE_CONV ? n.in(2) : n.in(0);
-  return unless(!is(input, kI32Or64), "it cannot compile this op for more than 16 bits", kToInt8);
+  return unless(!is(n.in(Role::kInput), kI32Or64),
+                "it cannot compile this op for more than 16 bits", kToInt8);
 }
 
 Obstacle plain_convolution(const Node& n) {
-  if (n.in(1).is_constant()) return narrow_input(n);
+  if (n.in(Role::kWeights).is_constant()) return narrow_input(n);
   return {"its filter is computed at run time",
           "Freeze the weights, or keep the op on the CPU with Vela's --ignore-ops."};
 }
@@ -221,10 +232,11 @@ Obstacle late_failure(const Node& n, Npu npu) {
       return npu == Npu::kU85 && dilation_of(n.op) <= 2 ? narrow_input(n) : plain_convolution(n);
     case TRANSPOSE_CONV: return plain_convolution(n);
     case FULLY_CONNECTED:
-      if (!n.in(1).is_constant()) return {};
+      if (!n.in(Role::kWeights).is_constant()) return {};
       return first_of(
-          {narrow_input(n), unless(depth_of(n.in(1)) <= 1 << 16, "it has more than 65536 inputs",
-                                   "Split the layer along its inputs, and add the results.")});
+          {narrow_input(n),
+           unless(depth_of(n.in(Role::kWeights)) <= 1 << 16, "it has more than 65536 inputs",
+                  "Split the layer along its inputs, and add the results.")});
     case AVERAGE_POOL_2D:
     case EXP:
     case LOGISTIC:
@@ -241,8 +253,8 @@ Obstacle late_failure(const Node& n, Npu npu) {
     case RELU_N1_TO_1:
       return unless(!is(n.in(0), kI32) || scale_of(n.in(0)) != 0, "its INT32 input has no scale",
                     kToInt8);
-    case REVERSE_V2:
-    case TILE: return stored_operand<1>(n);
+    case REVERSE_V2: return stored_operand<kAxes>(n);
+    case TILE: return stored_operand<kMultiples>(n);
     case SELECT:
     case SELECT_V2: return unless(!is(n.out(), kU8), "it cannot select UINT8 values", kToInt8);
     default: return {};

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "ops/layers/lstm.h"
 #include "targets/ethos/rules.h"
 
 namespace tfa::ethos {
@@ -14,7 +15,7 @@ constexpr std::string_view kSmallerStride =
 
 // The accumulator must hold the sum of one output channel's weights, each times the largest input.
 bool can_overflow(const Candidate& n) {
-  const Tensor weights = n.in(1);
+  const Tensor weights = n.in(Role::kWeights);
   const bool is_wide = !n.is_for_u55() && !is(n.in(Role::kInput), kQ8);
   const uint64_t most = uint64_t{127} << (is_wide ? 24 : 16);
   const bool is_depthwise = n.op.builtin() == Op::DEPTHWISE_CONV_2D;
@@ -22,7 +23,7 @@ bool can_overflow(const Candidate& n) {
       is_depthwise ? depth_of(weights) : std::max(weights.shape().at_or(0, 1), 1));
   const uint64_t per_channel = weights.elements() / channels;
   if (per_channel <= most / 255) return false;
-  const Integers values = n.constant(1);
+  const Integers values = n.constant(weights);
   const auto zero_points = weights.quantization().zero_points();
   for (uint64_t channel = 0; channel < channels && !values.empty(); ++channel) {
     const int64_t zero =
@@ -37,15 +38,16 @@ bool can_overflow(const Candidate& n) {
   return false;
 }
 
-Obstacle weights_and_bias(const Candidate& n, size_t bias_position = 2) {
-  if (!is(n.in(1), kQ8)) {
-    return {concat("its weights are ", n.in(1).type()), "Quantize the weights to int8."};
+Obstacle weights_and_bias(const Candidate& n) {
+  if (!is(n.in(Role::kWeights), kQ8)) {
+    return {concat("its weights are ", n.in(Role::kWeights).type()),
+            "Quantize the weights to int8."};
   }
   if (can_overflow(n)) {
     return {"the sum of one channel's weights could overflow the accumulator",
             "Split the layer along its inputs, and add the results."};
   }
-  const Slot bias = n.in(bias_position);
+  const Slot bias = n.in(Role::kBias);
   if (!bias.exists()) return {};
   if (bias.elements() > static_cast<uint64_t>(depth_of(bias)))
     return with_shapes({bias}, {"its bias is not a vector"});
@@ -55,7 +57,7 @@ Obstacle weights_and_bias(const Candidate& n, size_t bias_position = 2) {
   if (!is(bias, kI32Or64)) return {concat("its bias is ", bias.type(), ", not INT32 or INT64")};
   if (is(bias, kI32)) return {};
   const int bits = n.is_for_u55() ? 40 : 48;
-  for (const int64_t value : n.constant(bias_position)) {
+  for (const int64_t value : n.constant(bias)) {
     if (value >= int64_t{1} << bits) return {concat("a bias needs more than ", bits, " bits")};
   }
   return {};
@@ -151,9 +153,9 @@ Obstacle resize_on_u85(const Resizing& r) {
 Obstacle convolution(const Candidate& n) {
   if (Obstacle found = weights_and_bias(n)) return found;
   const auto& options = n.options<fb::Conv2DOptions>();
-  return unrolled_stride(
-      n, {height_of(n.in(1)), width_of(n.in(1)), options.stride_h(), options.stride_w(),
-          options.padding(), options.dilation_h_factor() != 1 || options.dilation_w_factor() != 1});
+  return unrolled_stride(n, {height_of(n.in(Role::kWeights)), width_of(n.in(Role::kWeights)),
+                             options.stride_h(), options.stride_w(), options.padding(),
+                             options.dilation_h_factor() != 1 || options.dilation_w_factor() != 1});
 }
 
 Obstacle depthwise_convolution(const Candidate& n) {
@@ -165,10 +167,10 @@ Obstacle depthwise_convolution(const Candidate& n) {
 }
 
 Obstacle transposed_convolution(const Candidate& n) {
-  if (Obstacle found = weights_and_bias(n, 3)) return found;
+  if (Obstacle found = weights_and_bias(n)) return found;
   const auto& options = n.options<fb::TransposeConvOptions>();
-  const Tensor weights = n.in(1);
-  const Tensor input = n.in(2);
+  const Tensor weights = n.in(Role::kWeights);
+  const Tensor input = n.in(Role::kInput);
   const int64_t down = options.stride_h();
   const int64_t across = options.stride_w();
   const auto fills_output = [&](size_t axis, int64_t stride) {
@@ -178,7 +180,7 @@ Obstacle transposed_convolution(const Candidate& n) {
                (options.padding() == fb::Padding::SAME ? 0 : overhang);
   };
   if (!fills_output(2, down) || !fills_output(1, across)) {
-    return with_shapes({n.in(2), n.out()},
+    return with_shapes({n.in(Role::kInput), n.out()},
                        {"its output is not the size that its strides and padding give",
                         "Drop the layer's output padding, and crop or pad in an op of its own."});
   }
@@ -192,10 +194,10 @@ Obstacle transposed_convolution(const Candidate& n) {
 
 Obstacle fully_connected(const Candidate& n) {
   if (Obstacle found = weights_and_bias(n)) return found;
-  const Tensor weights = n.in(1);
+  const Tensor weights = n.in(Role::kWeights);
   if (weights.rank() < 2 ||
       weights.elements() != static_cast<uint64_t>(weights.shape()[0] * depth_of(weights))) {
-    return with_shapes({n.in(1)}, {"its weights are not a matrix"});
+    return with_shapes({n.in(Role::kWeights)}, {"its weights are not a matrix"});
   }
   return weights.is_constant() ? Obstacle{} : product_on_u55(n, depth_of(n.in(0)));
 }
@@ -239,15 +241,19 @@ Obstacle resize(const Candidate& n) {
 
 Obstacle sequence_lstm(const Candidate& n) {
   constexpr std::string_view kPlain = "Use a plain LSTM layer.";
-  const auto count = [&](size_t first, size_t last) {
-    size_t present = 0;
-    for (size_t i = first; i <= last; ++i) present += n.in(i).exists() ? 1 : 0;
-    return present;
+  const auto present = [&](size_t first, size_t end) {
+    size_t count = 0;
+    for (size_t i = first; i < end; ++i) count += n.in(i).exists() ? 1 : 0;
+    return count;
   };
-  return first_of({unless(count(1, 8) == 8, "it has no input gate", kPlain),
-                   unless(count(9, 11) == 0, "it has peepholes", kPlain),
-                   unless(count(16, 17) == 0, "it has a projection", kPlain),
-                   unless(count(20, 23) == 0, "it has layer normalization", kPlain)});
+  constexpr size_t kGates = 4;
+  return first_of(
+      {unless(present(lstm::kInputWeights, lstm::kPeepholes) == 2 * kGates, "it has no input gate",
+              kPlain),
+       unless(present(lstm::kPeepholes, lstm::kBiases) == 0, "it has peepholes", kPlain),
+       unless(present(lstm::kProjection, lstm::kOutputState) == 0, "it has a projection", kPlain),
+       unless(present(lstm::kNorms, lstm::kNorms + kGates) == 0, "it has layer normalization",
+              kPlain)});
 }
 
 }  // namespace tfa::ethos

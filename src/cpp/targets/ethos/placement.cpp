@@ -96,7 +96,7 @@ Obstacle operands(const Candidate& n, const OpRule& rule) {
     } else if (rule.has(kConstantParameters) && !tensor.is_constant()) {
       return {concat(n.in(i).name, " is computed at run time"),
               "Convert with fixed input shapes, so that shapes and axes become constants."};
-    } else if (i == 1 && rule.has(kHasWeights)) {
+    } else if (rule.has(kHasWeights) && i == n.op.facts().roles.position(Role::kWeights)) {
       if (Obstacle found = has_scale(tensor)) return found;
     }
     if (Obstacle found = any_operand(n, rule, tensor)) return found;

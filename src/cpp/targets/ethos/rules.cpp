@@ -36,8 +36,9 @@ Obstacle softmax(const Candidate& n) {
 }
 
 Obstacle arg_max(const Candidate& n) {
+  constexpr size_t kAxis = 1;
   if (!n.is_for_u55()) return {};
-  if (!is_last_axis(n.constant(1)[0], n.in(0))) {
+  if (!is_last_axis(n.constant(n.in(kAxis))[0], n.in(0))) {
     return {"its axis is not the last", "Transpose the input so that this axis comes last."};
   }
   return unless(depth_of(n.in(0)) <= 127, "it chooses among more than 127 values",
@@ -45,12 +46,13 @@ Obstacle arg_max(const Candidate& n) {
 }
 
 Obstacle mean(const Candidate& n) {
+  constexpr size_t kAxes = 1;
   const Tensor input = n.in(0);
   if (batch_of(input) > 1) return {"its batch is above 1", "Convert with a batch size of 1."};
   if (!is(input, kQ8 | kI16)) return {"its input is not of 8 or 16 bits"};
   const auto rank = static_cast<int64_t>(input.rank());
   std::array<bool, 4> is_reduced{};  // from the last axis
-  for (const int64_t axis : n.constant(1)) {
+  for (const int64_t axis : n.constant(n.in(kAxes))) {
     if (axis < -rank || axis >= rank) continue;
     const auto from_end = static_cast<size_t>(axis < 0 ? -1 - axis : rank - 1 - axis);
     if (from_end < is_reduced.size()) is_reduced[from_end] = true;
@@ -73,7 +75,8 @@ Obstacle mean(const Candidate& n) {
 }
 
 Obstacle pad(const Candidate& n) {
-  return unless(is(n.in(1), kI32Or64), "its paddings are neither INT32 nor INT64");
+  constexpr size_t kPaddings = 1;
+  return unless(is(n.in(kPaddings), kI32Or64), "its paddings are neither INT32 nor INT64");
 }
 
 Obstacle reverse(const Candidate& n) {
@@ -88,7 +91,8 @@ Obstacle split(const Candidate& n) {
 }
 
 Obstacle strided_slice(const Candidate& n) {
-  const Integers strides = n.constant(3);
+  constexpr size_t kStrides = 3;
+  const Integers strides = n.constant(n.in(kStrides));
   const auto ellipses = static_cast<uint32_t>(n.options<fb::StridedSliceOptions>().ellipsis_mask());
   const auto count = static_cast<int64_t>(std::min<size_t>(strides.size(), 32));
   auto from_end = static_cast<int64_t>(n.in(0).rank());
@@ -119,12 +123,13 @@ std::optional<std::array<int64_t, 3>> image_order(const Integers& order) {
 }
 
 Obstacle transpose(const Candidate& n) {
+  constexpr size_t kPermutation = 1;
   using Order = std::array<int64_t, 3>;
   constexpr std::string_view kTooLarge = "its input is too large for this permutation";
   const Tensor input = n.in(0);
   if (input.rank() > 8) return {"its input has more than 8 dimensions"};
   if (!n.is_for_u55()) return {};
-  const std::optional<Order> order = image_order(n.constant(1));
+  const std::optional<Order> order = image_order(n.constant(n.in(kPermutation)));
   const auto longest =
       static_cast<uint64_t>(std::max({height_of(input), width_of(input), depth_of(input)}));
   if (is(input, kI32)) {
@@ -165,9 +170,10 @@ Obstacle gather(const Candidate& n) {
 }
 
 Obstacle scatter(const Candidate& n) {
-  if (!n.in(0).is_constant()) return {"its indices are computed at run time"};
-  if (depth_of(n.in(0)) != 1) return {"it scatters along more than the first axis"};
-  const Integers indices = n.constant(0);
+  constexpr size_t kIndices = 0;
+  if (!n.in(kIndices).is_constant()) return {"its indices are computed at run time"};
+  if (depth_of(n.in(kIndices)) != 1) return {"it scatters along more than the first axis"};
+  const Integers indices = n.constant(n.in(kIndices));
   std::vector<int64_t> sorted(indices.size());
   for (size_t i = 0; i < sorted.size(); ++i) sorted[i] = indices[i];
   std::ranges::sort(sorted);
@@ -199,8 +205,7 @@ Obstacle with_shapes(std::initializer_list<Slot> operands, Obstacle obstacle) {
   return obstacle;
 }
 
-Integers Candidate::constant(size_t position) const {
-  const Tensor tensor = in(position);
+Integers Candidate::constant(const Tensor& tensor) const {
   const uint64_t count = tensor.elements();
   if (!is_integer(tensor.type()) || count > readable_values ||
       tensor.data().size() < tensor.dense_bytes()) {

@@ -18,8 +18,8 @@ struct Candidate : Node {
   uint64_t& readable_values;
 
   [[nodiscard]] bool is_for_u55() const { return npu == Npu::kU55; }
-  // Empty unless the input is an integer constant.
-  [[nodiscard]] Integers constant(size_t position) const;
+  // Empty unless it is an integer constant.
+  [[nodiscard]] Integers constant(const Tensor& tensor) const;
 };
 
 // How an op differs from most.

@@ -18,12 +18,15 @@ constexpr FindingKind kTableLayout{
 // The inputs at which a kernel looks for COMPRESSION_METADATA. None of CMSIS-NN's own does.
 bool decompresses(Op op, size_t position, Kernels kernels) {
   const bool is_reference = kernels == Kernels::kReference;
+  const OpFacts& facts = op_facts(op);
   switch (op) {
     case Op::CONV_2D:
     case Op::DEPTHWISE_CONV_2D:
-    case Op::FULLY_CONNECTED: return is_reference && (position == 1 || position == 2);
-    case Op::TRANSPOSE_CONV: return is_reference && (position == 1 || position == 3);
-    case Op::ASSIGN_VARIABLE: return position == 1;
+    case Op::FULLY_CONNECTED:
+    case Op::TRANSPOSE_CONV:
+      return is_reference && (position == facts.roles.position(Role::kWeights) ||
+                              position == facts.roles.position(Role::kBias));
+    case Op::ASSIGN_VARIABLE: return facts.operand_name(position) == "value";
     case Op::CONCATENATION:
     case Op::CUSTOM: return true;
     default: return false;

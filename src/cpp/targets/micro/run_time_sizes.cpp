@@ -1,5 +1,6 @@
 #include "targets/micro/run_time_sizes.h"
 
+#include <algorithm>
 #include <optional>
 
 namespace tfa::micro {
@@ -8,25 +9,26 @@ namespace {
 // The position of an operand that sets the size of the op's output, and is not a constant.
 std::optional<size_t> computed_size(const Node& n) {
   using enum fb::BuiltinOperator;
-  const auto first_computed = [&](std::initializer_list<size_t> positions) {
-    for (const size_t i : positions) {
+  const auto first_computed = [&](std::initializer_list<std::string_view> names) {
+    for (size_t i = 0; !n.op.facts().operand_name(i).empty(); ++i) {
+      if (std::ranges::count(names, n.op.facts().operand_name(i)) == 0) continue;
       if (n.in(i).exists() && !n.in(i).is_constant()) return std::optional(i);
     }
     return std::optional<size_t>();
   };
   switch (n.op.builtin()) {
-    case FILL:
-    case TRANSPOSE_CONV: return first_computed({0});
     case BROADCAST_TO:
+    case FILL:
+    case RESHAPE: return first_computed({"shape"});
     case MIRROR_PAD:
     case PAD:
-    case PADV2:
-    case RESHAPE:
+    case PADV2: return first_computed({"paddings"});
     case RESIZE_BILINEAR:
     case RESIZE_NEAREST_NEIGHBOR:
-    case TILE: return first_computed({1});
-    case SLICE: return first_computed({2});
-    case STRIDED_SLICE: return first_computed({1, 2, 3});
+    case SLICE: return first_computed({"size"});
+    case STRIDED_SLICE: return first_computed({"begin", "end", "strides"});
+    case TILE: return first_computed({"multiples"});
+    case TRANSPOSE_CONV: return first_computed({"output_shape"});
     default: return std::nullopt;
   }
 }

@@ -132,20 +132,24 @@ Obstacle logical_types(const Node& n) {
 }
 
 Obstacle prelu_types(const Node& n) {
-  Obstacle slope = type_in(n.in(1), is(n.in(0), kF32) ? kF32 : kI8);
-  return first_of({when(is(n.out(), kI16), type_in(n.in(1), kI8)), std::move(slope).wrong_values(),
-                   assumed_type<0>(n)});
+  constexpr size_t kAlpha = 1;
+  Obstacle slope = type_in(n.in(kAlpha), is(n.in(0), kF32) ? kF32 : kI8);
+  return first_of({when(is(n.out(), kI16), type_in(n.in(kAlpha), kI8)),
+                   std::move(slope).wrong_values(), assumed_type<0>(n)});
 }
 
 Obstacle prelu_operands(const Node& n) {
+  constexpr size_t kAlpha = 1;
   if (!is(n.in(0), kF32)) return {};
-  return first_of(
-             {rank_within(n.in(0), 0, 4), rank_within(n.in(1), 0, 4), rank_within(n.out(), 0, 4)})
+  return first_of({rank_within(n.in(0), 0, 4), rank_within(n.in(kAlpha), 0, 4),
+                   rank_within(n.out(), 0, 4)})
       .aborts();
 }
 
 Obstacle select_types(const Node& n) {
-  return first_of({types_match(n.in(1), n.in(2)), assumed_type<1>(n)});
+  constexpr size_t kIfTrue = 1;
+  constexpr size_t kIfFalse = 2;
+  return first_of({types_match(n.in(kIfTrue), n.in(kIfFalse)), assumed_type<kIfTrue>(n)});
 }
 
 Obstacle select_operands(const Node& n) {
@@ -195,15 +199,17 @@ Obstacle add_n_scales(const Node& n) {
 }
 
 Obstacle cumsum_operands(const Node& n) {
-  return first_of({holds_values(n.in(1), 1), rank_within(n.in(0), 1, kMaxRank), same_shape(n),
-                   is_axis(as_int32(n.in(1))[0], n.in(0).rank()).on_invoke()});
+  constexpr size_t kAxis = 1;
+  return first_of({holds_values(n.in(kAxis), 1), rank_within(n.in(0), 1, kMaxRank), same_shape(n),
+                   is_axis(as_int32(n.in(kAxis))[0], n.in(0).rank()).on_invoke()});
 }
 
 Obstacle reduced_type(const Node& n) { return same_type<0>(n).on_invoke(); }
 
 Obstacle reduced_axes(const Node& n) {
+  constexpr size_t kAxes = 1;
   if (n.in(0).rank() == 0) return {};
-  for (const int64_t axis : n.values(1).value_or(Integers())) {
+  for (const int64_t axis : n.values(kAxes).value_or(Integers())) {
     if (Obstacle found = is_axis(axis, n.in(0).rank())) return std::move(found).on_invoke();
   }
   return {};
@@ -215,9 +221,10 @@ Obstacle sum_operands(const Node& n) {
 }
 
 Obstacle mean_operands(const Node& n) {
-  const Integers axes = as_int32(n.in(1));
+  constexpr size_t kAxes = 1;
+  const Integers axes = as_int32(n.in(kAxes));
   const bool averages_image =
-      is(n.in(0), kF32) && n.in(0).rank() == 4 && n.in(1).elements() == 2 &&
+      is(n.in(0), kF32) && n.in(0).rank() == 4 && n.in(kAxes).elements() == 2 &&
       std::minmax({axes[0], axes[1]}) == std::pair<int64_t, int64_t>(1, 2) &&
       n.options<fb::ReducerOptions>().keep_dims();
   if (!averages_image) return sum_operands(n);

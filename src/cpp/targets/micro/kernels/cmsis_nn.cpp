@@ -5,6 +5,8 @@
 #include <cmath>
 #include <utility>
 
+#include "ops/layers/lstm.h"
+
 namespace tfa::micro {
 namespace {
 
@@ -41,13 +43,15 @@ Obstacle four_axes_at_most(const Node& n) {
 Obstacle cmsis_extremum_operands(const Node& n) { return four_axes_at_most(n).on_invoke(); }
 
 Obstacle cmsis_conv_operands(const Node& n) {
-  if (Obstacle found = first_of(
-          {rank_within(n.in(0), 4, 4), rank_within(n.in(1), 4, 4), rank_within(n.out(), 4, 4)}))
+  if (Obstacle found =
+          first_of({rank_within(n.in(0), 4, 4), rank_within(n.in(Role::kWeights), 4, 4),
+                    rank_within(n.out(), 4, 4)}))
     return on_cmsis_nn(std::move(found), kBadShape.remedy);
   const Ints input = n.in(0).shape();
-  const Ints filter = n.in(1).shape();
+  const Ints filter = n.in(Role::kWeights).shape();
   const Ints output = n.out().shape();
-  const bool knows_groups = is(n.in(0), kF32) || (is(n.in(0), kI8) && is(n.in(1), kI8));
+  const bool knows_groups =
+      is(n.in(0), kF32) || (is(n.in(0), kI8) && is(n.in(Role::kWeights), kI8));
   return first_of(
       {on_cmsis_nn(require(input[0] == output[0], "the batch sizes of input ", Bracketed{input},
                            " and output ", Bracketed{output}, " must be the same"),
@@ -55,21 +59,22 @@ Obstacle cmsis_conv_operands(const Node& n) {
        on_cmsis_nn(require(filter[3] > 0 && input[3] % filter[3] == 0, "the channels of filter ",
                            Bracketed{filter}, " must divide those of input ", Bracketed{input}),
                    kBadShape.remedy),
-       on_cmsis_nn(require(knows_groups || input[3] == filter[3], "the kernel for ", n.in(0).type(),
-                           " activations with ", n.in(1).type(), " weights ignores groups"),
-                   "Quantize this op to int8, or build it with the reference kernel.")
+       on_cmsis_nn(
+           require(knows_groups || input[3] == filter[3], "the kernel for ", n.in(0).type(),
+                   " activations with ", n.in(Role::kWeights).type(), " weights ignores groups"),
+           "Quantize this op to int8, or build it with the reference kernel.")
            .wrong_values()});
 }
 
 Obstacle cmsis_dense_types(const Node& n) {
-  return on_cmsis_nn(when(is(n.in(0), kI16), bias_is_read_as(n.in(2), Type::INT64)),
+  return on_cmsis_nn(when(is(n.in(0), kI16), bias_is_read_as(n.in(Role::kBias), Type::INT64)),
                      "Convert with an int64 bias, or build this op with the reference kernel.")
       .wrong_values();
 }
 
 Obstacle cmsis_dense_scales(const Node& n) {
   if (is(n.in(0), kF32)) return {};
-  const Slot weights = n.in(1);
+  const Slot weights = n.in(Role::kWeights);
   const bool is_int8 = is(n.in(0), kI8) && is(weights, kI8);
   const bool is_per_channel = is_affine(weights) && weights.quantization().scales().size() > 1;
   const int32_t depth = weights.shape().at_or(weights.rank() - 1, 0);
@@ -93,24 +98,26 @@ Obstacle rows_stay_in_step(const Node& n) {
   const auto& options = n.options<fb::TransposeConvOptions>();
   const int64_t stride = options.stride_h();
   const bool runs_as_conv =
-      n.in(2).shape().at_or(3, 0) > 16 && stride <= 2 && options.stride_w() <= 2;
-  if (!is(n.in(2), kI8) || runs_as_conv || stride <= 0 || options.padding() != fb::Padding::SAME)
+      n.in(Role::kInput).shape().at_or(3, 0) > 16 && stride <= 2 && options.stride_w() <= 2;
+  if (!is(n.in(Role::kInput), kI8) || runs_as_conv || stride <= 0 ||
+      options.padding() != fb::Padding::SAME)
     return {};
   const int64_t height = n.out().shape().at_or(1, 0);
-  const int64_t covered = ((height - 1) / stride * stride) + n.in(1).shape().at_or(1, 0);
+  const int64_t covered =
+      ((height - 1) / stride * stride) + n.in(Role::kWeights).shape().at_or(1, 0);
   const int64_t padding = std::max<int64_t>(covered - height, 0) / 2;
   return on_cmsis_nn(
              require(padding % stride == 0, "the INT8 kernel misplaces rows: filter ",
-                     Bracketed{n.in(1).shape()}, " and output ", Bracketed{n.out().shape()},
-                     " give a top padding of ", padding, ", which is no multiple of the stride, ",
-                     stride),
+                     Bracketed{n.in(Role::kWeights).shape()}, " and output ",
+                     Bracketed{n.out().shape()}, " give a top padding of ", padding,
+                     ", which is no multiple of the stride, ", stride),
              "Use a CMSIS-NN that has commit 4a8f5b5d, or build this op with the reference kernel.")
       .wrong_values();
 }
 
 Obstacle cmsis_transpose_conv_operands(const Node& n) {
   return first_of(
-      {on_cmsis_nn(unless(!is(n.in(2), kI16) || n.in(3).exists(),
+      {on_cmsis_nn(unless(!is(n.in(Role::kInput), kI16) || n.in(Role::kBias).exists(),
                           "the INT16 kernel reads its absent bias through a null pointer"),
                    "Give the layer a bias, or build this op with the reference kernel.")
            .aborts(),
@@ -146,9 +153,10 @@ Obstacle cmsis_pad_operands(const Node& n) {
 }
 
 Obstacle cmsis_transpose_operands(const Node& n) {
+  constexpr size_t kPermutation = 1;
   if (!is(n.in(0), kI8)) return {};
   const Ints input = n.in(0).shape();
-  const Integers order = as_int32(n.in(1));
+  const Integers order = as_int32(n.in(kPermutation));
   const bool keeps_matrix =
       input.size() == 2 && std::min(input[0], input[1]) > 1 && order.size() == 2 && order[0] == 0;
   return first_of({on_cmsis_nn(unless(input.size() <= 4,
@@ -165,8 +173,10 @@ Obstacle stored_weights(const Slot& slot) {
 }
 
 Obstacle cmsis_lstm_operands(const Node& n) {
-  for (const size_t i : {1, 2, 3, 4, 5, 6, 7, 8, 12, 13, 14, 15}) {
-    if (Obstacle found = stored_weights(n.in(i))) return found;
+  for (const size_t first : {lstm::kInputWeights, lstm::kRecurrentWeights, lstm::kBiases}) {
+    for (size_t gate = 0; gate < kLstmGates; ++gate) {
+      if (Obstacle found = stored_weights(n.in(first + gate))) return found;
+    }
   }
   // Over a whole sequence, starting afresh is mostly what is meant. One step is a stream.
   const bool is_time_major = n.options<fb::UnidirectionalSequenceLSTMOptions>().time_major();
@@ -179,21 +189,21 @@ Obstacle cmsis_lstm_operands(const Node& n) {
 }
 
 Obstacle mve_svdf_operands(const Node& n) {
-  return when(is(n.in(0), kI8), stored_weights(n.in(1)));
+  return when(is(n.in(0), kI8), stored_weights(n.in(Role::kWeights)));
 }
 
 // MVE has a routine for inputs of one row, which takes columns that no window reaches for padding.
 Obstacle mve_conv_operands(const Node& n) {
   const auto& options = n.options<fb::Conv2DOptions>();
   const Ints input = n.in(0).shape();
-  const Ints filter = n.in(1).shape();
+  const Ints filter = n.in(Role::kWeights).shape();
   const int64_t stride = options.stride_w();
   const bool is_point = filter[2] == 1 && options.dilation_h_factor() == 1;
   const bool is_row = is(n.in(0), kI8) && input[1] == 1 && filter[1] == 1 && !is_point &&
                       options.dilation_w_factor() == 1 && input[3] == filter[3] &&
                       stride * input[3] % 4 == 0;
   const int64_t unread = input[2] - ((n.out().shape()[2] - int64_t{1}) * stride) - filter[2];
-  return on_cmsis_nn(require(!is_row || unread <= (is(n.in(1), kI4) ? 1 : 0),
+  return on_cmsis_nn(require(!is_row || unread <= (is(n.in(Role::kWeights), kI4) ? 1 : 0),
                              "the MVE kernel for one row needs windows that end with the input, "
                              "and they leave ",
                              unread, " of its ", input[2], " columns"),

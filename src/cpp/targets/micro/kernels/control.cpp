@@ -56,6 +56,10 @@ Obstacle while_operands(const Node& n) {
 
 Obstacle one_handle(const Node& n) { return holds_values(n.in(0), 1); }
 
+constexpr size_t kDetectionBoxes = 0;
+constexpr size_t kDetectionScores = 1;
+constexpr size_t kDetectionAnchors = 2;
+
 // 0 if the options lack it, as in the kernel.
 double detection_option(const FlexValue& options, std::string_view key, double otherwise = 0) {
   for (size_t i = 0; i < options.size(); ++i) {
@@ -73,10 +77,10 @@ Obstacle detection_options(const Node& n, const FlexValue& options) {
   const double most = detection_option(options, "max_detections");
   const bool is_regular = detection_option(options, "use_regular_nms") != 0;
   const std::string_view limit = is_regular ? "detections_per_class" : "max_classes_per_detection";
-  const double scored = n.in(1).shape()[2];
+  const double scored = n.in(kDetectionScores).shape()[2];
   return first_of(
       {require(scored == classes || scored == classes + 1, "num_classes is ", classes,
-               ", and its scores have shape ", Bracketed{n.in(1).shape()})
+               ", and its scores have shape ", Bracketed{n.in(kDetectionScores).shape()})
            .on_invoke(),
        require(overlap > 0 && overlap <= 1, "nms_iou_threshold is ", overlap,
                ", and must be above 0 and at most 1")
@@ -95,22 +99,24 @@ Obstacle detection_options(const Node& n, const FlexValue& options) {
 Obstacle detection_operands(const Node& n) {
   // Real options are some 300 bytes, and many ops may share a longer blob.
   constexpr size_t kLongestOptions = 4096;
-  if (Obstacle found = first_of(
-          {rank_within(n.in(0), 3, 3), rank_within(n.in(1), 3, 3), rank_within(n.in(2), 2, 2)}))
+  if (Obstacle found = first_of({rank_within(n.in(kDetectionBoxes), 3, 3),
+                                 rank_within(n.in(kDetectionScores), 3, 3),
+                                 rank_within(n.in(kDetectionAnchors), 2, 2)}))
     return found;
-  const Ints boxes = n.in(0).shape();
+  const Ints boxes = n.in(kDetectionBoxes).shape();
   const Bytes bytes = view(n.op.raw().custom_options()).bytes();
   const auto options = bytes.size() <= kLongestOptions ? FlexValue::parse(bytes) : std::nullopt;
-  return first_of({shape_is(n.in(0), {1, boxes[1], std::max(boxes[2], 4)}).on_invoke(),
-                   shape_is(n.in(1), {1, boxes[1], n.in(1).shape()[2]}).on_invoke(),
-                   unless(!bytes.empty(), "it has no options", kBadOption.remedy).aborts(),
-                   options && options->kind() == FlexValue::Kind::kMap
-                       ? detection_options(n, *options)
-                       : Obstacle{}});
+  return first_of(
+      {shape_is(n.in(kDetectionBoxes), {1, boxes[1], std::max(boxes[2], 4)}).on_invoke(),
+       shape_is(n.in(kDetectionScores), {1, boxes[1], n.in(kDetectionScores).shape()[2]})
+           .on_invoke(),
+       unless(!bytes.empty(), "it has no options", kBadOption.remedy).aborts(),
+       options && options->kind() == FlexValue::Kind::kMap ? detection_options(n, *options)
+                                                           : Obstacle{}});
 }
 
 Obstacle detection_types(const Node& n) {
-  return first_of({type_in(n.in(2), kF32), type_in(n.out(), kF32)}).wrong_values();
+  return first_of({type_in(n.in(kDetectionAnchors), kF32), type_in(n.out(), kF32)}).wrong_values();
 }
 
 }  // namespace

@@ -54,6 +54,8 @@ inline constexpr std::string_view kDetectionPostProcess = "TFLite_Detection_Post
 inline constexpr std::string_view kFixShapes =
     "Convert again with fixed input shapes, so that every stored shape is the real one.";
 
+inline constexpr size_t kLstmGates = 4;
+
 inline constexpr TypeSet kScaled = kI8 | kI16;
 inline constexpr TypeSet kUsual = kF32 | kScaled;
 

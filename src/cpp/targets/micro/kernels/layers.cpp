@@ -22,31 +22,33 @@ Obstacle bias_suits(const Slot& input, const Slot& bias, TypeSet with_int16) {
 }
 
 Obstacle dense_types(const Node& n) {
-  return first_of({weights_suit(n.in(0), n.in(1), kI8 | kI4), same_type<0>(n),
-                   bias_suits(n.in(0), n.in(2), kI32Or64)});
+  return first_of({weights_suit(n.in(0), n.in(Role::kWeights), kI8 | kI4), same_type<0>(n),
+                   bias_suits(n.in(0), n.in(Role::kBias), kI32Or64)});
 }
 
 Obstacle conv_types(const Node& n) {
-  return first_of({dense_types(n), when(is(n.in(0), kI16), type_in(n.in(2), kI32Or64))});
+  return first_of({dense_types(n), when(is(n.in(0), kI16), type_in(n.in(Role::kBias), kI32Or64))});
 }
 
 Obstacle depthwise_types(const Node& n) {
-  return first_of({weights_suit(n.in(0), n.in(1), kI8 | kI4),
+  return first_of({weights_suit(n.in(0), n.in(Role::kWeights), kI8 | kI4),
                    when(is(n.in(0), kScaled), type_in(n.out(), kScaled | kU8)), assumed_type<0>(n),
-                   bias_suits(n.in(0), n.in(2), kI64)});
+                   bias_suits(n.in(0), n.in(Role::kBias), kI64)});
 }
 
 Obstacle transpose_conv_types(const Node& n) {
-  Obstacle weights = weights_suit(n.in(2), n.in(1), kI8);
+  Obstacle weights = weights_suit(n.in(Role::kInput), n.in(Role::kWeights), kI8);
   // Prepare passes weights of the input's type, and Eval reads them as INT8.
-  if (is(n.in(1), kI16) && is(n.in(2), kI16)) weights = std::move(weights).wrong_values();
-  return first_of({weights, same_type<2>(n), bias_suits(n.in(2), n.in(3), kI16 | kI64)});
+  if (is(n.in(Role::kWeights), kI16) && is(n.in(Role::kInput), kI16))
+    weights = std::move(weights).wrong_values();
+  return first_of({weights, types_match(n.in(Role::kInput), n.out()),
+                   bias_suits(n.in(Role::kInput), n.in(Role::kBias), kI16 | kI64)});
 }
 
 // The kernel divides by the number of groups, and by the filters in each.
 Obstacle conv_operands(const Node& n) {
   const Ints input = n.in(0).shape();
-  const Ints filter = n.in(1).shape();
+  const Ints filter = n.in(Role::kWeights).shape();
   const Ints output = n.out().shape();
   // At a lower rank it reads sizes that were never set, and may or may not crash.
   if (input.size() < 4 || filter.size() < 4 || output.size() < 4) return {};
@@ -68,7 +70,7 @@ Obstacle scale_per_channel(const Slot& filter, size_t axis) {
 Obstacle filter_scales(const Node& n, const Slot& input, size_t axis,
                        fb::ActivationFunctionType activation) {
   if (is(input, kF32)) return can_fuse(n, activation);
-  const Slot filter = n.in(1);
+  const Slot filter = n.in(Role::kWeights);
   return first_of({has_scale(input), has_scale(filter), scale_per_channel(filter, axis),
                    scale_per_channel(filter, filter.quantization().axis()), can_fuse(n, activation),
                    has_scale(n.out()).wrong_values(), zero_point_is(filter, 0).wrong_values()});
@@ -84,18 +86,18 @@ Obstacle depthwise_scales(const Node& n) {
 }
 
 Obstacle transpose_conv_scales(const Node& n) {
-  return filter_scales(n, n.in(2), 0,
+  return filter_scales(n, n.in(Role::kInput), 0,
                        n.options<fb::TransposeConvOptions>().fused_activation_function());
 }
 
 Obstacle depthwise_operands(const Node& n) {
   const int64_t multiplier = n.options<fb::DepthwiseConv2DOptions>().depth_multiplier();
   const int64_t channels = n.in(0).shape().at_or(3, 0);
-  const int64_t filters = n.in(1).shape().at_or(3, 0);
-  return first_of({when(n.op.inputs().size() == 3, is_present(n.in(2)).aborts()),
+  const int64_t filters = n.in(Role::kWeights).shape().at_or(3, 0);
+  return first_of({when(n.op.inputs().size() == 3, is_present(n.in(Role::kBias)).aborts()),
                    require(channels * multiplier == filters, "depth_multiplier is ", multiplier,
                            ", with input ", Bracketed{n.in(0).shape()}, " and filter ",
-                           Bracketed{n.in(1).shape()})
+                           Bracketed{n.in(Role::kWeights).shape()})
                        .cured_by(kBadOption.remedy)
                        .wrong_values()});
 }
@@ -115,8 +117,8 @@ Obstacle positive_product(const Node& n) {
 }
 
 Obstacle dense_bias_scale(const Node& n) {
-  const Slot bias = n.in(2);
-  const double product = scale_in_use(n.in(0)) * scale_in_use(n.in(1));
+  const Slot bias = n.in(Role::kBias);
+  const double product = scale_in_use(n.in(0)) * scale_in_use(n.in(Role::kWeights));
   const double output = scale_in_use(n.out());
   const bool is_close =
       output < 0 || (output > 0 && std::abs(product - scale_in_use(bias)) <= 0.02 * output);
@@ -137,7 +139,7 @@ Obstacle dense_bias_scale(const Node& n) {
 Obstacle dense_scales(const Node& n) {
   Obstacle fused = can_fuse(n, n.options<fb::FullyConnectedOptions>().fused_activation_function());
   if (is(n.in(0), kF32)) return fused;
-  const Slot weights = n.in(1);
+  const Slot weights = n.in(Role::kWeights);
   if (!is_affine(weights) || weights.quantization().scales().size() == 1) {
     return first_of({dense_bias_scale(n), positive_product(n), fused, rescales(n),
                      has_scale(weights).wrong_values()});

@@ -55,27 +55,30 @@ Obstacle squeeze_operands(const Node& n) {
 }
 
 Obstacle expand_dims_operands(const Node& n) {
-  if (Obstacle found = first_of({is_stored_constant(n.in(1)), rank_within(n.in(1), 0, 1)}))
+  constexpr size_t kAxis = 1;
+  if (Obstacle found = first_of({is_stored_constant(n.in(kAxis)), rank_within(n.in(kAxis), 0, 1)}))
     return found;
   const Shape input(n.in(0).shape());
-  const int64_t given = as_int32(n.in(1))[0];
+  const int64_t given = as_int32(n.in(kAxis))[0];
   if (Obstacle found = is_axis(given, input.size() + 1)) return found;
   const size_t axis = given < 0 ? given + std::ssize(input) + 1 : given;
   return shape_is(n.out(), input.part(0, axis) + Shape{1} + input.part(axis));
 }
 
 Obstacle transpose_operands(const Node& n) {
+  constexpr size_t kPermutation = 1;
   const int64_t rank = std::ssize(n.in(0).shape());
-  if (Obstacle found = first_of(
-          {rank_within(n.in(0), 0, 5), is_stored_constant(n.in(1)), shape_is(n.in(1), {rank})}))
+  if (Obstacle found = first_of({rank_within(n.in(0), 0, 5), is_stored_constant(n.in(kPermutation)),
+                                 shape_is(n.in(kPermutation), {rank})}))
     return found;
-  const Integers order = as_int32(n.in(1));
+  const Integers order = as_int32(n.in(kPermutation));
   for (int64_t i = 0; i < rank; ++i) {
     if (order[i] >= 0 && order[i] < rank) continue;
-    return {concat(n.in(1).name, " holds ", order[i], ", and the kernel takes 0 to ", rank - 1),
+    return {concat(n.in(kPermutation).name, " holds ", order[i], ", and the kernel takes 0 to ",
+                   rank - 1),
             kBadIndex.remedy};
   }
-  return read_as_int32(n, 1);
+  return read_as_int32(n, kPermutation);
 }
 
 Obstacle concatenation_types(const Node& n) {
@@ -123,6 +126,10 @@ Obstacle unpack_operands(const Node& n) {
       .wrong_values();
 }
 
+constexpr size_t kSplitAxis = 0;
+constexpr size_t kSplitInput = 1;
+constexpr size_t kSplitVAxis = 2;
+
 template <size_t kInput, size_t kAxis>
 Obstacle split_operands(const Node& n) {
   return first_of({is_stored_constant(n.in(kAxis)),
@@ -145,54 +152,64 @@ Obstacle copies_from_each(const Node& n) {
 }
 
 Obstacle pad_types(const Node& n) {
-  return first_of({same_type<0>(n), types_match(n.in(0), n.in(2))});
+  constexpr size_t kValue = 2;
+  return first_of({same_type<0>(n), types_match(n.in(0), n.in(kValue))});
 }
 
 Obstacle pad_operands(const Node& n) {
+  constexpr size_t kPaddings = 1;
+  constexpr size_t kValue = 2;
   const Ints input = n.in(0).shape();
-  if (Obstacle found =
-          first_of({rank_within(n.in(0), 0, 5), holds_values(n.in(2), 1),
-                    is_stored_constant(n.in(1)), holds_values(n.in(1), 2 * n.out().rank())})) {
+  if (Obstacle found = first_of({rank_within(n.in(0), 0, 5), holds_values(n.in(kValue), 1),
+                                 is_stored_constant(n.in(kPaddings)),
+                                 holds_values(n.in(kPaddings), 2 * n.out().rank())})) {
     return found;
   }
-  const Integers paddings = as_int32(n.in(1));
+  const Integers paddings = as_int32(n.in(kPaddings));
   Shape padded;
   for (size_t axis = 0; axis < n.out().rank(); ++axis) {
     padded.push_back(input.at_or(axis, 0) + paddings[2 * axis] + paddings[(2 * axis) + 1]);
   }
   Obstacle differs = shape_is(n.out(), padded);
-  Obstacle misread = type_in(n.in(1), kI32);
+  Obstacle misread = type_in(n.in(kPaddings), kI32);
   return differs && misread ? misread : differs;
 }
 
 Obstacle pad_scales(const Node& n) {
+  constexpr size_t kValue = 2;
   if (!is(n.in(0), kI8)) return copies_values(n);
   const int64_t zero_point = zero_point_of(n.out());
-  return first_of({scaled_alike(n.out(), n.in(2)),
-                   require(n.in(2).exists() || (zero_point >= INT8_MIN && zero_point <= INT8_MAX),
-                           n.out().name, " has zero point ", zero_point, ", which is out of range"),
-                   copies_values(n)});
+  return first_of(
+      {scaled_alike(n.out(), n.in(kValue)),
+       require(n.in(kValue).exists() || (zero_point >= INT8_MIN && zero_point <= INT8_MAX),
+               n.out().name, " has zero point ", zero_point, ", which is out of range"),
+       copies_values(n)});
 }
 
 Obstacle mirror_pad_types(const Node& n) {
-  return first_of({assumed_type<0>(n), type_in(n.in(1), kI32Or64).wrong_values()});
+  constexpr size_t kPaddings = 1;
+  return first_of({assumed_type<0>(n), type_in(n.in(kPaddings), kI32Or64).wrong_values()});
 }
 
 Obstacle mirror_pad_operands(const Node& n) {
-  const Ints paddings = n.in(1).shape();
+  constexpr size_t kPaddings = 1;
+  const Ints paddings = n.in(kPaddings).shape();
   const int64_t rank = std::ssize(n.in(0).shape());
-  return paddings.size() == 2 && paddings[0] == rank ? Obstacle{} : shape_is(n.in(1), {rank, 2});
+  return paddings.size() == 2 && paddings[0] == rank ? Obstacle{}
+                                                     : shape_is(n.in(kPaddings), {rank, 2});
 }
 
 Obstacle batch_block_operands(const Node& n) {
-  const Integers block = as_int32(n.in(1));
+  constexpr size_t kBlockShape = 1;
+  constexpr size_t kCropsOrPaddings = 2;
+  const Integers block = as_int32(n.in(kBlockShape));
   const bool divides_by_zero = n.in(0).rank() == 4 && block.size() >= 2 && block[1] == 0;
   return first_of(
       {rank_within(n.in(0), 3, 4), rank_within(n.out(), 3, 4),
-       when(divides_by_zero,
-            first_of({type_in(n.in(1), kI32), Obstacle{"its block's width is 0", kBadIndex.remedy}})
-                .aborts()),
-       read_as_int32(n, 1), read_as_int32(n, 2)});
+       when(divides_by_zero, first_of({type_in(n.in(kBlockShape), kI32),
+                                       Obstacle{"its block's width is 0", kBadIndex.remedy}})
+                                 .aborts()),
+       read_as_int32(n, kBlockShape), read_as_int32(n, kCropsOrPaddings)});
 }
 
 template <typename Options>
@@ -206,8 +223,9 @@ Obstacle depth_block_operands(const Node& n) {
 }
 
 Obstacle resize_operands(const Node& n) {
-  return first_of({rank_within(n.in(0), 4, 4), rank_within(n.in(1), 1, 1),
-                   is_stored_constant(n.in(1)), rank_within(n.out(), 0, 4).aborts()});
+  constexpr size_t kSize = 1;
+  return first_of({rank_within(n.in(0), 4, 4), rank_within(n.in(kSize), 1, 1),
+                   is_stored_constant(n.in(kSize)), rank_within(n.out(), 0, 4).aborts()});
 }
 
 Obstacle bilinear_operands(const Node& n) {
@@ -218,7 +236,8 @@ Obstacle bilinear_operands(const Node& n) {
 }
 
 Obstacle nearest_operands(const Node& n) {
-  return first_of({resize_operands(n), shape_is(n.in(1), {2})});
+  constexpr size_t kSize = 1;
+  return first_of({resize_operands(n), shape_is(n.in(kSize), {2})});
 }
 
 }  // namespace
@@ -276,16 +295,16 @@ KernelRows layout_kernels() {
        .inputs = at_least(2),
        .outputs = at_least(1),
        .input_types = {kAnyType, kUsual | kI32},
-       .types = assumed_type<1>,
-       .operands = split_operands<1, 0>,
-       .quantization = copies_to_each<1>,
+       .types = assumed_type<kSplitInput>,
+       .operands = split_operands<kSplitInput, kSplitAxis>,
+       .quantization = copies_to_each<kSplitInput>,
        .shapes = Shapes::kTrustedAtAnyRank},
       {.ops = {Op::SPLIT_V},
        .inputs = 3,
        .outputs = at_least(1),
        .input_types = {kUsual | kI32},
        .types = assumed_type<0>,
-       .operands = split_operands<0, 2>,
+       .operands = split_operands<0, kSplitVAxis>,
        .quantization = copies_to_each<0>,
        .shapes = Shapes::kTrustedAtAnyRank,
        .required = {"input", "axis"}},

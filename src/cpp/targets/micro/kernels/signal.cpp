@@ -25,12 +25,14 @@ Obstacle second_output_is(const Node& n) {
 Obstacle keeps_rank(const Node& n) { return rank_within(n.out(), n.in(0).rank(), n.in(0).rank()); }
 
 Obstacle window_ranks(const Node& n) {
-  return first_of({rank_within(n.in(1), 1, 1), keeps_rank(n)});
+  constexpr size_t kWindow = 1;
+  return first_of({rank_within(n.in(kWindow), 1, 1), keeps_rank(n)});
 }
 
 Obstacle square_root_ranks(const Node& n) {
-  return first_of(
-      {rank_within(n.in(0), 1, 1), rank_within(n.in(1), 0, 0), rank_within(n.out(), 1, 1)});
+  constexpr size_t kScaleBits = 1;
+  return first_of({rank_within(n.in(0), 1, 1), rank_within(n.in(kScaleBits), 0, 0),
+                   rank_within(n.out(), 1, 1)});
 }
 
 Obstacle framer_ranks(const Node& n) {
