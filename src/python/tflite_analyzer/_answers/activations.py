@@ -12,27 +12,27 @@ class Activation(TypedDict):
     type: str
     tensor: int
     name: str
-    min: float | None
-    max: float | None
-    nans: int
-    infinities: int
-    has_mask: bool
-    float16_overflows: int
-    saturated: float | None
-    reference_tensor: int | None
-    snr_db: float | None
-    added_loss_db: float | None
-    cause: Cause | None
+    min: float | None  # The range of the finite values
+    max: float | None  # The range of the finite values
+    nans: int  # Counts over all samples
+    infinities: int  # Counts over all samples
+    float16_overflows: int  # Counts over all samples
+    has_mask: bool  # Whether some values are a mask's
+    saturated: float | None  # A share from 0 to 1, if it is quantized
+    reference_tensor: int | None  # What it was compared with
+    snr_db: float | None  # Infinite if the values are equal
+    added_loss_db: float | None  # Indices and booleans have none
+    cause: Cause | None  # For an op with a finding
 
 
 class Activations(TypedDict):
-    backend: str
-    signature: str | None
-    subgraph: int
-    samples: int
-    random_inputs: list[str]
-    reference: str | None
-    output_snr_db: float | None
-    ops: list[Activation]
-    findings: list[Finding]
-    notes: list[str]
+    backend: str  # What ran
+    signature: str | None  # What ran
+    subgraph: int  # What ran
+    samples: int  # How many
+    random_inputs: list[str]  # The names of the inputs that were not given
+    reference: str | None  # The name of the model given to `--against`
+    output_snr_db: float | None  # The lowest ratio of an output
+    ops: list[Activation]  # Each output of each op, in running order
+    findings: list[Finding]  # `activation-error`, worst first, then NaN, then overflow
+    notes: list[str]  # Caveats

@@ -39,11 +39,11 @@ class Channel(TypedDict):
 class LlmMetadata(TypedDict):
     family: str | None
     max_num_tokens: int | None
-    start_token: Token | None
+    start_token: Token | None  # A token has ids or text
     stop_tokens: list[Token]
     pad_token: Token | None
     suppress_tokens: list[int]
-    prompt_templates: dict[str, Affixes]
+    prompt_templates: dict[str, Affixes]  # By role
     jinja_prompt_template: str | None
     sampler: Sampler | None
     channels: list[Channel]
@@ -56,33 +56,33 @@ class Tokenizer(TypedDict):
     member: str
     format: Literal["SentencePiece", "Hugging Face"]
     algorithm: str | None
-    tokens: int | None
-    bytes: int
+    tokens: int | None  # The highest id plus one
+    bytes: int  # As stored
 
 
 class Container(TypedDict):
-    version: str | None
-    attributes: dict[str, Any]
+    version: str | None  # Of the format
+    attributes: dict[str, Any]  # From the header
 
 
 class _MemberAnswers(TypedDict, total=False):
-    summary: Summary
-    size: Size
-    metadata: Metadata
+    summary: Summary  # A readable model's own answer
+    size: Size  # A readable model's own answer
+    metadata: Metadata  # A readable model's own answer
 
 
 class MemberEntry(_MemberAnswers):
     name: str
     kind: Kind
-    role: str | None
+    role: str | None  # Such as `embedder`
     bytes: int
     backend_constraint: list[str] | None
-    attributes: dict[str, Any]
-    unreadable: str | None
+    attributes: dict[str, Any]  # Of its section
+    unreadable: str | None  # Why it cannot be read
 
 
 class _Whole(TypedDict, total=False):
-    main: str | None
+    main: str | None  # The main model's name
     members: list[MemberEntry]
 
 
@@ -95,7 +95,7 @@ class BundleSize(Size, _Whole):
 
 
 class _LlmKeys(TypedDict, total=False):
-    container: Container
+    container: Container  # Of a `.litertlm`
     llm_metadata: LlmMetadata | None
     tokenizer: Tokenizer | None
 
@@ -105,7 +105,7 @@ class BundleMetadata(Metadata, _Whole, _LlmKeys):
 
 
 class MemberFinding(TargetFinding):
-    member: str | None  # None for a finding about the bundle
+    member: str | None  # Null for a finding about the bundle
 
 
 class MemberVerdict(Verdict):
@@ -118,14 +118,14 @@ class BundleCheck(WithBudgets):
 
 
 class MemberDiff(TypedDict):
-    old: str
-    new: str
+    old: str  # Their names
+    new: str  # Their names
     diff: Diff
 
 
 class _DiffKeys(TypedDict, total=False):
-    main: str | None
-    members: list[MemberDiff]
+    main: str | None  # The main model's name
+    members: list[MemberDiff]  # Each pair of models
 
 
 class BundleDiff(Diff, _DiffKeys):

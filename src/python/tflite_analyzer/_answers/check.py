@@ -6,14 +6,14 @@ from .common import Finding, WithBudgets
 
 
 class TargetFinding(Finding):
-    target: str | None  # None for a finding of verification
+    target: str | None  # Null if it is about the model's validity
 
 
 class SubgraphDelegation(TypedDict):
-    ops: int
-    delegated_ops: list[int]
+    ops: int  # How many
+    delegated_ops: list[int]  # Their indices
     partitions: int
-    candidate_partitions: int
+    candidate_partitions: int  # How many the delegate chose from
 
 
 class ForeignOp(TypedDict):
@@ -35,26 +35,29 @@ class Cause(TypedDict):
 
 
 class _DelegateKeys(TypedDict, total=False):
+    # For a delegate, [the ops to change](targets.md#causes-before-consequences)
     causes: list[Cause]
-    partitions: int
-    mac_share: float | None
+    partitions: int  # How many the delegate runs, in all subgraphs
+    mac_share: float | None  # The delegated share of the MACs that can be counted, from 0 to 1
     subgraphs: list[SubgraphDelegation]
 
 
 class _RuntimeKeys(TypedDict, total=False):
-    min_runtime: str | None
-    set_by: list[str]
-    flex_ops: list[ForeignOp]
-    custom_ops: list[ForeignOp]
-    hint: str | None  # only if the target has a version, or is an Ethos-U
+    min_runtime: str | None  # For `litert`, as in the [summary](#summary)
+    set_by: list[str]  # For `litert`, as in the [summary](#summary)
+    flex_ops: list[ForeignOp]  # For `litert`
+    custom_ops: list[ForeignOp]  # For `litert`
+    # For an Ethos-U, what is not predicted. For `litert:VERSION`, a remark if VERSION is newer than
+    # the rules or may not be TensorFlow's number
+    hint: str | None
 
 
 class _FirmwareKeys(TypedDict, total=False):
-    total_arena_bytes: int | None
-    is_lower_bound: bool
-    headroom_bytes: int | None
-    flash_bytes: int
-    setup_code: str
+    total_arena_bytes: int | None  # For `micro` and its variants, as in [`memory`](#memory)
+    flash_bytes: int  # For `micro` and its variants, as in [`memory`](#memory)
+    is_lower_bound: bool  # Whether the total leaves out a custom op
+    headroom_bytes: int | None  # The size given to `--arena`, less the total
+    setup_code: str  # The C++ that `--resolver` prints
 
 
 class SignatureVerdict(TypedDict):
@@ -65,14 +68,14 @@ class SignatureVerdict(TypedDict):
 
 class Verdict(_DelegateKeys, _RuntimeKeys, _FirmwareKeys):
     target: str
-    rules: str
+    rules: str  # The upstream revision that the rules describe
     verdict: str
-    first_cause: str | None
-    signatures: list[SignatureVerdict]
-    is_implied: bool
-    about: str | None
+    first_cause: str | None  # The first reason for a verdict other than `no known blocker`
+    signatures: list[SignatureVerdict]  # Empty for TFLite Micro and Ethos-U
+    is_implied: bool  # Whether only `--target all` asked for it
+    about: str | None  # A sentence that tells the target from a similar one
 
 
 class Check(WithBudgets):
     findings: list[TargetFinding]
-    targets: list[Verdict]
+    targets: list[Verdict]  # The result for each [target](targets.md)

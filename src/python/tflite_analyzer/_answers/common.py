@@ -8,32 +8,32 @@ BudgetName: TypeAlias = Literal[
 
 
 class Finding(TypedDict):
-    code: str
-    severity: Literal["error", "warning", "note"]
-    subgraph: int | None
-    op: int | None
-    tensor: int | None
-    place: str
-    message: str
-    remedy: str
+    code: str  # As listed in [Findings](findings.md)
+    severity: Literal["error", "warning", "note"]  # As listed in [Findings](findings.md)
+    subgraph: int | None  # The place, as indices
+    op: int | None  # The place, as indices
+    tensor: int | None  # The place, as indices
+    place: str  # Where it is, in words
+    message: str  # What is wrong
+    remedy: str  # What to do
 
 
 class _OptionalBudgetKeys(TypedDict, total=False):
-    old: int | None  # in a diff
-    member: str | None  # in a bundle
+    old: int | None  # In `diff`, the old figure that `limit` follows from
+    member: str | None  # In a bundle
 
 
 class Budget(_OptionalBudgetKeys):
     name: BudgetName
-    value: int | str | None
-    limit: int | str | None
-    is_lower_bound: bool
-    caveat: str | None
-    passes: bool
+    value: int | str | None  # The model's figure or verdict
+    limit: int | str | None  # The most that is allowed, or the verdict that is wanted
+    is_lower_bound: bool  # Whether the real figure may be higher
+    caveat: str | None  # What the figure leaves out, in words
+    passes: bool  # False if it has an error finding
 
 
 class WithBudgets(TypedDict, total=False):
-    budgets: list[Budget]  # only if one was given
+    budgets: list[Budget]  # Only if one was given
 
 
 class TensorRef(TypedDict):
@@ -52,10 +52,10 @@ class SizedTensor(NamedTensor):
 
 
 class Compiled(TypedDict):
-    vendor: str | None
-    chip: str | None
-    compiler: str | None
-    runtime: str
-    min_driver: int | None
-    partitions: int
-    cpu_ops: dict[str, int]
+    vendor: str | None  # Null if the file does not say
+    chip: str | None  # Null if the file does not say
+    compiler: str | None  # Null if the file does not say
+    runtime: str  # What runs it
+    min_driver: int | None  # For the Edge TPU
+    partitions: int  # How many are compiled
+    cpu_ops: dict[str, int]  # Counts by name

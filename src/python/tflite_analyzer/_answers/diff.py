@@ -29,11 +29,11 @@ class Detail(TypedDict):
 
 class Change(TypedDict):
     kind: Literal["added", "removed", "changed"]
-    what: str
+    what: str  # `op`, `input`, `output`, `subgraph`, `signature` or `metadata`
     type: str
     old: Site | None
     new: Site | None
-    details: list[Detail]
+    details: list[Detail]  # Text to read
 
 
 class ComparedConstant(TypedDict):
@@ -46,21 +46,21 @@ class ComparedConstant(TypedDict):
 
 
 class ComparedWeights(TypedDict):
-    same: int
+    same: int  # How many
     different: list[ComparedConstant]
     not_compared: list[ComparedConstant]
 
 
 class _GrowthKeys(WithBudgets, total=False):
-    findings: list[Finding]
+    findings: list[Finding]  # Only with a budget
 
 
 class Diff(_GrowthKeys):
-    differs: bool
-    is_complete: bool
+    differs: bool  # Whether any difference was found
+    is_complete: bool  # False if a constant could not be compared, as when its file is missing
     old: Side
     new: Side
-    matched_ops: int
-    renamed_ops: int
+    matched_ops: int  # How many
+    renamed_ops: int  # How many of those have another output name
     changes: list[Change]
-    weights: ComparedWeights | None
+    weights: ComparedWeights | None  # Null without `--weights`

@@ -9,41 +9,42 @@ class Entry(TypedDict):
     name: str
     buffer: int
     size: int
-    text: str | None
+    text: str | None  # If it is text of at most 256 bytes
 
 
 class DebugInfo(TypedDict):
-    ops: int
-    ops_with_location: int
-    files: list[str]
+    ops: int  # How many
+    ops_with_location: int  # How many
+    files: list[str]  # Source files
 
 
 class DescribedTensor(TypedDict):
     name: str
     type: str
-    shape: list[int] | None
-    usage: list[str]
+    shape: list[int] | None  # With -1 where dynamic
+    usage: list[str]  # [Sentences](metadata.md#what-to-feed-and-what-comes-out) for people
 
 
 class Labels(TypedDict):
     count: int
-    first: list[str]
+    first: list[str]  # Up to five
 
 
 class PackedFile(TypedDict):
     name: str
     size: int
-    labels: Labels | None
+    labels: Labels | None  # For a label file
 
 
 class Metadata(TypedDict):
     entries: list[Entry]
-    min_runtime_version: str | None
-    task: dict[str, Any] | None  # with the fields of its own schema, as is `conversion`
+    min_runtime_version: str | None  # The oldest runtime that can run it, says the converter
+    task: dict[str, Any] | None  # `TFLITE_METADATA`, with the keys of `get_metadata_json()`
+    # `CONVERSION_METADATA`: its `environment` and `options`, with defaults
     conversion: dict[str, Any] | None
-    debug: DebugInfo | None
+    debug: DebugInfo | None  # From `debug_metadata`
     compiled_for: Compiled | None
-    findings: list[Finding]
-    inputs: list[DescribedTensor | None]
-    outputs: list[DescribedTensor | None]
-    packed_files: list[PackedFile]
+    findings: list[Finding]  # One for each damaged entry or packed file
+    inputs: list[DescribedTensor | None]  # Of the first subgraph
+    outputs: list[DescribedTensor | None]  # Of the first subgraph
+    packed_files: list[PackedFile]  # The zip after the model

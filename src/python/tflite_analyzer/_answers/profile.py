@@ -12,14 +12,14 @@ class Average(_AverageTicks):
 
 
 class _TickRate(TypedDict, total=False):
-    macs_per_tick: float | None
+    macs_per_tick: float | None  # In a profile in ticks
 
 
 class Figures(Average, _TickRate):
-    estimate: bool
-    macs: int | None
-    bytes: int
-    weight_bytes: int
+    estimate: bool  # False if measured for the op, or for the one XNNPACK kernel that it became
+    macs: int | None  # For one call
+    bytes: int  # Of the constants that the ops are the file's first to read
+    weight_bytes: int  # Of all that they read
     macs_per_second: float | None
 
 
@@ -28,7 +28,7 @@ class _InclusiveTicks(TypedDict, total=False):
 
 
 class Inclusive(_InclusiveTicks):
-    inclusive_us: float | None
+    inclusive_us: float | None  # With the ops that it calls
 
 
 class OpTime(Figures, Inclusive):
@@ -36,22 +36,22 @@ class OpTime(Figures, Inclusive):
     op: int
     type: str
     scope: str
-    calls: float | None
+    calls: float | None  # Per run
 
 
 class TypeTime(Figures):
     type: str
-    ops: int
+    ops: int  # How many
 
 
 class ScopeTime(Figures):
     scope: str
-    ops: int
+    ops: int  # How many
 
 
 class PartitionTime(Average):
     subgraph: int
-    partition: int | None
+    partition: int | None  # Null for all together
     ops: list[int] | None
 
 
@@ -68,17 +68,17 @@ class _TotalTicks(TypedDict, total=False):
 
 
 class Totals(_TotalTicks):
-    total_us: float | None
-    other_us: float | None
+    total_us: float | None  # `other_us` plus the time of all `ops`
+    other_us: float | None  # The runtime's time outside any op
 
 
 class Profile(Totals):
-    source: str
+    source: str  # Where the profile is from
     unit: Literal["us", "ticks"]
-    runs: int | None
-    ops: list[OpTime]
-    by_type: list[TypeTime]
-    by_scope: list[ScopeTime]
+    runs: int | None  # How many
+    ops: list[OpTime]  # Each op that ran
+    by_type: list[TypeTime]  # Slowest first
+    by_scope: list[ScopeTime]  # Slowest first
     partitions: list[PartitionTime]
-    delegate_ops: list[DelegateOpTime]
-    notes: list[str]
+    delegate_ops: list[DelegateOpTime]  # The delegate's own rows, already counted above
+    notes: list[str]  # Caveats

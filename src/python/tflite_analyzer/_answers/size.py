@@ -16,7 +16,7 @@ class ScopeBytes(TypedDict):
 
 
 class _InBundle(TypedDict, total=False):
-    member: str
+    member: str  # In a bundle
 
 
 class LargeTensor(SizedTensor, _InBundle):
@@ -42,12 +42,13 @@ class Savings(TypedDict):
 
 
 class Size(TypedDict):
-    total_bytes: int
-    parts: dict[str, int]
-    by_type: list[TypeBytes]
-    by_scope: list[ScopeBytes]
+    total_bytes: int  # The size of the file, or of the member picked from a container
+    parts: dict[str, int]  # Bytes by label, largest first. They add up to `total_bytes`
+    by_type: list[TypeBytes]  # Ops' constants and compiled code, by op type and by name scope
+    by_scope: list[ScopeBytes]  # Ops' constants and compiled code, by op type and by name scope
+    largest_tensors: list[LargeTensor]  # Up to 20 constants
+    # The same, with [like tensors](cli.md#names-on-screens) summed under the first
     largest_groups: list[LikeTensors]
-    largest_tensors: list[LargeTensor]
     savings: Savings
-    sampled_bytes: int
-    external_tensors: int
+    sampled_bytes: int  # How much of the savings and padding was [only sampled](size.md#savings)
+    external_tensors: int  # How many have their data in another file, or past the end of this one

@@ -6,18 +6,21 @@ from .common import Finding, NamedTensor, TensorRef
 
 
 class Constant(NamedTensor):
-    shared_with: list[TensorRef]
-    count: int
-    quantized: bool
-    min: float | None
-    max: float | None
-    mean: float | None
-    std: float | None
+    shared_with: list[TensorRef]  # Other tensors with the same buffer, shape and quantization
+    count: int  # The number of values
+    quantized: bool  # Whether they were dequantized for the figures below
+    min: float | None  # Of the finite values
+    max: float | None  # Of the finite values
+    mean: float | None  # Of the finite values
+    std: float | None  # Their population standard deviation
     zeros: int
     zero_share: float | None
     nans: int
     infinities: int
+    # (largest - smallest stored value + 1) / 2^bits over the whole tensor, for quantized integers
+    # of up to 16 bits
     range_used: float | None
+    # A convolution's or fully connected layer's output channels that are all zeros
     dead_channels: int | None
 
 
@@ -27,7 +30,7 @@ class UnreadConstant(NamedTensor):
 
 
 class Weights(TypedDict):
-    constants: list[Constant]
-    unread: list[UnreadConstant]
-    opaque_ops: int
+    constants: list[Constant]  # Each that was read, under the first tensor that uses it
+    unread: list[UnreadConstant]  # Such as strings, and data in a missing file
+    opaque_ops: int  # How many custom ops have options, which may hold unread weights
     findings: list[Finding]
