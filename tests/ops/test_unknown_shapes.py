@@ -65,3 +65,25 @@ def test_the_screen_and_the_diff_show_no_scalar(cli, tmp_path):
     unknown, stored = written("a.tflite", []), written("b.tflite", [2])
     assert "FLOAT32[unknown]" in cli(unknown).stdout
     assert "not stored" in cli("diff", unknown, stored).stdout
+
+
+def test_the_listing_shows_no_scalar(cli, tmp_path):
+    g = GraphBuilder()
+    g.output(g.custom("Mystery", [g.input("x", [2])], [], name="y"))
+    (tmp_path / "m.tflite").write_bytes(g.build())
+    assert "| No shape | y" in cli("dump", "--format", "listing", tmp_path / "m.tflite").stdout
+
+
+@pytest.mark.parametrize("is_open", [True, False])
+def test_macs_after_a_size_from_an_input_are_not_proved(cli, tmp_path, is_open):
+    g = GraphBuilder()
+    x = g.input("x", [8])
+    size = g.input("size", [2], np.int32) if is_open else g.constant("size", np.int32([2, 4]))
+    rows = g.op("TANH", [g.op("RESHAPE", [x, size], shape=[2, 4])], shape=[2, 4])
+    weights = g.constant("w", np.ones([3, 4], np.float32))
+    g.output(g.op("FULLY_CONNECTED", [rows, weights], shape=[2, 3]))
+    (tmp_path / "m.tflite").write_bytes(g.build())
+    assert tfa.load(g.build()).summary()["rests_on_placeholder"] == is_open
+    result = cli("check", "--max-macs", "1M", tmp_path / "m.tflite")
+    assert ("Within budget" in result.stdout) != is_open
+    assert "Traceback" not in result.stderr

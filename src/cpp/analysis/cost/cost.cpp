@@ -1,5 +1,6 @@
 #include "analysis/cost/cost.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "analysis/cost/constants.h"
@@ -14,9 +15,11 @@ bool is_loop(Op op) { return op == Op::WHILE || op == Op::STABLEHLO_WHILE; }
 
 // How often one run of the op runs the callee. Empty for a loop whose passes are unknown.
 std::optional<uint64_t> times_called(const Subgraph& graph, const CallGraph::Edge& edge,
-                                     const LoopPasses& loop_passes) {
+                                     const Inference* inference) {
   const Operator op = graph.op(edge.op);
   if (!is_loop(op.builtin())) return 1;
+  if (inference == nullptr) return std::nullopt;
+  const LoopPasses& loop_passes = inference->loop_passes;
   const auto passes = loop_passes.find({graph.index(), edge.op});
   if (passes == loop_passes.end()) return std::nullopt;
   const bool is_condition =
@@ -45,15 +48,36 @@ void for_each_counted_call(const Subgraph& graph, const CallGraph& calls,
   }
 }
 
+// By op: whether its output has a size that only a run decides, whatever shape the file stores.
+std::vector<bool> ops_sized_at_run_time(const Subgraph& graph, const Inference* inference) {
+  std::vector<bool> ops(graph.op_count());
+  if (inference == nullptr || inference->dynamic_ops.empty()) return ops;
+  std::vector<bool> tensors(graph.tensor_count());
+  for (size_t i = 0; i < graph.op_count(); ++i) {
+    const Operator op = graph.op(i);
+    const bool reads_one = std::ranges::any_of(
+        op.inputs(), [&](int32_t input) { return graph.has_tensor(input) && tensors[input]; });
+    for (const int32_t output : op.outputs()) {
+      const TensorState& state = inference->state(graph.index(), output);
+      if (graph.has_tensor(output) && !state.is_known && (state.is_dynamic || reads_one)) {
+        tensors[output] = true;
+        ops[i] = true;
+      }
+    }
+  }
+  return ops;
+}
+
 }  // namespace
 
-Cost::Cost(const Model& model, std::optional<size_t> only_entry, const LoopPasses& loop_passes)
+Cost::Cost(const Model& model, std::optional<size_t> only_entry, const Inference* inference)
     : graphs(model.subgraphs().size()), constants_(graphs.size()), callees_(graphs.size()) {
   const CallGraph calls(model);
   for (const size_t index : calls.callees_first) {
     const Subgraph& graph = model.subgraphs()[index];
     GraphCost& cost = graphs[index];
     cost.ops.resize(graph.op_count());
+    const std::vector<bool> is_open = ops_sized_at_run_time(graph, inference);
     for (size_t i = 0; i < graph.op_count(); ++i) {
       const Operator op = graph.op(i);
       if (const auto own = own_macs(graph, op); !own) {
@@ -63,12 +87,12 @@ Cost::Cost(const Model& model, std::optional<size_t> only_entry, const LoopPasse
         cost.ops[i].macs = *own;
         cost.macs = saturating_add(cost.macs, *own);
         cost.rests_on_placeholder |=
-            graph.output(op).is_dynamic() || graph.input(op, 0).is_dynamic();
+            is_open[i] || graph.output(op).is_dynamic() || graph.input(op, 0).is_dynamic();
       }
     }
     for_each_counted_call(graph, calls, graphs, [&](const CallGraph::Edge& edge) {
       const GraphCost& callee = graphs[edge.callee];
-      const std::optional<uint64_t> times = times_called(graph, edge, loop_passes);
+      const std::optional<uint64_t> times = times_called(graph, edge, inference);
       const uint64_t called = saturating_mul(callee.macs, times.value_or(1));
       cost.ops[edge.op].called_macs = saturating_add(cost.ops[edge.op].called_macs, called);
       cost.macs = saturating_add(cost.macs, called);
@@ -97,7 +121,7 @@ Cost::Cost(const Model& model, std::optional<size_t> only_entry, const LoopPasse
     }
     const Subgraph& graph = model.subgraphs()[*index];
     for_each_counted_call(graph, calls, graphs, [&](const CallGraph::Edge& edge) {
-      const uint64_t times = times_called(graph, edge, loop_passes).value_or(1);
+      const uint64_t times = times_called(graph, edge, inference).value_or(1);
       uint64_t& runs = graphs[edge.callee].runs;
       runs = saturating_add(runs, saturating_mul(cost.runs, times));
     });

@@ -37,10 +37,10 @@ struct GraphCost {
 struct Cost {
   // With `only_entry`, the totals are those of that subgraph and what it calls.
   explicit Cost(const ShapedModel& model, std::optional<size_t> only_entry = std::nullopt)
-      : Cost(model.inferred(), only_entry, model.inference().loop_passes) {}
-  // A loop that is not in `loop_passes` counts as one pass.
+      : Cost(model.inferred(), only_entry, &model.inference()) {}
+  // Without `inference`, a loop counts as one pass.
   explicit Cost(const Model& model, std::optional<size_t> only_entry = std::nullopt,
-                const LoopPasses& loop_passes = {});
+                const Inference* inference = nullptr);
 
   // Empty when there are ops that cannot be counted, and no others that have MACs.
   [[nodiscard]] static std::optional<uint64_t> known(uint64_t count, bool has_uncounted) {

@@ -38,7 +38,7 @@ void write_tensor(Text& out, const Tensor& tensor, size_t index) {
   out << "Tensor " << Column{index} << " : buffer " << Column{tensor.raw().buffer()}
       << std::string_view(tensor.is_constant() ? " | Filled | " : " | Empty  | ");
   if (tensor.shape().empty()) {
-    out << "Scalar";
+    out << std::string_view(tensor.stores_rank() ? "Scalar" : "No shape");
   } else {
     out << "Shape " << Bracketed{tensor.shape()};
   }
