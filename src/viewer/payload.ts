@@ -6,6 +6,12 @@
 //
 // Tensors and ops are stored by column, since there may be hundreds of thousands. Any index
 // that comes from the model may be out of range, and -1 is an absent operand.
+// The types of the answers that it holds are in answers.ts, which `npm run lint` generates.
+
+import type { Finding, FormatCount, Summary } from "./answers.ts";
+
+export type { Finding, InputOrOutput as End, Llm, RecipePart, Summary } from "./answers.ts";
+export type WeightFormat = Pick<FormatCount, "type" | "granularity" | "block_size">;
 
 export interface Page {
   title: string;
@@ -234,112 +240,4 @@ export interface Memory {
   unsizedTensors: number;
   skippedSubgraphs: number;
   restsOnPlaceholder: boolean;
-}
-
-export interface Finding {
-  code: string;
-  severity: "error" | "warning" | "note";
-  subgraph: number | null;
-  op: number | null;
-  tensor: number | null;
-  place: string;
-  message: string;
-  remedy: string;
-}
-
-export interface End {
-  position: number;
-  name: string | null;
-  tensor: number;
-  tensor_name: string;
-  type: string;
-  shape: number[] | null;
-  bytes: number | null;
-  quantization: string;
-  scale: number | string | null;
-  zero_point: number | null;
-  /** Of a detection model's output. */
-  meaning: string | null;
-}
-
-export interface WeightFormat {
-  type: string;
-  granularity: string;
-  block_size: number | null;
-}
-
-export interface RecipePart extends WeightFormat {
-  role: "embedding" | "attention" | "mlp" | "head" | "other";
-  weights: number;
-  bits_per_weight: number | null;
-}
-
-export interface Llm {
-  layers: number | null;
-  hidden_size: number | null;
-  heads: number | null;
-  kv_heads: number | null;
-  head_size: number | null;
-  vocabulary: number | null;
-  context: number | null;
-  kv_cache_bytes: number | null;
-  macs_per_token: number | null;
-  bytes_per_token: number | null;
-  bits_per_weight: number | null;
-  context_lengths: number[];
-  prefill_lengths: number[];
-  placeholders: { length: string; stored: number; default: number }[];
-  recipe: RecipePart[];
-}
-
-/** What `tflite-analyzer summary --json` prints. */
-export interface Summary {
-  llm: Llm | null;
-  total_bytes: number;
-  macs: number | null;
-  parameters: number | null;
-  uncounted_ops: Record<string, number>;
-  rests_on_placeholder: boolean;
-  counts_one_loop_pass: boolean;
-  resize_stops_at: string | null;
-  arena_bytes: number | null;
-  /** null unless TFLite Micro can run the model. */
-  total_arena_bytes: number | null;
-  litert_ram_bytes: number | null;
-  min_runtime: string | null;
-  set_by: string[];
-  quantization: {
-    verdict: string;
-    layers: Record<string, number>;
-    float_ops: Record<string, number>;
-    weights: WeightFormat[];
-  };
-  compiled_for: {
-    vendor: string | null;
-    chip: string | null;
-    compiler: string | null;
-    runtime: string;
-    min_driver: number | null;
-    partitions: number;
-    cpu_ops: Record<string, number>;
-  } | null;
-  dynamic_tensors: { subgraph: number; op: number; type: string; reason: string }[];
-  signatures: {
-    key: string | null;
-    subgraph: number;
-    macs: number | null;
-    inputs: End[];
-    outputs: End[];
-    detection: {
-      classes: number;
-      max_detections: number;
-      score_threshold: number;
-      iou_threshold: number;
-    } | null;
-  }[];
-  op_count: number;
-  ops_by_type: Record<string, number>;
-  flex_ops: Record<string, number>;
-  custom_ops: Record<string, number>;
-  findings: Finding[];
 }

@@ -2,7 +2,6 @@
 
 import enum
 import inspect
-import json
 import re
 
 import pytest
@@ -94,33 +93,6 @@ FLAGS = {
     "extract": "--member --dequantize",
 }
 
-_COUNTS = "macs parameters uncounted_ops rests_on_placeholder counts_one_loop_pass signatures"
-_COUNTS += " resize_stops_at"
-KEYS = {
-    "summary": f"""{_COUNTS} total_bytes description subgraph_count arena_bytes quantization
-        llm dynamic_tensors compiled_for total_arena_bytes litert_ram_bytes
-        op_count ops_by_type flex_ops custom_ops min_runtime set_by findings""",
-    "cost": f"{_COUNTS} ops by_type macs_by_scope parameters_by_scope signature weight_bytes",
-    "size": """total_bytes parts by_type by_scope largest_tensors largest_groups savings
-        sampled_bytes external_tensors""",
-    "memory": """total_arena_bytes total_arena flash_bytes signature litert
-        arena_bytes unknown_because lower_bound_bytes idle_bytes variable_bytes peak
-        unsized_tensors offline_tensors skipped_subgraphs rests_on_placeholder live_bytes""",
-    "metadata": """entries min_runtime_version task conversion debug inputs outputs packed_files
-        compiled_for        findings""",
-    "weights": "constants unread opaque_ops findings",
-    "check": "files findings targets",
-    "activations": """backend signature subgraph samples random_inputs reference output_snr_db ops
-        findings notes""",
-    "diff": "differs is_complete old new matched_ops renamed_ops changes weights",
-    "profile": """source runs notes unit total_us other_us ops by_type by_scope partitions
-        delegate_ops""",
-    "dump": """format_version schema_version description metadata_buffer file_bytes operator_codes
-        subgraphs buffers metadata signature_defs external_buffer_groups external_buffers
-        findings""",
-    "extract": "members models",
-}
-
 
 def page(name):
     return (ROOT / "docs" / name).read_text("utf-8")
@@ -193,23 +165,3 @@ def test_flags_and_their_reference(cli, command):
     (section,) = (each for each in sections if each.startswith(f"{command}\n"))
     assert "--member" in common
     assert flags - {"--member"} <= set(re.findall(r"(?<!\w)-[-a-z]+", section))
-
-
-@pytest.mark.parametrize("command", KEYS)
-def test_json_keys_and_their_reference(cli, save, tmp_path, command):
-    if command == "extract":
-        cli(command, EXAMPLE, tmp_path)
-        text = (tmp_path / "index.json").read_text("ascii")
-    elif command == "profile":
-        ops = tfa.load(EXAMPLE).subgraphs[0].operators
-        log = save("".join(f"{op.name} took 1 ticks (0 ms)\n" for op in ops).encode(), "log")
-        text = cli(command, EXAMPLE, "--from", log, "--json").stdout
-    else:
-        rest = {"dump": ["--format", "json"], "diff": [EXAMPLE, "--json"]}.get(command, ["--json"])
-        text = cli(command, EXAMPLE, *rest).stdout
-    keys = set(KEYS[command].split())
-    assert set(json.loads(text)) == keys | (
-        {"total_ticks", "other_ticks"} if command == "profile" else set()
-    )
-    (row,) = (row for row in page("json.md").splitlines() if row.startswith(f"| [`{command}"))
-    assert set(re.findall(r"`(\w+)`", row.split("|")[2])) == keys
