@@ -216,6 +216,23 @@ def test_a_mismatch_that_does_no_harm_passes(case):
     assert said(case.model) == ("no known blocker", [])
 
 
+@pytest.mark.parametrize(
+    ("scale", "verdict"), [(0.1001, "no known blocker"), (0.2, "wrong values")]
+)
+@pytest.mark.parametrize("op", ["MAXIMUM", "GATHER"])
+def test_kernels_that_copy_share_one_tolerance(op, scale, verdict):
+    def build(scale):
+        g = GraphBuilder()
+        x = g.input("x", [8], "INT8", quantization=quantized(0.1))
+        other = x if op == "MAXIMUM" else g.constant("indices", np.arange(8, dtype="i4"))
+        g.output(g.op(op, [x, other], quantization=quantized(scale)))
+        return g
+
+    case = Case(op, build(scale), build(0.1))
+    wrong = [("error", "litert-wrong-values")]
+    assert said(case.model) == (verdict, [] if is_right(case) else wrong)
+
+
 def test_a_negative_radius_spoils_the_values_or_the_heap():
     twin = sound()["local_response_normalization_float32"]
     g = copy.deepcopy(twin)

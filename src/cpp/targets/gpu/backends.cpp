@@ -114,13 +114,13 @@ Obstacle folded_rows(const Node& n) {
 using enum fb::BuiltinOperator;
 
 // clang-format off
-const RuleTable<Check>& opencl() {
-  static const RuleTable<Check> table({{{FLOOR, FLOOR_DIV, FLOOR_MOD}, no_kernel}});
+const RuleTable<OpCheck>& opencl() {
+  static const RuleTable<OpCheck> table({{{FLOOR, FLOOR_DIV, FLOOR_MOD}, no_kernel}});
   return table;
 }
 
-const RuleTable<Check>& opengl() {
-  static const RuleTable<Check> table({
+const RuleTable<OpCheck>& opengl() {
+  static const RuleTable<OpCheck> table({
       {{CAST, CUMSUM, GATHER, LOGICAL_AND, ONE_HOT, REDUCE_MAX, REDUCE_MIN, REDUCE_PROD, SELECT,
         SELECT_V2, SIGN, SUM, TRANSPOSE, EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER,
         GREATER_EQUAL}, no_kernel},
@@ -138,8 +138,8 @@ const RuleTable<Check>& opengl() {
   return table;
 }
 
-const RuleTable<Check>& caveats() {
-  static const RuleTable<Check> table({
+const RuleTable<OpCheck>& caveats() {
+  static const RuleTable<OpCheck> table({
       {{SPLIT, SPLIT_V}, split},
       {{FULLY_CONNECTED}, folded_rows},
       {{PADV2}, padding_value},

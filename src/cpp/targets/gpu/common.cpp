@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "targets/kit/positions.h"
+
 namespace tfa::gpu {
 namespace {
 
@@ -86,7 +88,7 @@ Obstacle alpha_fits(const Node& n) {
 }
 
 Obstacle branches_fit(const Node& n) {
-  for (const Tensor& branch : {n.stored(1), n.stored(2)}) {
+  for (const Tensor& branch : {n.stored(at::kIfTrue), n.stored(at::kIfFalse)}) {
     const bool is_scalar = branch.rank() <= 1 && branch.elements() <= 1;
     if (!is_scalar && !std::ranges::equal(branch.shape(), n.out().shape())) {
       return unless_shapes(false, "a branch is neither a scalar nor of the output's shape", branch,

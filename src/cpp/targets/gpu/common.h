@@ -5,9 +5,9 @@
 #include <limits>
 #include <vector>
 
-#include "ops/rule_table.h"
 #include "targets/gpu/layout.h"
-#include "targets/kit/node.h"
+#include "targets/kit/op_checks.h"
+#include "targets/kit/scaling.h"
 
 namespace tfa::gpu {
 
@@ -19,21 +19,9 @@ struct Computed {
   size_t most = kNoLimit;
 };
 
-inline constexpr Computed kFree{};
 inline constexpr Computed kOne{1, 1};
 inline constexpr Computed kOneOrTwo{1, 2};
-
-// A row of a table that asks one thing about each op.
-struct Check {
-  std::vector<Op> ops;
-  NodeCheck check;
-  std::string_view name = {};
-};
-
-inline Obstacle ask(const RuleTable<Check>& table, const Node& n) {
-  const Check* row = table.find(n.op);
-  return row == nullptr ? Obstacle{} : row->check(n);
-}
+inline constexpr Computed kTwo{2, 2};
 
 // The reason ends in the shapes, as "([4, 2] and [1, 4, 2])". Like causes fold without them.
 template <typename... Tensors>

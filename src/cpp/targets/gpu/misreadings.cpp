@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "targets/gpu/start.h"
+#include "targets/kit/positions.h"
 
 namespace tfa::gpu {
 namespace reading {
@@ -111,7 +112,7 @@ Obstacle merged_padding(const Node& n) {
 }
 
 Obstacle pad(const Node& n) {
-  const Tensor value = n.stored(2);
+  const Tensor value = n.stored(at::kPadValue);
   return first_of({unless_shapes(n.out().rank() != 3 || Layout(n.out()).batch == 1,
                                  "it shifts the first of 3 dimensions by one", n.stored(0), n.out())
                        .cured_by(kGiveThemFour),
@@ -133,10 +134,10 @@ Obstacle transposed_convolution(const Node& n) {
                  "its fused activation");
 }
 
-const RuleTable<Check>& checks() {
+const RuleTable<OpCheck>& checks() {
   using enum fb::BuiltinOperator;
   // clang-format off
-  static const RuleTable<Check> table({
+  static const RuleTable<OpCheck> table({
       {{ADD, DIV, FLOOR_DIV, FLOOR_MOD, LOGICAL_AND, MAXIMUM, MINIMUM, MUL, POW, SQUARED_DIFFERENCE,
         SUB, EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL}, binary},
       {{MIRROR_PAD, PAD, PADV2}, pad},
@@ -156,7 +157,7 @@ const RuleTable<Check>& checks() {
 }  // namespace reading
 
 bool pads_with_zero(const Node& n) {
-  const Tensor value = n.stored(2);
+  const Tensor value = n.stored(at::kPadValue);
   const Bytes data = value.data();
   if (data.empty()) return true;
   if (is(value, kQ8)) return Integers(value.type(), data, 1)[0] == zero_point_of(value);

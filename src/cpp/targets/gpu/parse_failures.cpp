@@ -3,6 +3,7 @@
 #include <array>
 
 #include "targets/gpu/start.h"
+#include "targets/kit/positions.h"
 
 namespace tfa::gpu {
 namespace parsing {
@@ -27,7 +28,7 @@ Obstacle operand(const Node& n, const Tensor& tensor, OperandName name) {
     return {concat(name, " has shape [], and only a constant may be a scalar"),
             "Give it the shape [1] in the source model, as with keepdims=True."};
   }
-  if (const size_t scales = tensor.quantization().scales().size(); is(tensor, kQ8) && scales != 1)
+  if (const size_t scales = scale_count(tensor); is(tensor, kQ8) && scales != 1)
     return {concat(name, " is ", tensor.type(), " with ", scales, " scales, and must have one")};
   if (tensor.is_variable() && !name.is_output && !is_full_lstm(n))
     return {concat(name, " is a variable tensor, which only a full LSTM may read")};
@@ -143,9 +144,9 @@ Obstacle select(const Node& n) {
 // width and channels, although the first of three dimensions is held as the batch.
 Obstacle strided_slice(const Node& n) {
   if (Obstacle found = computed<0>(n)) return found;
-  const auto begins = n.values(1);
-  const auto ends = n.values(2);
-  const auto strides = n.values(3);
+  const auto begins = n.values(at::kBegin);
+  const auto ends = n.values(at::kEnd);
+  const auto strides = n.values(at::kStrides);
   if (!begins || !ends || !strides) return {};
   if (begins->size() != 3 && begins->size() != 4) return {"it does not have 3 or 4 bounds"};
   const auto sizes = [](Layout of) {
@@ -184,10 +185,10 @@ Obstacle transpose(const Node& n) {
 
 Obstacle two_images(const Node& n) { return distinct(n, 0, 1); }
 
-const RuleTable<Check>& checks() {
+const RuleTable<OpCheck>& checks() {
   using enum fb::BuiltinOperator;
   // clang-format off
-  static const RuleTable<Check> table({
+  static const RuleTable<OpCheck> table({
       {{ADD, ADD_N, MUL}, sum_or_product},
       {{DIV, FLOOR_DIV, FLOOR_MOD, LOGICAL_AND, MAXIMUM, MINIMUM, POW, SQUARED_DIFFERENCE, SUB,
         EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL}, binary},

@@ -5,6 +5,8 @@
 #include <array>
 #include <cstring>
 
+#include "targets/kit/positions.h"
+
 namespace tfa::gpu {
 namespace {
 
@@ -36,7 +38,7 @@ Obstacle filter(const Node& n) { return first_of({window(n), activation(n)}); }
 
 Obstacle depthwise(const Node& n) {
   const Tensor input = n.stored(0);
-  const Tensor weights = n.stored(1);
+  const Tensor weights = n.stored(Role::kWeights);
   const Tensor output = n.out();
   if (input.rank() != 4 || weights.rank() != 4 || output.rank() != 4) {
     return unless_shapes(false, "its input, weights and output must have 4 dimensions", input,
@@ -50,9 +52,10 @@ Obstacle depthwise(const Node& n) {
         false, "its input, weights and output disagree with each other or with depth_multiplier",
         input, weights, output);
   }
-  if (n.op.inputs().size() > 2 && n.stored(2).elements() != static_cast<uint64_t>(depth)) {
-    return unless_shapes(false, "its bias does not have one value for each channel", n.stored(2),
-                         output);
+  if (n.op.inputs().size() > 2 &&
+      n.stored(Role::kBias).elements() != static_cast<uint64_t>(depth)) {
+    return unless_shapes(false, "its bias does not have one value for each channel",
+                         n.stored(Role::kBias), output);
   }
   return filter(n);
 }
@@ -89,7 +92,7 @@ Obstacle two_inputs(const Node& n) {
 }
 
 Obstacle constant_axes(const Node& n) {
-  return unless(n.stored(1).is_constant() && n.stored(1).type() == Type::INT32,
+  return unless(n.stored(at::kAxes).is_constant() && n.stored(at::kAxes).type() == Type::INT32,
                 "its axes are not an INT32 constant");
 }
 
@@ -134,8 +137,9 @@ Obstacle blocks(const Node& n) {
 
 Obstacle gather(const Node& n) {
   return first_of(
-      {unless_shapes(n.stored(1).rank() == 1, "its indices are not one-dimensional", n.stored(1)),
-       unless(n.stored(1).type() == Type::INT32, "its indices are not INT32")});
+      {unless_shapes(n.stored(at::kIndices).rank() == 1, "its indices are not one-dimensional",
+                     n.stored(at::kIndices)),
+       unless(n.stored(at::kIndices).type() == Type::INT32, "its indices are not INT32")});
 }
 
 Obstacle lstm(const Node& n) {
@@ -174,7 +178,7 @@ Obstacle one_hot(const Node& n) {
     return value.is_constant() && value.type() == Type::FLOAT32 && value.rank() <= 1 &&
            value.elements() <= 1;
   };
-  return unless(is_scalar(n.stored(2)) && is_scalar(n.stored(3)),
+  return unless(is_scalar(n.stored(at::kOnValue)) && is_scalar(n.stored(at::kOffValue)),
                 "its on and off values are not constant FLOAT32 scalars");
 }
 
@@ -182,7 +186,7 @@ Obstacle pad(const Node& n) {
   if (n.options<fb::MirrorPadOptions>().mode() != fb::MirrorPadMode::REFLECT) {
     return {"its mode is not REFLECT"};
   }
-  const Tensor paddings = n.stored(1);
+  const Tensor paddings = n.stored(at::kPaddings);
   const int64_t rank = size_at(paddings, 0);
   return unless_shapes(
       paddings.rank() == 2 && (rank == 3 || rank == 4) && size_at(paddings, 1) == 2,
@@ -196,7 +200,7 @@ Obstacle bilinear(const Node& n) {
 }
 
 Obstacle choose(const Node& n) {
-  const Tensor condition = n.stored(0);
+  const Tensor condition = n.stored(at::kCondition);
   const Tensor output = n.out();
   bool fits =
       (condition.type() == Type::BOOL || is_real(condition)) && condition.rank() <= output.rank();
@@ -209,7 +213,7 @@ Obstacle choose(const Node& n) {
                          "its condition is not a BOOL or float that broadcasts to the output",
                          condition, output);
   if (Obstacle found = branches_fit(n)) return found;
-  for (const Tensor& branch : {n.stored(1), n.stored(2)}) {
+  for (const Tensor& branch : {n.stored(at::kIfTrue), n.stored(at::kIfFalse)}) {
     if (branch.rank() == 2 && !branch.is_constant())
       return unless_shapes(false, "a two-dimensional branch is not constant", branch);
   }
@@ -258,47 +262,55 @@ const RuleTable<OpRule>& rules() {
   using enum fb::BuiltinOperator;
   // clang-format off
   static const RuleTable<OpRule> table({
-      {{ABS, COS, ELU, EXP, FLOOR, GELU, LOG, LOGISTIC, NEG, RSQRT, SIGN, SIN, SQRT, SQUARE, TANH,
-        QUANTIZE}, 2, kOne},
-      {{DIV, FLOOR_DIV, FLOOR_MOD, LOGICAL_AND, MAXIMUM, MINIMUM, POW, SQUARED_DIFFERENCE, SUB},
-       2, kOneOrTwo, activation},
-      {{EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL}, 2, kFree, comparison},
-      {{RELU, RELU6, RELU_0_TO_1, RELU_N1_TO_1, LEAKY_RELU, CONCATENATION}, 2, kFree},
-      {{MEAN, SUM, REDUCE_MAX, REDUCE_MIN, REDUCE_PROD}, kNoLimit, kOne, constant_axes},
-      {{PACK, UNPACK, SPLIT, SPLIT_V}, kNoLimit, kFree},
-      {{AVERAGE_POOL_2D, MAX_POOL_2D}, 2, kOne, filter},
-      {{PAD, PADV2, MIRROR_PAD}, 2, kOne, pad},
-      {{HARD_SWISH, TILE}, kNoLimit, kOne},
-      {{SELECT, SELECT_V2}, 1, kFree, choose},
-      {{ADD}, 2, kFree, broadcast},
-      {{ADD_N}, 2, kFree, two_inputs},
-      {{BATCH_MATMUL}, kNoLimit, kFree, two_inputs},
-      {{CAST}, kNoLimit, kOne, cast},
-      {{CONV_2D}, 6, kOneOrTwo, filter},
-      {{CUMSUM}, 1, kFree, cumsum},
-      {{DENSIFY}, 1, {0, 0}},
-      {{DEPTH_TO_SPACE}, kNoLimit, kOne, blocks},
-      {{DEPTHWISE_CONV_2D}, 6, kOneOrTwo, depthwise},
-      {{DEQUANTIZE}, 3, kFree, dequantize},
-      {{FULLY_CONNECTED}, 9, {0, 2}, fully_connected},
-      {{GATHER}, 1, kOneOrTwo, gather},
-      {{LSTM}, 4, kFree, lstm},
-      {{MUL}, 3, kFree, multiply},
-      {{ONE_HOT}, 1, kFree, one_hot},
-      {{PRELU}, 1, kFree},
-      {{RESHAPE}, 1, kOne},
-      {{RESIZE_BILINEAR}, 3, kOne, bilinear},
-      {{RESIZE_NEAREST_NEIGHBOR}, 3, kOne},
-      {{SLICE}, 2, kFree, slice},
-      {{SOFTMAX}, 2, kFree, softmax},
-      {{SPACE_TO_DEPTH}, 2, kOne, blocks},
-      {{STRIDED_SLICE}, 4, kFree, strided_slice},
-      {{TRANSPOSE}, 4, kOne},
-      {{TRANSPOSE_CONV}, 3, kOneOrTwo, window},
-      {{CUSTOM}, kNoLimit, kFree, stored_window<2>, "Convolution2DTransposeBias"},
-      {{CUSTOM}, 2, kOne, stored_window<4>, "MaxPoolingWithArgmax2D"},
-      {{CUSTOM}, kNoLimit, {2, 2}, stored_window<4>, "MaxUnpooling2D"},
-      {{CUSTOM}, kNoLimit, {2, 2}, resampler, "Resampler"},
+      {.ops = {ABS, COS, ELU, EXP, FLOOR, GELU, LOG, LOGISTIC, NEG, RSQRT, SIGN, SIN, SQRT, SQUARE,
+           TANH, QUANTIZE},
+       .newest_version = 2, .computed = kOne},
+      {.ops = {DIV, FLOOR_DIV, FLOOR_MOD, LOGICAL_AND, MAXIMUM, MINIMUM, POW, SQUARED_DIFFERENCE,
+           SUB},
+       .newest_version = 2, .computed = kOneOrTwo, .check = activation},
+      {.ops = {EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL}, .newest_version = 2,
+       .check = comparison},
+      {.ops = {RELU, RELU6, RELU_0_TO_1, RELU_N1_TO_1, LEAKY_RELU, CONCATENATION},
+       .newest_version = 2},
+      {.ops = {MEAN, SUM, REDUCE_MAX, REDUCE_MIN, REDUCE_PROD}, .computed = kOne,
+       .check = constant_axes},
+      {.ops = {PACK, UNPACK, SPLIT, SPLIT_V}},
+      {.ops = {AVERAGE_POOL_2D, MAX_POOL_2D}, .newest_version = 2, .computed = kOne,
+       .check = filter},
+      {.ops = {PAD, PADV2, MIRROR_PAD}, .newest_version = 2, .computed = kOne, .check = pad},
+      {.ops = {HARD_SWISH, TILE}, .computed = kOne},
+      {.ops = {SELECT, SELECT_V2}, .newest_version = 1, .check = choose},
+      {.ops = {ADD}, .newest_version = 2, .check = broadcast},
+      {.ops = {ADD_N}, .newest_version = 2, .check = two_inputs},
+      {.ops = {BATCH_MATMUL}, .check = two_inputs},
+      {.ops = {CAST}, .computed = kOne, .check = cast},
+      {.ops = {CONV_2D}, .newest_version = 6, .computed = kOneOrTwo, .check = filter},
+      {.ops = {CUMSUM}, .newest_version = 1, .check = cumsum},
+      {.ops = {DENSIFY}, .newest_version = 1, .computed = {.most = 0}},
+      {.ops = {DEPTH_TO_SPACE}, .computed = kOne, .check = blocks},
+      {.ops = {DEPTHWISE_CONV_2D}, .newest_version = 6, .computed = kOneOrTwo, .check = depthwise},
+      {.ops = {DEQUANTIZE}, .newest_version = 3, .check = dequantize},
+      {.ops = {FULLY_CONNECTED}, .newest_version = 9, .computed = {.most = 2},
+       .check = fully_connected},
+      {.ops = {GATHER}, .newest_version = 1, .computed = kOneOrTwo, .check = gather},
+      {.ops = {LSTM}, .newest_version = 4, .check = lstm},
+      {.ops = {MUL}, .newest_version = 3, .check = multiply},
+      {.ops = {ONE_HOT}, .newest_version = 1, .check = one_hot},
+      {.ops = {PRELU}, .newest_version = 1},
+      {.ops = {RESHAPE}, .newest_version = 1, .computed = kOne},
+      {.ops = {RESIZE_BILINEAR}, .newest_version = 3, .computed = kOne, .check = bilinear},
+      {.ops = {RESIZE_NEAREST_NEIGHBOR}, .newest_version = 3, .computed = kOne},
+      {.ops = {SLICE}, .newest_version = 2, .check = slice},
+      {.ops = {SOFTMAX}, .newest_version = 2, .check = softmax},
+      {.ops = {SPACE_TO_DEPTH}, .newest_version = 2, .computed = kOne, .check = blocks},
+      {.ops = {STRIDED_SLICE}, .newest_version = 4, .check = strided_slice},
+      {.ops = {TRANSPOSE}, .newest_version = 4, .computed = kOne},
+      {.ops = {TRANSPOSE_CONV}, .newest_version = 3, .computed = kOneOrTwo, .check = window},
+      {.ops = {CUSTOM}, .check = stored_window<2>, .name = "Convolution2DTransposeBias"},
+      {.ops = {CUSTOM}, .newest_version = 2, .computed = kOne, .check = stored_window<4>,
+       .name = "MaxPoolingWithArgmax2D"},
+      {.ops = {CUSTOM}, .computed = kTwo, .check = stored_window<4>, .name = "MaxUnpooling2D"},
+      {.ops = {CUSTOM}, .computed = kTwo, .check = resampler, .name = "Resampler"},
   });
   // clang-format on
   return table;

@@ -11,8 +11,8 @@ namespace tfa::gpu {
 
 struct OpRule {
   std::vector<Op> ops;
-  int32_t newest_version;
-  Computed computed;
+  int32_t newest_version = kNoLimit;
+  Computed computed = {};
   NodeCheck check = nullptr;
   std::string_view name = {};
 };

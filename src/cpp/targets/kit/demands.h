@@ -22,10 +22,10 @@ inline constexpr std::string_view kQuantizeAgain =
 
 struct Demands {
   std::vector<Op> ops;
-  std::vector<TypeSet> inputs;  // by position; one that is absent or not listed passes
-  TypeSet output = kAnyType;    // the first
-  NodeCheck check = nullptr;    // runs once the types above have passed
-  std::string_view name = {};   // of a custom op
+  std::vector<TypeSet> inputs = {};  // by position; one that is absent or not listed passes
+  TypeSet output = kAnyType;         // the first
+  NodeCheck check = nullptr;         // runs once the types above have passed
+  std::string_view name = {};        // of a custom op
 };
 
 using DemandRows = std::vector<Demands>;

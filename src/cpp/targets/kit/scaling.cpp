@@ -11,7 +11,7 @@ bool is_value_of(Type type, int64_t value) {
   return value >= least && value < least + count;
 }
 
-Obstacle is_scaled(const Slot& slot) {
+Obstacle needs_scales(const Slot& slot) {
   const bool lacks_scale = slot.quantization().kind() <= Quantization::Kind::kMinMax;
   return require(!slot.exists() || (has_scales(slot) && !slot.quantization().has_blocks()),
                  slot.name, " is ", slot.type(), " with ",

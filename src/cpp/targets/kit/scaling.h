@@ -34,7 +34,7 @@ bool is_value_of(Type type, int64_t value);
 enum class Reads : uint8_t { kSole, kFirst };
 
 // These pass an absent operand.
-Obstacle is_scaled(const Slot& slot);  // for the tensor or for each channel, and not in blocks
+Obstacle needs_scales(const Slot& slot);  // for the tensor or for each channel, and not in blocks
 Obstacle has_positive_scale(const Slot& slot);
 Obstacle is_centred(const Slot& slot, Reads reads = Reads::kSole);  // its zero point is 0
 Obstacle int16_is_centred(const Slot& slot, Reads reads = Reads::kSole);

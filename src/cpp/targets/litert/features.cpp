@@ -32,37 +32,40 @@ constexpr std::string_view kWrong = "An older runtime that loads it silently ret
 
 struct WeightsDate {
   Op op;
-  TypeSet output;
-  TypeSet weights;
-  std::optional<Scaling> scaling;  // empty for any
+  TypeSet output = kAnyType;
+  TypeSet weights = kAnyType;
+  std::optional<Scaling> scaling = std::nullopt;  // empty for any
   Feature feature;
 };
 
 // The first row that fits counts.
 // clang-format off
 constexpr WeightsDate kWeightsDates[] = {
-    {Op::FULLY_CONNECTED, kAnyType, kAnyType, Scaling::kBlockwise,
-     {"FULLY_CONNECTED with blockwise scales", two(21),
-      "An older runtime that loads it silently returns zeros or wrong values, or crashes"}},
-    {Op::FULLY_CONNECTED, kF32, kI8, Scaling::kPerChannel,
-     {"float FULLY_CONNECTED with per-channel INT8 weights", two(16), kZeros}},
-    {Op::FULLY_CONNECTED, kF32, kI4, Scaling::kPerChannel,
-     {"float FULLY_CONNECTED with per-channel INT4 weights", two(14), kZeros}},
-    {Op::FULLY_CONNECTED, kI8, kI8, Scaling::kPerChannel,
-     {"INT8 FULLY_CONNECTED with per-channel weights", two(10), kZeros}},
-    {Op::FULLY_CONNECTED, kI8, kI4, Scaling::kPerChannel,
-     {"INT8 FULLY_CONNECTED with per-channel INT4 weights", two(19)}},
-    {Op::FULLY_CONNECTED, kAnyType, kI4, {}, {"FULLY_CONNECTED with INT4 weights", two(13)}},
-    {Op::CONV_2D, kF32, kI4, {}, {"float CONV_2D with INT4 weights", two(19), kWrong}},
-    {Op::EMBEDDING_LOOKUP, kF32, kAnyType, Scaling::kBlockwise,
-     {"EMBEDDING_LOOKUP with blockwise scales", two(20),
-      "Runtimes 2.18 and 2.19 silently return zeros"}},
-    {Op::EMBEDDING_LOOKUP, kF32, kI4, {}, {"EMBEDDING_LOOKUP of INT4 values", two(18)}},
-    {Op::EMBEDDING_LOOKUP, kF32, kI8, Scaling::kPerChannel,
-     {"EMBEDDING_LOOKUP with per-channel scales", two(18), kZeros}},
-    {Op::DEQUANTIZE, kAnyType, kI4, {}, {"DEQUANTIZE of INT4 values", two(18)}},
-    {Op::DEQUANTIZE, kAnyType, kI8, Scaling::kPerChannel,
-     {"DEQUANTIZE with per-channel scales", two(7), kWrong}},
+    {.op = Op::FULLY_CONNECTED, .scaling = Scaling::kBlockwise,
+     .feature = {"FULLY_CONNECTED with blockwise scales", two(21),
+         "An older runtime that loads it silently returns zeros or wrong values, or crashes"}},
+    {.op = Op::FULLY_CONNECTED, .output = kF32, .weights = kI8, .scaling = Scaling::kPerChannel,
+     .feature = {"float FULLY_CONNECTED with per-channel INT8 weights", two(16), kZeros}},
+    {.op = Op::FULLY_CONNECTED, .output = kF32, .weights = kI4, .scaling = Scaling::kPerChannel,
+     .feature = {"float FULLY_CONNECTED with per-channel INT4 weights", two(14), kZeros}},
+    {.op = Op::FULLY_CONNECTED, .output = kI8, .weights = kI8, .scaling = Scaling::kPerChannel,
+     .feature = {"INT8 FULLY_CONNECTED with per-channel weights", two(10), kZeros}},
+    {.op = Op::FULLY_CONNECTED, .output = kI8, .weights = kI4, .scaling = Scaling::kPerChannel,
+     .feature = {"INT8 FULLY_CONNECTED with per-channel INT4 weights", two(19)}},
+    {.op = Op::FULLY_CONNECTED, .weights = kI4,
+     .feature = {"FULLY_CONNECTED with INT4 weights", two(13)}},
+    {.op = Op::CONV_2D, .output = kF32, .weights = kI4,
+     .feature = {"float CONV_2D with INT4 weights", two(19), kWrong}},
+    {.op = Op::EMBEDDING_LOOKUP, .output = kF32, .scaling = Scaling::kBlockwise,
+     .feature = {"EMBEDDING_LOOKUP with blockwise scales", two(20),
+         "Runtimes 2.18 and 2.19 silently return zeros"}},
+    {.op = Op::EMBEDDING_LOOKUP, .output = kF32, .weights = kI4,
+     .feature = {"EMBEDDING_LOOKUP of INT4 values", two(18)}},
+    {.op = Op::EMBEDDING_LOOKUP, .output = kF32, .weights = kI8, .scaling = Scaling::kPerChannel,
+     .feature = {"EMBEDDING_LOOKUP with per-channel scales", two(18), kZeros}},
+    {.op = Op::DEQUANTIZE, .weights = kI4, .feature = {"DEQUANTIZE of INT4 values", two(18)}},
+    {.op = Op::DEQUANTIZE, .weights = kI8, .scaling = Scaling::kPerChannel,
+     .feature = {"DEQUANTIZE with per-channel scales", two(7), kWrong}},
 };
 // clang-format on
 

@@ -49,9 +49,9 @@ bool broadcasts_exponents(const Subgraph& graph, const Operator& op) {
 
 struct RankDate {
   std::vector<Op> ops;
-  TypeSet types;  // of the first input, without those that XNNPACK took over
-  size_t most;    // the highest rank before
-  bool (*applies)(const Subgraph&, const Operator&);  // null for always
+  TypeSet types = kAnyType;  // of the first input, without those that XNNPACK took over
+  size_t most_axes;          // the highest rank before
+  bool (*applies)(const Subgraph&, const Operator&) = nullptr;  // null for always
   Feature feature;
 };
 
@@ -61,32 +61,38 @@ const Feature* rank_feature(const Subgraph& graph, const Operator& op) {
   using enum fb::BuiltinOperator;
   // clang-format off
   static const RankDate kDates[] = {
-      {{ADD}, kU8 | kI16 | kI32Or64, 4, broadcasts_slowly,
-       {"integer ADD that broadcasts above rank 4", RuntimeVersion{{2, 13, 0}}, kAborts}},
-      {{MUL}, kIntegers, 4, broadcasts_slowly,
-       {"integer MUL that broadcasts above rank 4", RuntimeVersion{{2, 15, 0}}, kAborts}},
-      {{SUB}, kIntegers, 5, broadcasts,
-       {"integer SUB that broadcasts above rank 5", RuntimeVersion{{2, 15, 0}}, kAborts}},
-      {{DIV, MAXIMUM, MINIMUM}, kIntegers, 5, broadcasts_slowly,
-       {"integer DIV, MAXIMUM or MINIMUM that broadcasts above rank 5", kLately, kAborts}},
-      {{FLOOR_DIV, FLOOR_MOD}, kAnyType, 4, broadcasts,
-       {"FLOOR_DIV or FLOOR_MOD that broadcasts above rank 4", kLately, kAborts}},
-      {{POW}, kAnyType, 4, broadcasts_exponents,
-       {"POW that broadcasts above rank 4", kLately, kAborts}},
-      {{EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL, LOGICAL_AND, LOGICAL_OR},
-       kAnyType, 4, broadcasts,
-       {"a comparison or logical op that broadcasts above rank 4", kLately, kAborts}},
-      {{SELECT_V2}, kAnyType, 5, broadcasts,
-       {"SELECT_V2 that broadcasts above rank 5", kLately, kAborts}},
-      {{SLICE, STRIDED_SLICE}, kI16 | kI32Or64 | kBool, 5, nullptr,
-       {"a slice of integers above rank 5", kLately}},
-      {{TRANSPOSE}, kAnyType, 6, nullptr, {"TRANSPOSE above rank 6", kLately}},
+      {.ops = {ADD}, .types = kU8 | kI16 | kI32Or64, .most_axes = 4, .applies = broadcasts_slowly,
+       .feature = {"integer ADD that broadcasts above rank 4", RuntimeVersion{{2, 13, 0}},
+           kAborts}},
+      {.ops = {MUL}, .types = kIntegers, .most_axes = 4, .applies = broadcasts_slowly,
+       .feature = {"integer MUL that broadcasts above rank 4", RuntimeVersion{{2, 15, 0}},
+           kAborts}},
+      {.ops = {SUB}, .types = kIntegers, .most_axes = 5, .applies = broadcasts,
+       .feature = {"integer SUB that broadcasts above rank 5", RuntimeVersion{{2, 15, 0}},
+           kAborts}},
+      {.ops = {DIV, MAXIMUM, MINIMUM}, .types = kIntegers, .most_axes = 5,
+       .applies = broadcasts_slowly,
+       .feature = {"integer DIV, MAXIMUM or MINIMUM that broadcasts above rank 5", kLately,
+           kAborts}},
+      {.ops = {FLOOR_DIV, FLOOR_MOD}, .most_axes = 4, .applies = broadcasts,
+       .feature = {"FLOOR_DIV or FLOOR_MOD that broadcasts above rank 4", kLately, kAborts}},
+      {.ops = {POW}, .most_axes = 4, .applies = broadcasts_exponents,
+       .feature = {"POW that broadcasts above rank 4", kLately, kAborts}},
+      {.ops = {EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL, LOGICAL_AND,
+           LOGICAL_OR},
+       .most_axes = 4, .applies = broadcasts,
+       .feature = {"a comparison or logical op that broadcasts above rank 4", kLately, kAborts}},
+      {.ops = {SELECT_V2}, .most_axes = 5, .applies = broadcasts,
+       .feature = {"SELECT_V2 that broadcasts above rank 5", kLately, kAborts}},
+      {.ops = {SLICE, STRIDED_SLICE}, .types = kI16 | kI32Or64 | kBool, .most_axes = 5,
+       .feature = {"a slice of integers above rank 5", kLately}},
+      {.ops = {TRANSPOSE}, .most_axes = 6, .feature = {"TRANSPOSE above rank 6", kLately}},
   };
   // clang-format on
   const size_t rank = graph.output(op).rank();
   if (rank <= 4) return nullptr;
   for (const RankDate& row : kDates) {
-    if (rank > row.most && std::ranges::count(row.ops, op.builtin()) > 0 &&
+    if (rank > row.most_axes && std::ranges::count(row.ops, op.builtin()) > 0 &&
         row.types.has(graph.input(op, 0).type()) &&
         (row.applies == nullptr || row.applies(graph, op))) {
       return &row.feature;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "targets/kit/scaling.h"
 #include "targets/kit/static_only.h"
 #include "targets/litert/composites.h"
 #include "targets/litert/interpreter.h"
@@ -64,7 +65,7 @@ void check_tensor(const Subgraph& graph, size_t index, Findings& found) {
   const auto refuse = [&](const FindingKind& kind, const auto&... what) {
     found.add(kind, tensor_place(graph, index), "CompiledModel cannot load ", what...);
   };
-  const size_t scales = tensor.quantization().scales().size();
+  const size_t scales = scale_count(tensor);
   const size_t zero_points = tensor.quantization().zero_points().size();
   if (tensor.is_variable()) {
     refuse(kStateful, "a variable tensor");

@@ -2,14 +2,16 @@
 // f674577. Each failure was also seen with ai-edge-litert 2.4.1, where most end the process.
 #include "targets/mldrift/failures.h"
 
+#include "targets/kit/positions.h"
 #include "targets/mldrift/compiled_model.h"
 #include "targets/mldrift/rules.h"
 
 namespace tfa::mldrift {
 namespace {
 
-constexpr FindingKind kBuildFails{"mldrift-fails", Severity::kError,
-                                  "Express the op in another form, or fold it if it is constant."};
+constexpr FindingKind kBuildFails{
+    "mldrift-fails", Severity::kError,
+    "If its input is a constant, fold the op as you convert. Otherwise, run the model on the CPU."};
 
 using gpu::computed;
 using gpu::distinct;
@@ -27,10 +29,11 @@ Obstacle uploadable_constants(const Node& n) {
 }
 
 Obstacle layer(const Node& n) {
-  if (!n.stored(1).is_constant() && one_scale(n.stored(1)))
+  if (!n.stored(Role::kWeights).is_constant() && one_scale(n.stored(Role::kWeights)))
     return {"its computed weights have a scale for each channel",
             "Store the weights dense, or with one scale."};
-  if (n.stored(1).is_constant() && n.stored(2).exists() && !n.stored(2).is_constant())
+  if (n.stored(Role::kWeights).is_constant() && n.stored(Role::kBias).exists() &&
+      !n.stored(Role::kBias).is_constant())
     return {"its bias is computed but its weights are not", "Add the bias with an ADD of its own."};
   return distinct(n, 0, 1);
 }
@@ -43,12 +46,13 @@ Obstacle matmul(const Node& n) {
 Obstacle pack(const Node& n) { return first_of({gpu::packed_once(n), uploadable_constants(n)}); }
 
 Obstacle select(const Node& n) {
-  return first_of(
-      {distinct(n, 0, 1), distinct(n, 0, 2), distinct(n, 1, 2), uploadable_constants(n)});
+  return first_of({distinct(n, at::kCondition, at::kIfTrue),
+                   distinct(n, at::kCondition, at::kIfFalse),
+                   distinct(n, at::kIfTrue, at::kIfFalse), uploadable_constants(n)});
 }
 
 Obstacle lookup(const Node& n) {
-  const Tensor table = n.stored(1);
+  const Tensor table = n.stored(at::kTable);
   return first_of({computed<0>(n),
                    unless_shapes(table.rank() == 2, "its table is not a matrix", table),
                    unless(!table.quantization().has_blocks(), "its table is quantized in blocks",
@@ -57,8 +61,8 @@ Obstacle lookup(const Node& n) {
 }
 
 Obstacle hot_values(const Node& n) {
-  return first_of(
-      {computed<0>(n), unless(n.is_fixed(2) && n.is_fixed(3), "its on or off value is computed")});
+  return first_of({computed<0>(n), unless(n.is_fixed(at::kOnValue) && n.is_fixed(at::kOffValue),
+                                          "its on or off value is computed")});
 }
 
 Obstacle updated(const Node& n) {
@@ -75,10 +79,10 @@ Obstacle dequantize_constant(const Node& n) {
           "Use dynamic-range quantization, in which layers read their quantized weights directly.");
 }
 
-const RuleTable<gpu::Check>& failures() {
+const RuleTable<OpCheck>& failures() {
   using enum fb::BuiltinOperator;
   // clang-format off
-  static const RuleTable<gpu::Check> table({
+  static const RuleTable<OpCheck> table({
       {{ADD, SUB, MUL, DIV, MAXIMUM, MINIMUM, FLOOR_DIV, FLOOR_MOD, RIGHT_SHIFT, EQUAL, NOT_EQUAL, LESS,
         LESS_EQUAL, GREATER, GREATER_EQUAL, CONCATENATION, GATHER}, uploadable_constants},
       {{CONV_2D, DEPTHWISE_CONV_2D, FULLY_CONNECTED}, layer},
@@ -98,7 +102,7 @@ const RuleTable<gpu::Check>& failures() {
 Obstacle failure_of(const Node& n) {
   if (n.out().exists() && n.out().elements() == 0)
     return unless_shapes(false, "its output is empty", n.out());
-  return gpu::ask(failures(), n);
+  return ask(failures(), n);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "schema/flexbuffer.h"
+#include "targets/kit/positions.h"
 #include "targets/mldrift/rules.h"
 
 namespace tfa::mldrift {
@@ -84,14 +85,14 @@ Obstacle group_norm(const Node& n) {
 Obstacle attention(const Node& n) {
   const size_t inputs = n.op.inputs().size();
   if (inputs != 3 && inputs != 4) return {"it must have 3 or 4 inputs"};
-  const Layout key(n.stored(1));
-  if (key != Layout(n.stored(2)) || key.channels != Layout(n.stored(0)).channels)
+  const Layout key(n.stored(at::kKey));
+  if (key != Layout(n.stored(at::kValue)) || key.channels != Layout(n.stored(at::kQuery)).channels)
     return unless_shapes(false,
                          "its query, key and value differ in depth, or the last two in shape",
-                         n.stored(0), n.stored(1), n.stored(2));
-  return unless_shapes(inputs == 3 || Layout(n.stored(3)).channels == key.height,
-                       "its mask's last dimension is not the key's second", n.stored(3),
-                       n.stored(1));
+                         n.stored(at::kQuery), n.stored(at::kKey), n.stored(at::kValue));
+  return unless_shapes(inputs == 3 || Layout(n.stored(at::kMask)).channels == key.height,
+                       "its mask's last dimension is not the key's second", n.stored(at::kMask),
+                       n.stored(at::kKey));
 }
 
 Obstacle rope(const Node& n) {
@@ -119,8 +120,9 @@ Obstacle runtime_matmul(const Node& n) {
   if (Layout(n.stored(0)).channels != Layout(n.stored(1)).channels)
     return unless_shapes(false, "its two matrices differ in their last dimension", n.stored(0),
                          n.stored(1));
-  if (n.stored(2).elements() != kParameters || Layout(n.stored(2)).channels != kParameters)
-    return unless_shapes(false, "its third input is not of shape [1, 1, 1, 7]", n.stored(2));
+  const Tensor parameters = n.stored(2);
+  if (parameters.elements() != kParameters || Layout(parameters).channels != kParameters)
+    return unless_shapes(false, "its third input is not of shape [1, 1, 1, 7]", parameters);
   return has_attributes(n, {"is_global", "is_src"});
 }
 
@@ -142,43 +144,57 @@ Obstacle either(const Node& n) {
 }  // namespace
 
 std::vector<OpRule> named_rules() {
-  using gpu::kFree;
   using gpu::kNoLimit;
   using gpu::kOne;
   constexpr Op kComposite = Op::STABLEHLO_COMPOSITE;
   constexpr Types kMasked = kWithIndices | Types{{}, kI32 | kBool};
   // clang-format off
   return {
-      {{kComposite}, kNoLimit, kFree, kUsual, channel_constants<1>, "odml.rms_norm"},
-      {{kComposite}, kNoLimit, kFree, kUsual, group_norm, "odml.group_norm"},
-      {{kComposite}, kNoLimit, kFree, kUsual, attention, "odml.scaled_dot_product_attention"},
-      {{kComposite}, kNoLimit, kFree, kUsual, rotary_embedding, "custom_call.rotary_positional_embedding"},
-      {{kComposite}, kNoLimit, kFree, kWithIndices, rope, "odml.rope"},
-      {{kComposite}, kNoLimit, kFree, kWithIndices, cache_update, "odml.cache_update"},
-      {{kComposite}, kNoLimit, {3, 3}, kWithIndices, runtime_matmul, "odml.runtime_bmm"},
-      {{kComposite}, kNoLimit, {3, 5}, kWithIndices | Types{{}, kBool}, nullptr, "odml.sdpa_transposed"},
+      {.ops = {kComposite}, .check = channel_constants<1>, .name = "odml.rms_norm"},
+      {.ops = {kComposite}, .check = group_norm, .name = "odml.group_norm"},
+      {.ops = {kComposite}, .check = attention, .name = "odml.scaled_dot_product_attention"},
+      {.ops = {kComposite}, .check = rotary_embedding,
+       .name = "custom_call.rotary_positional_embedding"},
+      {.ops = {kComposite}, .types = kWithIndices, .check = rope, .name = "odml.rope"},
+      {.ops = {kComposite}, .types = kWithIndices, .check = cache_update,
+       .name = "odml.cache_update"},
+      {.ops = {kComposite}, .computed = {.least = 3, .most = 3}, .types = kWithIndices,
+       .check = runtime_matmul, .name = "odml.runtime_bmm"},
+      {.ops = {kComposite}, .computed = {.least = 3, .most = 5},
+       .types = kWithIndices | Types{{}, kBool}, .name = "odml.sdpa_transposed"},
       // The source lacks these, and ai-edge-litert 2.4.1 has them. What it asks of their shapes and
       // attributes is not checked.
-      {{kComposite}, kNoLimit, kFree, kUsual, operands<1, 2, 1>, "odml.swiglu"},
-      {{kComposite}, kNoLimit, kFree, kWithIndices, either<operands<4, 4, 3>, operands<3, 3, 1>>, "odml.qkv_norm_rope"},
-      {{kComposite}, kNoLimit, kFree, kMasked, operands<3, 5, 2>, "odml.short_conv_step"},
-      {{kComposite}, kNoLimit, {7, 7}, kMasked, either<operands<7, 7, 1>, operands<7, 7, 3>>, "odml.fused_sdpa_cache_update"},
-      {{kComposite}, kNoLimit, kFree, kMasked, operands<6, 7, 2>, "odml.gated_delta_block"},
-      {{kComposite}, kNoLimit, kFree, kMasked, operands<6, 7, 2>, "gated_delta_update"},
-      {{kComposite}, kNoLimit, kOne, kUsual, operands<5, kNoLimit, 1>, "odml.blocked_ffw"},
-      {{kComposite}, kNoLimit, kOne, kUsual, operands<5, kNoLimit, 1>, "odml.block_ffw"},
-      {{kComposite}, kNoLimit, kFree, kMasked, operands<9, 9, 3>, "odml.qsa_indexer_update"},
-      {{kComposite}, kNoLimit, kFree, kMasked, operands<5, 5, 1>, "odml.sparse_sdpa_transposed"},
+      {.ops = {kComposite}, .check = operands<1, 2, 1>, .name = "odml.swiglu"},
+      {.ops = {kComposite}, .types = kWithIndices,
+       .check = either<operands<4, 4, 3>, operands<3, 3, 1>>, .name = "odml.qkv_norm_rope"},
+      {.ops = {kComposite}, .types = kMasked, .check = operands<3, 5, 2>,
+       .name = "odml.short_conv_step"},
+      {.ops = {kComposite}, .computed = {.least = 7, .most = 7}, .types = kMasked,
+       .check = either<operands<7, 7, 1>, operands<7, 7, 3>>,
+       .name = "odml.fused_sdpa_cache_update"},
+      {.ops = {kComposite}, .types = kMasked, .check = operands<6, 7, 2>,
+       .name = "odml.gated_delta_block"},
+      {.ops = {kComposite}, .types = kMasked, .check = operands<6, 7, 2>,
+       .name = "gated_delta_update"},
+      {.ops = {kComposite}, .computed = kOne, .check = operands<5, kNoLimit, 1>,
+       .name = "odml.blocked_ffw"},
+      {.ops = {kComposite}, .computed = kOne, .check = operands<5, kNoLimit, 1>,
+       .name = "odml.block_ffw"},
+      {.ops = {kComposite}, .types = kMasked, .check = operands<9, 9, 3>,
+       .name = "odml.qsa_indexer_update"},
+      {.ops = {kComposite}, .types = kMasked, .check = operands<5, 5, 1>,
+       .name = "odml.sparse_sdpa_transposed"},
 
-      {{kComposite, Op::CUSTOM}, kNoLimit, kFree, kWithIndices, nullptr, "moe"},
-      {{Op::CUSTOM}, kNoLimit, kFree, kUsual, channel_constants<2>, "custom_call.GroupNorm"},
-      {{Op::CUSTOM}, kNoLimit, kFree, kUsual, channel_constants<2>, "custom_call.LayerNorm"},
-      {{Op::CUSTOM}, kNoLimit, kFree, kUsual, channel_constants<1>, "custom_call.RmsNorm"},
-      {{Op::CUSTOM}, kNoLimit, kFree, kUsual, nullptr, "custom_call.PixelShuffle"},
-      {{Op::CUSTOM}, kNoLimit, kFree, kUsual, classic, "Convolution2DTransposeBias"},
-      {{Op::CUSTOM}, 2, kOne, kUsual, classic, "MaxPoolingWithArgmax2D"},
-      {{Op::CUSTOM}, kNoLimit, {2, 2}, kUsual, classic, "MaxUnpooling2D"},
-      {{Op::CUSTOM}, kNoLimit, {2, 2}, kUsual, classic, "Resampler"},
+      {.ops = {kComposite, Op::CUSTOM}, .types = kWithIndices, .name = "moe"},
+      {.ops = {Op::CUSTOM}, .check = channel_constants<2>, .name = "custom_call.GroupNorm"},
+      {.ops = {Op::CUSTOM}, .check = channel_constants<2>, .name = "custom_call.LayerNorm"},
+      {.ops = {Op::CUSTOM}, .check = channel_constants<1>, .name = "custom_call.RmsNorm"},
+      {.ops = {Op::CUSTOM}, .name = "custom_call.PixelShuffle"},
+      {.ops = {Op::CUSTOM}, .check = classic, .name = "Convolution2DTransposeBias"},
+      {.ops = {Op::CUSTOM}, .newest_version = 2, .computed = kOne, .check = classic,
+       .name = "MaxPoolingWithArgmax2D"},
+      {.ops = {Op::CUSTOM}, .computed = gpu::kTwo, .check = classic, .name = "MaxUnpooling2D"},
+      {.ops = {Op::CUSTOM}, .computed = gpu::kTwo, .check = classic, .name = "Resampler"},
   };
   // clang-format on
 }

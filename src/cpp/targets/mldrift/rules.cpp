@@ -6,11 +6,11 @@
 #include <algorithm>
 
 #include "targets/gpu/rules.h"
+#include "targets/kit/positions.h"
 
 namespace tfa::mldrift {
 namespace {
 
-using gpu::kFree;
 using gpu::kNoLimit;
 using gpu::kOne;
 using gpu::kOneOrTwo;
@@ -96,7 +96,7 @@ Obstacle packed_weights(const Tensor& weights) {
 
 Obstacle fully_connected(const Node& n) {
   return first_of({classic(n), fused<fb::FullyConnectedOptions>(n),
-                   is_affine(n.stored(1)) ? packed_weights(n.stored(1)) : Obstacle{}});
+                   has_scales(n.stored(1)) ? packed_weights(n.stored(1)) : Obstacle{}});
 }
 
 Obstacle embedding_lookup(const Node& n) {
@@ -132,16 +132,16 @@ Obstacle concatenation(const Node& n) {
 Obstacle dequantize(const Node& n) {
   const Tensor input = n.stored(0);
   if (Obstacle found = classic(n)) return found;
-  if (!input.is_constant()) return unless(is_affine(input), "its computed input has no scale");
+  if (!input.is_constant()) return unless(has_scales(input), "its computed input has no scale");
   return first_of(
       {unless_shapes(input.rank() >= 2, "its constant input has fewer than 2 dimensions", input),
        unless(is_readable(input), kUnreadableWeights)});
 }
 
-Obstacle quantize(const Node& n) { return unless(is_affine(n.out()), "its output has no scale"); }
+Obstacle quantize(const Node& n) { return unless(has_scales(n.out()), "its output has no scale"); }
 
 Obstacle update_slice(const Node& n) {
-  const Tensor start = n.stored(2);
+  const Tensor start = n.stored(at::kUpdateStart);
   return first_of({unless(!start.is_constant(), "its start indices are a constant"),
                    unless(start.type() == Type::INT32, "its start indices are not INT32"),
                    unless(n.stored(0).rank() > 0, kScalarInput)});
@@ -165,8 +165,8 @@ Obstacle one_hot(const Node& n) {
 
 Obstacle pad(const Node& n) {
   if (Obstacle found = classic(n)) return found;
-  if (n.stored(1).type() != Type::INT32) return {"its paddings are not INT32"};
-  return unless(!n.stored(2).exists() || is_readable(n.stored(2)),
+  if (n.stored(at::kPaddings).type() != Type::INT32) return {"its paddings are not INT32"};
+  return unless(!n.stored(at::kPadValue).exists() || is_readable(n.stored(at::kPadValue)),
                 "its padding value's type is not supported");
 }
 
@@ -196,10 +196,10 @@ Obstacle strided_slice(const Node& n) {
   }
   if (Obstacle found = int32_parameters(n)) return found;
   const Ints shape = n.stored(0).shape();
-  const Integers begins = int32_values(n.stored(1));
-  const Integers ends = int32_values(n.stored(2));
-  const Integers strides = int32_values(n.stored(3));
-  const uint64_t count = n.stored(1).elements();
+  const Integers begins = int32_values(n.stored(at::kBegin));
+  const Integers ends = int32_values(n.stored(at::kEnd));
+  const Integers strides = int32_values(n.stored(at::kStrides));
+  const uint64_t count = n.stored(at::kBegin).elements();
   if (count != shape.size() && count + 1 != shape.size())
     return unless_shapes(false, "it does not slice every dimension", n.stored(0));
   if (begins.empty()) return {};  // in another file
@@ -245,7 +245,7 @@ Obstacle classic(const Node& n) {
 }
 
 Obstacle one_scale(const Tensor& tensor) {
-  return unless(!is(tensor, kQ8) || tensor.quantization().scales().size() <= 1,
+  return unless(!is(tensor, kQ8) || !is_per_channel(tensor),
                 "an operand that must have one scale has several");
 }
 
@@ -258,72 +258,93 @@ std::vector<OpRule> builtin_rules() {
   using enum fb::BuiltinOperator;
   // clang-format off
   return {
-      // ops, newest version, computed inputs, types, further check
-      {{ELU, SQUARE}, 2, kOne, kUsual},
-      {{CEIL, EXP, FLOOR, LOG, LOGISTIC, ROUND, RSQRT, SQRT, TANH}, 2, kOne, kBrain},
-      {{COS, NEG, SIGN, SIN}, 2, kOne, kNumbers},
-      {{ABS}, 5, kOne, kNumbers},
-      {{GELU}, 3, kOne, kUsual},
-      {{HARD_SWISH}, kNoLimit, kOne, kUsual},
-      {{RELU, RELU6, RELU_N1_TO_1, LEAKY_RELU}, 2, kOne, kUsual},
-      {{PRELU}, 1, kFree, kUsual, prelu},
-      {{SOFTMAX}, 4, kOne, kUsual, classic},
+      {.ops = {ELU, SQUARE}, .newest_version = 2, .computed = kOne},
+      {.ops = {CEIL, EXP, FLOOR, LOG, LOGISTIC, ROUND, RSQRT, SQRT, TANH}, .newest_version = 2,
+       .computed = kOne, .types = kBrain},
+      {.ops = {COS, NEG, SIGN, SIN}, .newest_version = 2, .computed = kOne, .types = kNumbers},
+      {.ops = {ABS}, .newest_version = 5, .computed = kOne, .types = kNumbers},
+      {.ops = {GELU}, .newest_version = 3, .computed = kOne},
+      {.ops = {HARD_SWISH}, .computed = kOne},
+      {.ops = {RELU, RELU6, RELU_N1_TO_1, LEAKY_RELU}, .newest_version = 2, .computed = kOne},
+      {.ops = {PRELU}, .newest_version = 1, .check = prelu},
+      {.ops = {SOFTMAX}, .newest_version = 4, .computed = kOne, .check = classic},
 
-      {{ADD}, 6, kOneOrTwo, kNumbers, arithmetic<fb::AddOptions>},
-      {{MUL}, 8, kOneOrTwo, kNumbers, arithmetic<fb::MulOptions>},
-      {{SUB}, 2, kOneOrTwo, kNumbers, arithmetic<fb::SubOptions>},
-      {{DIV}, 2, kOneOrTwo, kNumbers, arithmetic<fb::DivOptions>},
-      {{ADD_N}, 6, {1, kNoLimit}, kUsual, binary},
-      {{ATAN2}, 2, kOneOrTwo, kNumbers, binary},
-      {{MAXIMUM, MINIMUM}, 4, kOneOrTwo, kNumbers, binary},
-      {{POW}, 2, kOneOrTwo, kBrain, binary},
-      {{SQUARED_DIFFERENCE}, 2, kOneOrTwo, kUsual, binary},
-      {{FLOOR_DIV}, 3, kOneOrTwo, kWhole, binary},
-      {{FLOOR_MOD, RIGHT_SHIFT}, 2, kOneOrTwo, kWhole, binary},
-      {{EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL}, 2, kOneOrTwo, kCompared, binary},
-      {{LOGICAL_AND, LOGICAL_OR}, 2, kOneOrTwo, kLogical, binary},
-      {{LOGICAL_NOT}, 2, kOne, kLogical},
-      {{SELECT, SELECT_V2}, 1, kFree, kMoved, gpu::branches_fit},
+      {.ops = {ADD}, .newest_version = 6, .computed = kOneOrTwo, .types = kNumbers,
+       .check = arithmetic<fb::AddOptions>},
+      {.ops = {MUL}, .newest_version = 8, .computed = kOneOrTwo, .types = kNumbers,
+       .check = arithmetic<fb::MulOptions>},
+      {.ops = {SUB}, .newest_version = 2, .computed = kOneOrTwo, .types = kNumbers,
+       .check = arithmetic<fb::SubOptions>},
+      {.ops = {DIV}, .newest_version = 2, .computed = kOneOrTwo, .types = kNumbers,
+       .check = arithmetic<fb::DivOptions>},
+      {.ops = {ADD_N}, .newest_version = 6, .computed = {.least = 1}, .check = binary},
+      {.ops = {ATAN2}, .newest_version = 2, .computed = kOneOrTwo, .types = kNumbers,
+       .check = binary},
+      {.ops = {MAXIMUM, MINIMUM}, .newest_version = 4, .computed = kOneOrTwo, .types = kNumbers,
+       .check = binary},
+      {.ops = {POW}, .newest_version = 2, .computed = kOneOrTwo, .types = kBrain, .check = binary},
+      {.ops = {SQUARED_DIFFERENCE}, .newest_version = 2, .computed = kOneOrTwo, .check = binary},
+      {.ops = {FLOOR_DIV}, .newest_version = 3, .computed = kOneOrTwo, .types = kWhole,
+       .check = binary},
+      {.ops = {FLOOR_MOD, RIGHT_SHIFT}, .newest_version = 2, .computed = kOneOrTwo,
+       .types = kWhole, .check = binary},
+      {.ops = {EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL}, .newest_version = 2,
+       .computed = kOneOrTwo, .types = kCompared, .check = binary},
+      {.ops = {LOGICAL_AND, LOGICAL_OR}, .newest_version = 2, .computed = kOneOrTwo,
+       .types = kLogical, .check = binary},
+      {.ops = {LOGICAL_NOT}, .newest_version = 2, .computed = kOne, .types = kLogical},
+      {.ops = {SELECT, SELECT_V2}, .newest_version = 1, .types = kMoved,
+       .check = gpu::branches_fit},
 
-      {{CONV_2D}, 6, kOneOrTwo, kBrain, convolution},
-      {{DEPTHWISE_CONV_2D}, 6, kOneOrTwo, kUsual, readable_filter},
-      {{TRANSPOSE_CONV}, 3, kOneOrTwo, kUsual, readable_filter},
-      {{FULLY_CONNECTED}, 14, {0, 2}, kUsual, fully_connected, {}, true},
-      {{EMBEDDING_LOOKUP}, kNoLimit, kFree, kWithIndices, embedding_lookup, {}, true},
-      {{BATCH_MATMUL}, kNoLimit, kOneOrTwo, kUsual, batch_matmul},
-      {{AVERAGE_POOL_2D, MAX_POOL_2D}, 2, kOne, kUsual, classic},
-      {{RESIZE_BILINEAR}, 3, kOne, kUsual, classic},
-      {{RESIZE_NEAREST_NEIGHBOR}, 3, kOne, kUsual},
-      {{LSTM}, 4, kFree, kUsual, classic},
+      {.ops = {CONV_2D}, .newest_version = 6, .computed = kOneOrTwo, .types = kBrain,
+       .check = convolution},
+      {.ops = {DEPTHWISE_CONV_2D}, .newest_version = 6, .computed = kOneOrTwo,
+       .check = readable_filter},
+      {.ops = {TRANSPOSE_CONV}, .newest_version = 3, .computed = kOneOrTwo,
+       .check = readable_filter},
+      {.ops = {FULLY_CONNECTED}, .newest_version = 14, .computed = {.most = 2},
+       .check = fully_connected, .reads_channel_scales = true},
+      {.ops = {EMBEDDING_LOOKUP}, .types = kWithIndices, .check = embedding_lookup,
+       .reads_channel_scales = true},
+      {.ops = {BATCH_MATMUL}, .computed = kOneOrTwo, .check = batch_matmul},
+      {.ops = {AVERAGE_POOL_2D, MAX_POOL_2D}, .newest_version = 2, .computed = kOne,
+       .check = classic},
+      {.ops = {RESIZE_BILINEAR}, .newest_version = 3, .computed = kOne, .check = classic},
+      {.ops = {RESIZE_NEAREST_NEIGHBOR}, .newest_version = 3, .computed = kOne},
+      {.ops = {LSTM}, .newest_version = 4, .check = classic},
 
-      {{MEAN}, kNoLimit, kOne, kUsual, along_axes},
-      {{SUM, REDUCE_MAX, REDUCE_MIN, REDUCE_PROD}, kNoLimit, kOne, kWhole, along_axes},
-      {{REDUCE_ALL, REDUCE_ANY}, kNoLimit, kOne, {kBool, kBool}, along_axes},
-      {{ARG_MAX}, kNoLimit, kOne, {kUsual.inputs, kI32}, along_axes},
-      {{CUMSUM}, 1, kFree, kUsual, classic},
-      {{TOPK_V2}, 1, kOne, kUsual | Types{{}, kI32}, computed_data},
+      {.ops = {MEAN}, .computed = kOne, .check = along_axes},
+      {.ops = {SUM, REDUCE_MAX, REDUCE_MIN, REDUCE_PROD}, .computed = kOne, .types = kWhole,
+       .check = along_axes},
+      {.ops = {REDUCE_ALL, REDUCE_ANY}, .computed = kOne, .types = {kBool, kBool},
+       .check = along_axes},
+      {.ops = {ARG_MAX}, .computed = kOne, .types = {kUsual.inputs, kI32}, .check = along_axes},
+      {.ops = {CUMSUM}, .newest_version = 1, .check = classic},
+      {.ops = {TOPK_V2}, .newest_version = 1, .computed = kOne, .types = kUsual | Types{{}, kI32},
+       .check = computed_data},
 
-      {{CAST, BITCAST}, kNoLimit, kOne, kMoved},
-      {{QUANTIZE}, 2, kOne, kUsual, quantize},
-      {{DEQUANTIZE}, 3, kFree, kUsual, dequantize},
+      {.ops = {CAST, BITCAST}, .computed = kOne, .types = kMoved},
+      {.ops = {QUANTIZE}, .newest_version = 2, .computed = kOne, .check = quantize},
+      {.ops = {DEQUANTIZE}, .newest_version = 3, .check = dequantize},
 
-      {{CONCATENATION}, 6, kFree, kMoved, concatenation},
-      {{DEPTH_TO_SPACE}, kNoLimit, kOne, kUsual, classic},
-      {{SPACE_TO_DEPTH}, 2, kOne, kUsual, classic},
-      {{DYNAMIC_UPDATE_SLICE}, kNoLimit, kFree, kMoved, update_slice},
-      {{GATHER}, kNoLimit, kOneOrTwo, kMoved, gather},
-      {{ONE_HOT}, 1, kFree, kWithIndices, one_hot},
-      {{PACK}, kNoLimit, kFree, kMoved},
-      {{PAD, PADV2}, 5, kOne, kMoved, pad},
-      {{MIRROR_PAD}, 5, kOne, kUsual, pad},
-      {{RESHAPE}, 1, kOne, kMoved},
-      {{REVERSE_V2}, kNoLimit, kOne, kMoved, along_axes},
-      {{SLICE}, 8, kFree, kMoved, slice},
-      {{UNPACK}, kNoLimit, kFree, kUsual},
-      {{SPLIT, SPLIT_V}, kNoLimit, kOne, kUsual},
-      {{STRIDED_SLICE}, 2, kFree, kMoved, strided_slice},
-      {{TILE}, kNoLimit, kOne, kWhole},
-      {{TRANSPOSE}, 9, kOne, kMoved, transpose},
+      {.ops = {CONCATENATION}, .newest_version = 6, .types = kMoved, .check = concatenation},
+      {.ops = {DEPTH_TO_SPACE}, .computed = kOne, .check = classic},
+      {.ops = {SPACE_TO_DEPTH}, .newest_version = 2, .computed = kOne, .check = classic},
+      {.ops = {DYNAMIC_UPDATE_SLICE}, .types = kMoved, .check = update_slice},
+      {.ops = {GATHER}, .computed = kOneOrTwo, .types = kMoved, .check = gather},
+      {.ops = {ONE_HOT}, .newest_version = 1, .types = kWithIndices, .check = one_hot},
+      {.ops = {PACK}, .types = kMoved},
+      {.ops = {PAD, PADV2}, .newest_version = 5, .computed = kOne, .types = kMoved, .check = pad},
+      {.ops = {MIRROR_PAD}, .newest_version = 5, .computed = kOne, .check = pad},
+      {.ops = {RESHAPE}, .newest_version = 1, .computed = kOne, .types = kMoved},
+      {.ops = {REVERSE_V2}, .computed = kOne, .types = kMoved, .check = along_axes},
+      {.ops = {SLICE}, .newest_version = 8, .types = kMoved, .check = slice},
+      {.ops = {UNPACK}},
+      {.ops = {SPLIT, SPLIT_V}, .computed = kOne},
+      {.ops = {STRIDED_SLICE}, .newest_version = 2, .types = kMoved, .check = strided_slice},
+      {.ops = {TILE}, .computed = kOne, .types = kWhole},
+      {.ops = {TRANSPOSE}, .newest_version = 9, .computed = kOne, .types = kMoved,
+       .check = transpose},
   };
   // clang-format on
 }

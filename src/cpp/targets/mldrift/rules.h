@@ -29,9 +29,9 @@ inline constexpr Types kWithIndices = kUsual | Types{kI32, {}};
 
 struct OpRule {
   std::vector<Op> ops;
-  int32_t newest_version;
-  gpu::Computed computed;
-  Types types;
+  int32_t newest_version = gpu::kNoLimit;
+  gpu::Computed computed = {};
+  Types types = kUsual;
   NodeCheck check = nullptr;
   std::string_view name = {};
   bool reads_channel_scales = false;  // of its second input, even if that is computed
@@ -47,10 +47,8 @@ Obstacle one_scale(const Tensor& tensor);
 // Whether the delegate can copy the tensor as floats while it builds its graph.
 bool is_readable(const Tensor& tensor);
 
-inline bool is_affine(const Tensor& tensor) { return !tensor.quantization().scales().empty(); }
-
 inline bool stands_for_floats(const Tensor& tensor) {
-  return is(tensor, kF16Or32) || (is(tensor, kQ8 | kI4) && is_affine(tensor));
+  return is(tensor, kF16Or32) || (is(tensor, kQ8 | kI4) && has_scales(tensor));
 }
 
 }  // namespace tfa::mldrift

@@ -4,7 +4,10 @@
 
 #include <array>
 
-#include "targets/kit/demands.h"
+#include "targets/kit/op_checks.h"
+#include "targets/kit/operands.h"
+#include "targets/kit/positions.h"
+#include "targets/kit/scaling.h"
 #include "targets/xnnpack/rules.h"
 
 namespace tfa::xnnpack {
@@ -74,23 +77,18 @@ Obstacle uses_variable(const Node& n) {
                  ", and must be RESOURCE");
 }
 
-Obstacle keeps_type(const Node& n) { return types_match(n.in(0), n.out()); }
-Obstacle has_one_type(const Node& n) {
-  return first_of({types_match(n.in(0), n.in(1)), keeps_type(n)});
-}
-
 Obstacle attends(const Node& n) {
-  const int32_t heads = n.in(0).shape().at_or(2, 0);
-  const int32_t groups = n.in(1).shape().at_or(2, 0);
-  return first_of({require(n.in(0).rank() == 4 && n.in(1).rank() == 4 && n.in(2).rank() == 4,
-                           "its query, key and value have shapes ", Bracketed{n.in(0).shape()},
-                           ", ", Bracketed{n.in(1).shape()}, " and ", Bracketed{n.in(2).shape()},
+  const Slot query = n.in(at::kQuery);
+  const Slot key = n.in(at::kKey);
+  const int32_t heads = query.shape().at_or(2, 0);
+  const int32_t groups = key.shape().at_or(2, 0);
+  return first_of({require(query.rank() == 4 && key.rank() == 4 && n.in(at::kValue).rank() == 4,
+                           "its query, key and value have shapes ", Bracketed{query.shape()}, ", ",
+                           Bracketed{key.shape()}, " and ", Bracketed{n.in(at::kValue).shape()},
                            ", and must have rank 4"),
                    require(groups > 0 && heads % groups == 0, "its ", heads,
                            " query heads are no multiple of its ", groups, " key heads")});
 }
-
-bool has_channels(const Tensor& tensor) { return tensor.quantization().scales().size() > 1; }
 
 Obstacle requantizable(const Slot& input, float weight_scale, const Slot& output) {
   const float ratio = scale_of(input) * weight_scale / scale_of(output);
@@ -99,8 +97,10 @@ Obstacle requantizable(const Slot& input, float weight_scale, const Slot& output
       .cured_by(kQuantizeAgain);
 }
 
-Obstacle weighted(const Node& n, const Slot& input, const Slot& bias, Scales& scales) {
-  const Slot weights = n.in(1);
+Obstacle weighted(const Node& n, Scales& scales) {
+  const Slot input = n.in(Role::kInput);
+  const Slot weights = n.in(Role::kWeights);
+  const Slot bias = n.in(Role::kBias);
   const bool is_dense = n.op.builtin() == Op::FULLY_CONNECTED;
   const bool is_signed = is(weights, kI8 | kNarrow);
   const bool is_hybrid = is(input, kF16Or32) && is_signed;
@@ -110,10 +110,10 @@ Obstacle weighted(const Node& n, const Slot& input, const Slot& bias, Scales& sc
   if (is_float) biases = kF16Or32;
   // These read the weights from the file, where a DENSIFY's output has none.
   const bool reads_stored = is_hybrid || (is_dense && is_signed);
-  const bool may_have_shift = !is_signed || (is_hybrid && !is_dense) || has_channels(weights) ||
+  const bool may_have_shift = !is_signed || (is_hybrid && !is_dense) || is_per_channel(weights) ||
                               n.op.builtin() == Op::TRANSPOSE_CONV;
   const bool is_bias_alike = !bias.exists() || !is(input, kQ8) || (is_dense && is_signed) ||
-                             has_channels(bias) == has_channels(weights);
+                             is_per_channel(bias) == is_per_channel(weights);
   return first_of(
       {types_match(input, n.out()),
        when(!is_hybrid && !is_float && !(is_dense && is_signed), types_match(input, weights)),
@@ -178,24 +178,19 @@ Obstacle unpacks(const Node& n) {
 
 // Unlike the built-in kernel, it takes the shape from a tensor of any rank.
 Obstacle reshapes_whole(const Node& n) {
-  const std::optional<Integers> sizes = n.in(1).rank() == 0 ? n.values(1) : std::nullopt;
+  const std::optional<Integers> sizes =
+      n.in(at::kNewShape).rank() == 0 ? n.values(at::kNewShape) : std::nullopt;
   if (!sizes || (*sizes)[0] <= 0) return {};
   return require(std::cmp_equal((*sizes)[0], n.in(0).elements()), n.in(0).name, " has ",
                  n.in(0).elements(), " values, and its new shape holds ", (*sizes)[0])
       .cured_by("Give the new shape as many values as the input has.");
 }
 
-struct LateCheck {
-  std::vector<Op> ops;
-  NodeCheck check;
-  std::string_view name = {};
-};
-
 }  // namespace
 
 Obstacle failure(const Node& n, Scales& scales) {
   using enum fb::BuiltinOperator;
-  static const RuleTable<LateCheck> table({
+  static const RuleTable<OpCheck> table({
       {{DEPTH_TO_SPACE, PAD, RESHAPE, SLICE, SPACE_TO_DEPTH, STRIDED_SLICE}, copies},
       {{RESIZE_BILINEAR}, resizes},
       {{TRANSPOSE}, transposes},
@@ -226,12 +221,11 @@ Obstacle failure(const Node& n, Scales& scales) {
   switch (n.op.builtin()) {
     case CONV_2D:
     case DEPTHWISE_CONV_2D:
-    case FULLY_CONNECTED: return weighted(n, n.in(0), n.in(2), scales);
-    case TRANSPOSE_CONV: return weighted(n, n.in(2), n.in(3), scales);
+    case FULLY_CONNECTED:
+    case TRANSPOSE_CONV: return weighted(n, scales);
     default: break;
   }
-  const LateCheck* late = table.find(n.op);
-  return late == nullptr ? Obstacle{} : late->check(n);
+  return ask(table, n);
 }
 
 Obstacle misfit(const Node& n, const Node& as_stored) {

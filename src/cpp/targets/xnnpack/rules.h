@@ -21,20 +21,22 @@ enum class Source : uint8_t {
   kWeights,  // that, or what DEQUANTIZE and DENSIFY make of one
 };
 
+inline constexpr int kNoAxis = -1;
+inline constexpr int kAnyAxis = -2;
+
 struct Operand {
   TypeSet types = {};  // none: anything goes
   size_t min_rank = 0;
   size_t max_rank = SIZE_MAX;  // where there is one, the tensor may not be empty either
   Source source = Source::kAny;
-  int channel_axis = -1;  // the axis that may have a scale per channel
+  int channel_axis = kNoAxis;  // the axis that may have a scale per channel
 };
-inline constexpr int kAnyAxis = -2;
 
 struct OpRule {
   std::vector<Op> ops;
-  size_t required;  // how many of the inputs
+  size_t required = 1;  // how many of the inputs
   std::vector<Operand> inputs;
-  Operand output;
+  Operand output = {};
   NodeCheck check = nullptr;
   std::string_view name = {};
 };

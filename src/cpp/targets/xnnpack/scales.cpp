@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "targets/kit/node.h"
+#include "targets/kit/scaling.h"
 
 namespace tfa::xnnpack {
 namespace {
@@ -72,7 +72,7 @@ std::string Scales::fault(const Subgraph& graph, const Tensor& tensor) {
   if (is(tensor, kF16Or32)) return {};
   if (!is(tensor, kQ8 | kI4 | kI2 | kI32)) return concat("has type ", tensor.type());
   if (tensor.quantization().has_blocks()) return block_fault(graph, tensor);
-  const size_t count = tensor.quantization().scales().size();
+  const size_t count = scale_count(tensor);
   if (count == 0) return concat("is ", tensor.type(), " without a scale");
   if (count > 1 && is(tensor, kU8)) return "is UINT8 with a scale per channel";
   const Summary summary = of(tensor);
@@ -81,10 +81,8 @@ std::string Scales::fault(const Subgraph& graph, const Tensor& tensor) {
     if (!summary.channel_shift) return {};
     return concat("has a zero point of ", *summary.channel_shift, ", and must have 0");
   }
-  const int64_t span = int64_t{1} << type_facts(tensor.type()).bits;
-  const int64_t lowest = is(tensor, kU8) ? 0 : -span / 2;
   const int64_t zero_point = zero_point_of(tensor);
-  if (zero_point >= lowest && zero_point < lowest + span) return {};
+  if (is_value_of(tensor.type(), zero_point)) return {};
   return concat("has zero point ", zero_point, ", outside the range of ", tensor.type());
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "targets/kit/scaling.h"
 #include "targets/xnnpack/rules.h"
 #include "targets/xnnpack/scales.h"
 
@@ -20,7 +21,7 @@ std::string quantization_fault(const Tensor& tensor, const Operand& wanted) {
     return quantization.blocks().size % 32 == 0 ? "" : "has blocks that are no multiple of 32";
   }
   if (scales == 0) return concat("is ", tensor.type(), " without a scale");
-  if (wanted.channel_axis == -1 || is(tensor, kU8)) {
+  if (wanted.channel_axis == kNoAxis || is(tensor, kU8)) {
     return scales == 1 && quantization.axis() == 0 ? "" : "is quantized per channel";
   }
   const bool is_on_axis = (scales == 1 && !is(tensor, kI32)) || wanted.channel_axis == kAnyAxis ||
@@ -60,10 +61,10 @@ bool counts_operands(const Node& n, const OpRule& rule) {
 std::string scale_fault(const Node& n, size_t position, const Operand& wanted, Scales& scales) {
   const Tensor tensor = n.in(position);
   const bool is_dense_weights = n.op.builtin() == Op::FULLY_CONNECTED && position == 1;
-  if (wanted.channel_axis == -1 || is_dense_weights || is(tensor, kF16Or32)) return {};
+  if (wanted.channel_axis == kNoAxis || is_dense_weights || is(tensor, kF16Or32)) return {};
   // Of several zero points, it reads the first of a filter's, and none of a bias's.
-  const bool has_channels = tensor.quantization().scales().size() > 1;
-  const bool sees_no_shift = has_channels && (is(tensor, kI32) || zero_point_of(tensor) == 0);
+  const bool sees_no_shift =
+      is_per_channel(tensor) && (is(tensor, kI32) || zero_point_of(tensor) == 0);
   return sees_no_shift && !scales.of(tensor).unusable ? "" : scales.fault(n.graph, tensor);
 }
 

@@ -7,9 +7,10 @@ namespace {
 constexpr TypeSet kSmallWeights = kQ8 | kI4 | kI2;
 
 Obstacle dense_types(const Node& n, bool is_shuffled) {
-  const Slot weights = n.in(1);
+  const Slot weights = n.in(Role::kWeights);
   const auto are = [&](TypeSet input, TypeSet bias, TypeSet output) {
-    return first_of({type_in(n.in(0), input), type_in(n.in(2), bias), type_in(n.out(), output)});
+    return first_of(
+        {type_in(n.in(0), input), type_in(n.in(Role::kBias), bias), type_in(n.out(), output)});
   };
   if (is(weights, kF32)) return are(kF32, kF32, kF32);
   if (is_shuffled) {
@@ -19,7 +20,7 @@ Obstacle dense_types(const Node& n, bool is_shuffled) {
   if (is(weights, kI16)) return are(kI16, kI32Or64, kI16);
   if (is(n.in(0), kF32)) return are(kF32, kF32, kF32);
   return first_of(
-      {are(kQ8 | kI16, kI32Or64, kQ8 | kI16),
+      {are(kQuantized, kI32Or64, kQuantized),
        when(is(n.in(0), kU8) && is(n.out(), kI16), type_in(weights, kU8)),
        when(!is(n.in(0), kU8) || !is(n.out(), kI16), taken_as_one_type(n.in(0), n.out()))});
 }
@@ -27,22 +28,22 @@ Obstacle dense_types(const Node& n, bool is_shuffled) {
 Obstacle dense_integers(const Node& n) {
   if (is(n.in(0), kF32)) return {};
   const auto& options = n.options<fb::FullyConnectedOptions>();
-  const Slot weights = n.in(1);
+  const Slot weights = n.in(Role::kWeights);
   const Quantization quantization = weights.quantization();
   return first_of(
-      {has_scales(n.in(0)), has_scales(weights),
+      {needs_scales(n.in(0)), needs_scales(weights),
        quantization.scales().size() <= 1
            ? scales_multiply(n)
            : first_of({when(is(n.in(0), kU8) || is(weights, kU8), has_one_scale(weights)),
                        scales_run_along_rows(weights)}),
-       activation_fits(n.out(), options.fused_activation_function()),
+       activation_fits(n.out(), sole_scale(n.out()), options.fused_activation_function()),
        when(is(n.in(0), kI16) && is(n.out(), kI16),
             suits_int16(n, options.quantized_bias_type()))});
 }
 
 // Only the fast path for INT4 knows blocks. ai-edge-litert 2.4.1 refuses them anywhere else.
 Obstacle dense_hybrid(const Node& n) {
-  const Slot weights = n.in(1);
+  const Slot weights = n.in(Role::kWeights);
   const int32_t depth = weights.shape().at_or(1, 0);
   const bool is_fast = is(weights, kI4) && weights.is_constant() && depth % 2 == 0 && depth >= 32 &&
                        weights.shape().at_or(0, 0) >= 4;
@@ -56,12 +57,12 @@ Obstacle dense_hybrid(const Node& n) {
                         ", and must have at least 4 rows of at least 32 values, in whole blocks")})
         .cured_by("Quantize this layer with a scale for each channel instead of blocks.");
   }
-  return first_of({scales_run_along_rows(weights),
-                   is_fast ? has_scales(weights).on_invoke() : has_scales(weights).wrong_values()});
+  return first_of({scales_run_along_rows(weights), is_fast ? needs_scales(weights).on_invoke()
+                                                           : needs_scales(weights).wrong_values()});
 }
 
 Obstacle dense_sparsity(const Node& n) {
-  const Slot weights = n.in(1);
+  const Slot weights = n.in(Role::kWeights);
   if (weights.sparsity() == nullptr) return {};
   const auto levels = tables(weights.sparsity()->dim_metadata());
   const bool is_by_rows = levels.size() >= 2 && levels[0].format() == fb::DimensionType::DENSE &&
@@ -83,16 +84,14 @@ Obstacle dense_sparsity(const Node& n) {
 Obstacle fully_connected(const Node& n) {
   const auto& options = n.options<fb::FullyConnectedOptions>();
   const Slot input = n.in(0);
-  const Slot weights = n.in(1);
+  const Slot weights = n.in(Role::kWeights);
   const bool is_hybrid = is(input, kF32) && is(weights, kSmallWeights);
   const auto activation = options.fused_activation_function();
-  const bool is_odd_activation = activation == fb::ActivationFunctionType::TANH ||
-                                 activation == fb::ActivationFunctionType::SIGN_BIT;
   const uint64_t depth = weights.shape().at_or(1, 0);
   const bool knows_rows = input.is_shape_known && weights.is_shape_known && depth != 0;
   return first_of(
       {dense_types(n, options.weights_format() != fb::FullyConnectedOptionsWeightsFormat::DEFAULT),
-       unless(is_hybrid || !is_odd_activation,
+       unless(is_hybrid || !is_tanh_or_sign_bit(activation),
               "its fused activation is TANH or SIGN_BIT, and the kernel fuses only RELUs",
               "Make the activation an op of its own."),
        when(is(weights, kI4 | kI2) || (is_hybrid && is(weights, kI8)),
@@ -109,7 +108,7 @@ Obstacle batch_matmul(const Node& n) {
   const Slot rhs = n.in(1);
   const bool is_hybrid = is(lhs, kF32) && is(rhs, kI8);
   const bool rescales = !is(lhs, kF32) && !is(n.out(), kI32);
-  const float product = only_scale(lhs) * only_scale(rhs);
+  const float product = sole_scale(lhs) * sole_scale(rhs);
   return first_of(
       {require(n.op.inputs().size() == 2, "it takes 2 inputs, and has ", n.op.inputs().size()),
        type_in(rhs, TypeSet(lhs.type()) | kI8), rank_within(lhs, 2, 5), rank_within(rhs, 2, 5),
@@ -118,8 +117,8 @@ Obstacle batch_matmul(const Node& n) {
            .cured_by(kQuantizeAgain),
        when(is(lhs, kI16), first_of({is_centred(lhs), is_centred(rhs), is_centred(n.out())})),
        // ai-edge-litert 2.4.1 has these three checks, which the source lacks.
-       when(rhs.quantization().has_blocks(), has_scales(rhs)),
-       when(is_hybrid, is_centred_throughout(rhs)), when(is_hybrid, has_scales(rhs).on_invoke()),
+       when(rhs.quantization().has_blocks(), needs_scales(rhs)),
+       when(is_hybrid, is_centred_throughout(rhs)), when(is_hybrid, needs_scales(rhs).on_invoke()),
        type_in(n.out(), is(lhs, kI8) ? kI8 | kI32 : TypeSet(lhs.type())).wrong_values()});
 }
 
@@ -127,14 +126,14 @@ Obstacle batch_matmul(const Node& n) {
 
 DemandRows matrix_demands() {
   using enum fb::BuiltinOperator;
+  // clang-format off
   return {
-      {{FULLY_CONNECTED},
-       {kF32 | kQ8 | kI16, kF32 | kI16 | kSmallWeights},
-       kAnyType,
-       fully_connected},
-      {{BATCH_MATMUL}, {kF32 | kI8 | kI16}, kAnyType, batch_matmul},
-      {{CUSTOM}, {kF32 | kI32}, kAnyType, nullptr, "aeq.hadamard_rotation"},
+      {.ops = {FULLY_CONNECTED}, .inputs = {kF32 | kQ8 | kI16, kF32 | kI16 | kSmallWeights},
+       .check = fully_connected},
+      {.ops = {BATCH_MATMUL}, .inputs = {kF32 | kI8 | kI16}, .check = batch_matmul},
+      {.ops = {CUSTOM}, .inputs = {kF32 | kI32}, .name = "aeq.hadamard_rotation"},
   };
+  // clang-format on
 }
 
 }  // namespace tfa::litert::layers

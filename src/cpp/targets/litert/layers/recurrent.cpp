@@ -12,15 +12,6 @@ Obstacle is_state(const Slot& slot) {
       .cured_by("Set `is_variable` on the state, or convert the model again.");
 }
 
-// The first obstacle among the inputs from `from` up to `to`.
-template <typename Check>
-Obstacle each_input(const Node& n, size_t from, size_t to, Check check) {
-  for (size_t i = from; i < to; ++i) {
-    if (Obstacle found = check(n.in(i))) return found;
-  }
-  return {};
-}
-
 Obstacle inputs_are(const Node& n, size_t from, size_t to, TypeSet types) {
   return each_input(n, from, to, [&](const Slot& slot) { return type_in(slot, types); });
 }
@@ -64,9 +55,8 @@ Obstacle integer_lstm(const Node& n) {
   const Slot cell = n.in(lstm::kCellState);
   return first_of({require(count == 5 || (is_step && count == 12), "it has ", count,
                            " intermediate tensors, and with an INT8 input needs 5"),
-                   unless(!hidden.quantization().scales().empty(),
-                          "its last intermediate tensor has no scale"),
-                   when(is_step, has_scales(cell))})
+                   unless(has_scales(hidden), "its last intermediate tensor has no scale"),
+                   when(is_step, needs_scales(cell))})
       .cured_by(kQuantizeAgain);
 }
 
@@ -116,42 +106,53 @@ Obstacle bidirectional_lstm(const Node& n) {
 }
 
 Obstacle rnn(const Node& n) {
-  return first_of({types_match(n.in(1), n.in(2)), is_state(n.in(4)).on_invoke(),
-                   type_in(n.in(3), kF32).wrong_values(),
+  const Slot weights = n.in(1);
+  const Slot recurrent_weights = n.in(2);
+  const Slot bias = n.in(3);
+  const Slot state = n.in(4);
+  return first_of({types_match(weights, recurrent_weights), is_state(state).on_invoke(),
+                   type_in(bias, kF32).wrong_values(),
                    // Only the kernel reads the state, so any type will do that has room for floats.
-                   when(type_facts(n.in(4).type()).bits < 32,
-                        type_in(n.in(4), kF32).wrong_values().for_some_inputs()),
+                   when(type_facts(state.type()).bits < 32,
+                        type_in(state, kF32).wrong_values().for_some_inputs()),
                    type_in(n.out(), kF32).wrong_values()});
 }
 
 Obstacle bidirectional_rnn(const Node& n) {
-  return first_of({is_state(n.in(4)).on_invoke(), is_state(n.in(8)).on_invoke()});
+  const Slot forward_state = n.in(4);
+  const Slot backward_state = n.in(8);
+  return first_of({is_state(forward_state).on_invoke(), is_state(backward_state).on_invoke()});
 }
 
 Obstacle svdf(const Node& n) {
+  const Slot feature_weights = n.in(1);
+  const Slot state = n.in(4);
   const bool is_relu =
       n.options<fb::SVDFOptions>().fused_activation_function() == fb::ActivationFunctionType::RELU;
   return first_of(
       {when(is(n.in(0), kI8),
-            first_of({each_input(n, 0, 3, has_scales), has_scales(n.in(4)), has_scales(n.out()),
-                      unless(is_relu || is(n.in(1), kF32),
+            first_of({each_input(n, 0, 3, needs_scales), needs_scales(state), needs_scales(n.out()),
+                      unless(is_relu || is(feature_weights, kF32),
                              "its fused activation is not RELU, the only one for INT8")
                           .on_invoke()})),
-       is_state(n.in(4)).on_invoke(), types_match(n.in(0), n.out()).wrong_values()});
+       is_state(state).on_invoke(), types_match(n.in(0), n.out()).wrong_values()});
 }
 
 }  // namespace
 
 DemandRows recurrent_demands() {
   using enum fb::BuiltinOperator;
+  // clang-format off
   return {
-      {{LSTM}, {}, kAnyType, lstm_step},
-      {{UNIDIRECTIONAL_SEQUENCE_LSTM}, {}, kAnyType, one_way_lstm},
-      {{BIDIRECTIONAL_SEQUENCE_LSTM}, {kF32}, kAnyType, bidirectional_lstm},
-      {{RNN, UNIDIRECTIONAL_SEQUENCE_RNN}, {kF32, kFloatOrBytes}, kAnyType, rnn},
-      {{BIDIRECTIONAL_SEQUENCE_RNN}, {kF32, kFloatOrBytes}, kAnyType, bidirectional_rnn},
-      {{SVDF}, {kF32 | kI8, kFloatOrBytes}, kAnyType, svdf},
+      {.ops = {LSTM}, .check = lstm_step},
+      {.ops = {UNIDIRECTIONAL_SEQUENCE_LSTM}, .check = one_way_lstm},
+      {.ops = {BIDIRECTIONAL_SEQUENCE_LSTM}, .inputs = {kF32}, .check = bidirectional_lstm},
+      {.ops = {RNN, UNIDIRECTIONAL_SEQUENCE_RNN}, .inputs = {kF32, kFloatOrBytes}, .check = rnn},
+      {.ops = {BIDIRECTIONAL_SEQUENCE_RNN}, .inputs = {kF32, kFloatOrBytes},
+       .check = bidirectional_rnn},
+      {.ops = {SVDF}, .inputs = {kF32 | kI8, kFloatOrBytes}, .check = svdf},
   };
+  // clang-format on
 }
 
 }  // namespace tfa::litert::layers

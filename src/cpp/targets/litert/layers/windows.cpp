@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "targets/kit/positions.h"
 #include "targets/litert/layers/layers.h"
 
 namespace tfa::litert::layers {
@@ -29,12 +30,13 @@ Obstacle bias_fits_channels(const Node& n) {
 
 // The forward convolution must turn `output_shape` into the input's shape.
 Obstacle inverts_convolution(const Node& n) {
+  const Slot data = n.in(Role::kInput);
   const auto& o = n.options<fb::TransposeConvOptions>();
-  const std::optional<Integers> output = n.values(0);
-  const Ints input = n.in(2).shape();
-  const Ints filter = n.in(1).shape();
-  if (!output || !n.in(1).is_shape_known || !n.in(2).is_shape_known || input.size() != 4 ||
-      filter.size() != 4 || o.stride_h() <= 0 || o.stride_w() <= 0) {
+  const std::optional<Integers> output = n.values(at::kOutputShape);
+  const Ints input = data.shape();
+  const Ints filter = n.in(Role::kWeights).shape();
+  if (!output || !n.in(Role::kWeights).is_shape_known || !data.is_shape_known ||
+      input.size() != 4 || filter.size() != 4 || o.stride_h() <= 0 || o.stride_w() <= 0) {
     return {};
   }
   const auto shrunk = [&](size_t axis, int64_t stride) {
@@ -43,15 +45,15 @@ Obstacle inverts_convolution(const Node& n) {
   };
   const std::array<int64_t, 4> needed = {(*output)[0], shrunk(1, o.stride_h()),
                                          shrunk(2, o.stride_w()), input[3]};
-  Obstacle misfit = first_of({require((*output)[3] == filter[0], n.in(0).name, " is ", *output,
-                                      ", and must have ", filter[0], " channels"),
-                              require(std::ranges::equal(needed, input), n.in(2).name,
-                                      " has shape ", Bracketed{input}, ", and must have ",
-                                      Bracketed{needed}, " for an output of ", *output,
-                                      " at strides of ", o.stride_h(), " and ", o.stride_w())})
+  Obstacle misfit = first_of({require((*output)[3] == filter[0], n.in(at::kOutputShape).name,
+                                      " is ", *output, ", and must have ", filter[0], " channels"),
+                              require(std::ranges::equal(needed, input), data.name, " has shape ",
+                                      Bracketed{input}, ", and must have ", Bracketed{needed},
+                                      " for an output of ", *output, " at strides of ",
+                                      o.stride_h(), " and ", o.stride_w())})
                         .cured_by(kMatchShapes);
   // The kernel checks as it sizes its output, which waits for the invoke if the shape is computed.
-  return n.in(0).is_constant() ? misfit : std::move(misfit).on_invoke();
+  return n.in(at::kOutputShape).is_constant() ? misfit : std::move(misfit).on_invoke();
 }
 
 Obstacle bias_suits(const Node& n, TypeSet for_int16) {
@@ -69,11 +71,11 @@ Obstacle convolves_integers(const Node& n, fb::ActivationFunctionType activation
   const Slot input = n.in(Role::kInput);
   const Slot filter = n.in(Role::kWeights);
   if (is(input, kF32)) return {};
-  const bool is_per_channel = filter.quantization().scales().size() > 1;
-  return first_of(
-      {has_scales(input), has_scales(filter), scales_fit_channels(filter, channel_axis(n)),
-       when(is(input, kU8), first_of({has_one_scale(filter), scales_multiply(n)})),
-       when(is_per_channel, type_in(filter, kI8 | kI4)), activation_fits(n.out(), activation)});
+  return first_of({needs_scales(input), needs_scales(filter),
+                   scales_fit_channels(filter, channel_axis(n)),
+                   when(is(input, kU8), first_of({has_one_scale(filter), scales_multiply(n)})),
+                   when(is_per_channel(filter), type_in(filter, kI8 | kI4)),
+                   activation_fits(n.out(), sole_scale(n.out()), activation)});
 }
 
 Obstacle fits_16_bits(std::initializer_list<int32_t> steps) {
@@ -86,17 +88,17 @@ Obstacle hybrid_filter_is_scaled(const Slot& input, const Slot& filter) {
   if (!is(input, kF32) || !is(filter, kQ8 | kI4)) return {};
   const bool has_groups = input.is_shape_known && filter.is_shape_known &&
                           input.shape().at_or(3, 0) != filter.shape().at_or(3, 0);
-  return has_groups ? has_scales(filter) : has_scales(filter).wrong_values();
+  return has_groups ? needs_scales(filter) : needs_scales(filter).wrong_values();
 }
 
 Obstacle conv_2d(const Node& n) {
   const auto& o = n.options<fb::Conv2DOptions>();
   const Slot input = n.in(0);
-  const Slot filter = n.in(1);
+  const Slot filter = n.in(Role::kWeights);
   const TypeSet filters = is(input, kF32) ? kF32 | kQ8 | kI4 : is(input, kU8) ? kU8 : kI8 | kI4;
   Obstacle odd_filter = type_in(filter, filters);
   return first_of(
-      {types_match(input, n.out()), is_present(n.in(2)), bias_suits(n, kI32Or64),
+      {types_match(input, n.out()), is_present(n.in(Role::kBias)), bias_suits(n, kI32Or64),
        bias_fits_channels(n), when(is(input, kI8 | kI16), is_centred_throughout(filter)),
        hybrid_filter_is_scaled(input, filter),
        when(is(input, kI16), suits_int16(n, o.quantized_bias_type())),
@@ -105,25 +107,26 @@ Obstacle conv_2d(const Node& n) {
 }
 
 Obstacle depthwise_conv_2d(const Node& n) {
+  const Slot bias = n.in(Role::kBias);
   const auto& o = n.options<fb::DepthwiseConv2DOptions>();
   const Slot input = n.in(0);
-  const Slot filter = n.in(1);
+  const Slot filter = n.in(Role::kWeights);
   const bool is_hybrid = is(input, kF32) && is(filter, kI8);
-  const size_t scales = filter.quantization().scales().size();
+  const size_t scales = scale_count(filter);
   const int64_t channels = filter.shape().at_or(filter.quantization().axis(), 0);
   const TypeSet filters = is(input, kF32) ? kF32 | kI8 : TypeSet(input.type()) | kI4;
   return first_of(
       {types_match(input, n.out()),
        fits_16_bits({o.stride_h(), o.stride_w(), o.dilation_h_factor(), o.dilation_w_factor()}),
        is(input, kI16) ? type_in(filter, kI8).wrong_values() : type_in(filter, filters),
-       when(n.op.inputs().size() == 3, is_present(n.in(2))), bias_suits(n, kI64),
-       bias_fits_channels(n), rank_within(n.in(2), 1, 1),
+       when(n.op.inputs().size() == 3, is_present(bias)), bias_suits(n, kI64),
+       bias_fits_channels(n), rank_within(bias, 1, 1),
        require(!filter.is_shape_known || filter.shape().at_or(0, 1) == 1, filter.name,
                " has shape ", Bracketed{filter.shape()}, ", which must start with 1")
            .cured_by(kMatchShapes),
-       when(!is(input, kI16), is_present(n.in(2)).aborts()),
+       when(!is(input, kI16), is_present(bias).aborts()),
        when(is(input, kI16), suits_int16(n, Type::FLOAT32)),
-       convolves_integers(n, o.fused_activation_function()), when(is_hybrid, has_scales(filter)),
+       convolves_integers(n, o.fused_activation_function()), when(is_hybrid, needs_scales(filter)),
        require(!is_hybrid || !filter.is_shape_known || std::cmp_equal(scales, channels),
                filter.name, " has ", scales, " scales, and with a float input must have ", channels)
            .cured_by(kQuantizeAgain)});
@@ -131,14 +134,14 @@ Obstacle depthwise_conv_2d(const Node& n) {
 
 Obstacle transpose_conv(const Node& n) {
   const auto& o = n.options<fb::TransposeConvOptions>();
-  const Slot input = n.in(2);
-  const Slot filter = n.in(1);
+  const Slot input = n.in(Role::kInput);
+  const Slot filter = n.in(Role::kWeights);
   const TypeSet filters = is(input, kF32) ? kF32 | kI8 : is(input, kU8) ? kU8 : kI8;
   return first_of({types_match(input, n.out()), type_in(filter, filters),
                    fits_16_bits({o.stride_h(), o.stride_w()}), bias_suits(n, kI32Or64),
                    bias_fits_channels(n), inverts_convolution(n),
                    when(is(input, kI16), suits_int16(n, o.quantized_bias_type())),
-                   when(is(filter, kI8), has_scales(filter)),
+                   when(is(filter, kI8), needs_scales(filter)),
                    convolves_integers(n, o.fused_activation_function())});
 }
 
@@ -148,7 +151,7 @@ Obstacle pool_2d(const Node& n) {
   const auto activation = n.options<fb::Pool2DOptions>().fused_activation_function();
   return first_of({types_match(input, n.out()), rank_within(input, 4, 4),
                    when(is(input, kU8) && n.op.builtin() == Op::AVERAGE_POOL_2D,
-                        activation_fits(n.out(), activation).on_invoke()),
+                        activation_fits(n.out(), sole_scale(n.out()), activation).on_invoke()),
                    copy_is_faithful(input, n.out())});
 }
 
@@ -156,15 +159,17 @@ Obstacle pool_2d(const Node& n) {
 
 DemandRows window_demands() {
   using enum fb::BuiltinOperator;
+  // clang-format off
   return {
-      {{CONV_2D}, {kActivations}, kAnyType, conv_2d},
-      {{DEPTHWISE_CONV_2D}, {kActivations}, kAnyType, depthwise_conv_2d},
-      {{TRANSPOSE_CONV}, {kI32, kAnyType, kActivations}, kAnyType, transpose_conv},
-      {{CONV_3D}, {kF32, kF32, kF32}, kF32},
-      {{CONV_3D_TRANSPOSE}, {kI32, kF32, kF32, kF32}, kF32},
-      {{AVERAGE_POOL_2D, MAX_POOL_2D}, {kActivations}, kAnyType, pool_2d},
-      {{L2_POOL_2D}, {kF32}, kF32},
+      {.ops = {CONV_2D}, .inputs = {kActivations}, .check = conv_2d},
+      {.ops = {DEPTHWISE_CONV_2D}, .inputs = {kActivations}, .check = depthwise_conv_2d},
+      {.ops = {TRANSPOSE_CONV}, .inputs = {kI32, kAnyType, kActivations}, .check = transpose_conv},
+      {.ops = {CONV_3D}, .inputs = {kF32, kF32, kF32}, .output = kF32},
+      {.ops = {CONV_3D_TRANSPOSE}, .inputs = {kI32, kF32, kF32, kF32}, .output = kF32},
+      {.ops = {AVERAGE_POOL_2D, MAX_POOL_2D}, .inputs = {kActivations}, .check = pool_2d},
+      {.ops = {L2_POOL_2D}, .inputs = {kF32}, .output = kF32},
   };
+  // clang-format on
 }
 
 }  // namespace tfa::litert::layers

@@ -18,7 +18,7 @@ Obstacle tabulated(const Node& n) {
 
 Obstacle rescaled(const Node& n) {
   if (Obstacle found = keeps_type(n); found || !is(n.in(0), kQuantized)) return found;
-  return first_of({int16_is_centred(n), trusts_scales(n)});
+  return first_of({centred_if_int16(n), trusts_scales(n)});
 }
 
 Obstacle hard_swish(const Node& n) {
@@ -55,7 +55,7 @@ Obstacle softmax(const Node& n) {
       {when(is_alike && is(input, kI8),
             first_of({output_scale_is(n, kUnitIn8Bits, kTolerance), zero_point_is(output, -128)})),
        when(is_alike && is(input, kI16), output_scale_is(n, kUnitIn16Bits, kTolerance)),
-       int16_is_centred(n),
+       centred_if_int16(n),
        is(input, kQ8) ? type_in(output, TypeSet(input.type()) | kI16).on_invoke() : assumes_type(n),
        trusts_scales(n)});
 }
@@ -73,10 +73,7 @@ Obstacle l2_norm(const Node& n) {
       {rank_within(n.in(0), 1, SIZE_MAX), keeps_type(n),
        when(is(n.out(), kQ8), first_of({output_scale_is(n, 2 * kUnitIn8Bits),
                                         zero_point_is(n.out(), is(n.out(), kU8) ? 128 : 0)})),
-       unless(activation <= fb::ActivationFunctionType::NONE ||
-                  activation > fb::ActivationFunctionType::MAX,
-              "it has a fused activation, and the kernel takes none",
-              "Make the activation an op of its own.")});
+       fuses_nothing(activation)});
 }
 
 // The kernel pads the channels by the radius on both sides, and crashes if none are left.
@@ -92,12 +89,12 @@ Obstacle local_norm(const Node& n) {
 Obstacle elementary(const Node& n) {
   const Slot input = n.in(0);
   if (Obstacle found = keeps_type(n); found || !is(input, kQuantized)) return found;
-  if (is(input, kI16) && !has_scales(input)) {
+  if (is(input, kI16) && !is_quantized(input)) {
     // Only ABS has code for plain INT16 values. The others read a table that is not there.
     return when(n.op.builtin() != Op::ABS, has_one_scale(input).aborts());
   }
   const auto scaled = [](const Slot& slot) {
-    return first_of({when(slot.quantization().scales().empty(), has_one_scale(slot)),
+    return first_of({when(!has_scales(slot), has_one_scale(slot)),
                      when(is(slot, kI16), zero_point_is(slot, 0))});
   };
   return first_of({scaled(input), scaled(n.out()), trusts_scales(n)});
@@ -118,31 +115,34 @@ Obstacle complex_part(const Node& n) { return type_in(n.out(), is(n.in(0), kC64)
 
 DemandRows activation_demands() {
   using enum fb::BuiltinOperator;
+  // clang-format off
   return {
-      {{RELU, RELU6, LEAKY_RELU}, {kF32 | kQuantized}, kAnyType, rescaled},
-      {{RELU_N1_TO_1, RELU_0_TO_1}, {kF32 | kQ8}, kAnyType, rescaled},
-      {{EXP}, {kF32 | kI8 | kI16}, kAnyType, rescaled},
-      {{ELU}, {kF32 | kI8}, kAnyType, tabulated},
-      {{GELU}, {kF16Or32 | kQuantized}, kAnyType, tabulated},
-      {{HARD_SWISH}, {kF32 | kQ8}, kAnyType, hard_swish},
-      {{TANH}, {kShortFloats | kQuantized}, kAnyType, hyperbolic_tangent},
-      {{LOGISTIC}, {kShortFloats | kQuantized}, kAnyType, logistic},
-      {{SOFTMAX}, {kF16Or32 | kQuantized}, kAnyType, softmax},
-      {{LOG_SOFTMAX}, {kF32 | kQ8}, kAnyType, log_softmax},
-      {{L2_NORMALIZATION}, {kF32 | kQ8}, kAnyType, l2_norm},
-      {{LOCAL_RESPONSE_NORMALIZATION}, {kF32}, kF32, local_norm},
-      {{SQUARE}, {kF32}, kF32},
-      {{ABS}, {kF32 | kI8 | kI16 | kI32}, kAnyType, elementary},
-      {{LOG, SQRT, RSQRT}, {kF32 | kI8 | kI16}, kAnyType, elementary},
-      {{SIN, COS}, {kF16Or32}, kAnyType, keeps_type},
-      {{SIGN}, {kF32 | kF64 | kI32}, kAnyType, keeps_type},
-      {{LOGICAL_NOT}, {kBool}, kBool},
-      {{NEG}, {kShortFloats | kI8 | kI16 | kI32Or64}, kAnyType, negation},
-      {{FLOOR, ROUND}, {kShortFloats}},
-      {{CEIL}, {kF32}},
-      {{REAL, IMAG, COMPLEX_ABS}, {kC64 | kC128}, kAnyType, complex_part},
-      {{RFFT2D}, {kF32}},
+      {.ops = {RELU, RELU6, LEAKY_RELU}, .inputs = {kF32 | kQuantized}, .check = rescaled},
+      {.ops = {RELU_N1_TO_1, RELU_0_TO_1}, .inputs = {kF32 | kQ8}, .check = rescaled},
+      {.ops = {EXP}, .inputs = {kF32 | kI8 | kI16}, .check = rescaled},
+      {.ops = {ELU}, .inputs = {kF32 | kI8}, .check = tabulated},
+      {.ops = {GELU}, .inputs = {kF16Or32 | kQuantized}, .check = tabulated},
+      {.ops = {HARD_SWISH}, .inputs = {kF32 | kQ8}, .check = hard_swish},
+      {.ops = {TANH}, .inputs = {kShortFloats | kQuantized}, .check = hyperbolic_tangent},
+      {.ops = {LOGISTIC}, .inputs = {kShortFloats | kQuantized}, .check = logistic},
+      {.ops = {SOFTMAX}, .inputs = {kF16Or32 | kQuantized}, .check = softmax},
+      {.ops = {LOG_SOFTMAX}, .inputs = {kF32 | kQ8}, .check = log_softmax},
+      {.ops = {L2_NORMALIZATION}, .inputs = {kF32 | kQ8}, .check = l2_norm},
+      {.ops = {LOCAL_RESPONSE_NORMALIZATION}, .inputs = {kF32}, .output = kF32,
+       .check = local_norm},
+      {.ops = {SQUARE}, .inputs = {kF32}, .output = kF32},
+      {.ops = {ABS}, .inputs = {kF32 | kI8 | kI16 | kI32}, .check = elementary},
+      {.ops = {LOG, SQRT, RSQRT}, .inputs = {kF32 | kI8 | kI16}, .check = elementary},
+      {.ops = {SIN, COS}, .inputs = {kF16Or32}, .check = keeps_type},
+      {.ops = {SIGN}, .inputs = {kF32 | kF64 | kI32}, .check = keeps_type},
+      {.ops = {LOGICAL_NOT}, .inputs = {kBool}, .output = kBool},
+      {.ops = {NEG}, .inputs = {kShortFloats | kI8 | kI16 | kI32Or64}, .check = negation},
+      {.ops = {FLOOR, ROUND}, .inputs = {kShortFloats}},
+      {.ops = {CEIL}, .inputs = {kF32}},
+      {.ops = {REAL, IMAG, COMPLEX_ABS}, .inputs = {kC64 | kC128}, .check = complex_part},
+      {.ops = {RFFT2D}, .inputs = {kF32}},
   };
+  // clang-format on
 }
 
 }  // namespace tfa::litert::math

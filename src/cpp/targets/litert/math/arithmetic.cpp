@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "model/values/elements.h"
+#include "targets/kit/positions.h"
 #include "targets/litert/math/demands.h"
 
 namespace tfa::litert::math {
@@ -29,7 +30,7 @@ Obstacle broadcast_rank(const Node& n) {
 }
 
 Obstacle binary(const Node& n) {
-  if (Obstacle found = types_match(n.in(0), n.in(1))) return found;
+  if (Obstacle found = pair_matches(n)) return found;
   return broadcast_rank(n);
 }
 
@@ -39,23 +40,18 @@ Obstacle all_three(const Node& n, Check check) {
   return first_of({check(n.in(0)), check(n.in(1)), check(n.out())});
 }
 
-Obstacle zero_point_fits(const Slot& slot) {
-  const int64_t least = is(slot, kU8) ? 0 : INT8_MIN;
-  const int64_t found = sole_zero_point(slot);
-  return require(!is(slot, kQ8) || (found >= least && found <= least + UINT8_MAX), slot.name,
-                 " has zero point ", found, ", which is no ", slot.type(), " value")
-      .cured_by(kQuantizeAgain);
+Obstacle zero_points_fit(const Node& n) {
+  return all_three(n, [](const Slot& slot) {
+    return when(is(slot, kQ8), zero_point_fits(slot, sole_zero_point(slot)));
+  });
 }
 
-// The bounds of a fused activation, in the output's units, must fit 32 bits.
-Obstacle bounds_fit(const Node& n, Activation activation) {
-  if (activation < Activation::RELU || activation > Activation::RELU6) return {};
-  float bound = activation == Activation::RELU6 ? 6 : 1;
-  if (activation == Activation::RELU) bound = 0;
-  const float scale = sole_scale(n.out());
-  return require(std::abs(bound / scale) <= 0x1p31F, "its output has scale ", scale,
-                 ", in which the bounds of its fused activation do not fit 32 bits")
-      .cured_by(kWidenOutput);
+Obstacle all_centred(const Node& n) {
+  return all_three(n, [](const Slot& slot) { return is_centred(slot); });
+}
+
+Obstacle can_fuse(const Node& n, Activation activation) {
+  return activation_fits(n.out(), sole_scale(n.out()), activation).cured_by(kWidenOutput);
 }
 
 float larger_input_scale(const Node& n) {
@@ -91,14 +87,14 @@ Obstacle add_or_subtract(const Node& n) {
   if (Obstacle found = type_in(n.in(0), adds ? kNumbers | kF16 : kNumbers))
     return std::move(found).on_invoke();
   const bool is_int16 = is(n.in(0), kI16);
-  if (!is(n.in(0), kQuantized) || (adds && is_int16 && !has_scales(n.in(0)))) return {};
+  if (!is(n.in(0), kQuantized) || (adds && is_int16 && !is_quantized(n.in(0)))) return {};
   const auto& options = n.options<Options>();
   const auto is_power = [](const Slot& slot) { return power_of_two(sole_scale(slot)).has_value(); };
   const bool shifts = is_int16 && n.op.has_options_table() && options.pot_scale_int16() &&
                       is_power(n.in(0)) && is_power(n.in(1)) && is_power(n.out());
   const double least = std::ldexp(double{larger_input_scale(n)}, is_int16 ? -14 : -19);
   return first_of(
-      {when(is_int16, all_three(n, centred)), when(!adds, all_three(n, zero_point_fits)),
+      {when(is_int16, all_centred(n)), when(!adds, zero_points_fit(n)),
        has_positive_scale(n.in(0)).aborts(), has_positive_scale(n.in(1)).aborts(),
        // SUB takes a multiplier above 1, which ADD does not.
        adds ? has_positive_scale(n.out()).aborts()
@@ -107,7 +103,7 @@ Obstacle add_or_subtract(const Node& n) {
                                                    : Obstacle::Effect::kAborts),
        shifts ? shifted_sum(n)
               : when(adds || sole_scale(n.out()) == least, output_scale_exceeds(n, least).aborts()),
-       bounds_fit(n, options.fused_activation_function())});
+       can_fuse(n, options.fused_activation_function())});
 }
 
 Obstacle product(const Node& n) {
@@ -116,17 +112,17 @@ Obstacle product(const Node& n) {
   if (Obstacle found = type_in(output, kNumbers | kF16 | kU32 | kC64))
     return std::move(found).on_invoke();
   const Activation activation = n.options<fb::MulOptions>().fused_activation_function();
-  if (!is(output, kQ8) && !(is(output, kI16) && has_scales(output))) {
+  if (!is(output, kQ8) && !(is(output, kI16) && is_quantized(output))) {
     return first_of({require(!is(output, kC64) || activation == Activation::NONE,
                              "it has a fused activation, which COMPLEX64 values cannot have"),
                      assumes_type(n)});
   }
   const bool narrows = is(n.in(0), kI16) && is(output, kQ8);
-  return first_of({bounds_fit(n, activation), when(!narrows, keeps_type(n).on_invoke()),
+  return first_of({can_fuse(n, activation), when(!narrows, keeps_type(n).on_invoke()),
                    // The code that narrows does not broadcast.
                    when(narrows && broadcasts(n) && n.in(0).elements() != n.in(1).elements(),
                         keeps_type(n).aborts()),
-                   when(is(output, kI16), all_three(n, centred).on_invoke()),
+                   when(is(output, kI16), all_centred(n).on_invoke()),
                    when(!narrows, all_three(n, has_positive_scale).wrong_values())});
 }
 
@@ -148,8 +144,8 @@ Obstacle quotient(const Node& n) {
   return first_of(
       {when(divisor.quantization().zero_points().size() > 1, has_one_scale(divisor).on_invoke()),
        divisor_lacks(n, zero_point_of(divisor)),
-       when(is(divisor, kQuantized), first_of({bounds_fit(n, activation),
-                                               all_three(n, has_positive_scale).wrong_values()}))});
+       when(is(divisor, kQuantized),
+            first_of({can_fuse(n, activation), all_three(n, has_positive_scale).wrong_values()}))});
 }
 
 Obstacle floored_quotient(const Node& n) {
@@ -179,7 +175,7 @@ Obstacle power(const Node& n) {
 Obstacle squared_difference(const Node& n) {
   if (Obstacle found = binary(n); found || !is(n.in(0), kI8)) return found;
   const double larger = larger_input_scale(n);
-  return first_of({all_three(n, zero_point_fits), all_three(n, has_positive_scale).aborts(),
+  return first_of({zero_points_fit(n), all_three(n, has_positive_scale).aborts(),
                    output_scale_exceeds(n, std::ldexp(larger * larger, -12)).aborts()});
 }
 
@@ -200,7 +196,7 @@ Obstacle compare(const Node& n) {
   if (Obstacle found = binary(n)) return found;
   const Slot lhs = n.in(0);
   const bool is_equality = n.op.builtin() == Op::EQUAL || n.op.builtin() == Op::NOT_EQUAL;
-  if (is(lhs, kQ8) || (is(lhs, kI16) && is_equality && has_scales(lhs))) {
+  if (is(lhs, kQ8) || (is(lhs, kI16) && is_equality && is_quantized(lhs))) {
     return first_of({comparable_scale(lhs), comparable_scale(n.in(1))});
   }
   return require(!is(lhs, kI16) || n.op.builtin() != Op::NOT_EQUAL,
@@ -210,18 +206,13 @@ Obstacle compare(const Node& n) {
 }
 
 Obstacle choose(const Node& n) {
-  const bool spreads = broadcasts(n) || n.in(1).shape() != n.in(2).shape();
-  return first_of({types_match(n.in(1), n.in(2)),
+  const Slot if_true = n.in(at::kIfTrue);
+  const Slot if_false = n.in(at::kIfFalse);
+  const bool spreads = broadcasts(n) || if_true.shape() != if_false.shape();
+  return first_of({types_match(if_true, if_false),
                    when(n.op.builtin() == Op::SELECT_V2 && spreads && n.out().elements() != 1,
                         rank_within(n.out(), 0, kMostBroadcastAxes)),
-                   copy_is_faithful(n.in(1), n.out()), copy_is_faithful(n.in(2), n.out())});
-}
-
-Obstacle sum_of_many(const Node& n) {
-  for (size_t i = 1; i < n.op.inputs().size(); ++i) {
-    if (Obstacle found = types_match(n.in(0), n.in(i))) return found;
-  }
-  return {};
+                   copy_is_faithful(if_true, n.out()), copy_is_faithful(if_false, n.out())});
 }
 
 Obstacle angle(const Node& n) {
@@ -231,7 +222,7 @@ Obstacle angle(const Node& n) {
           .cured_by("Broadcast both operands to one shape in the source model.");
   // The kernel compares only the ranks.
   if (n.in(0).rank() == n.in(1).rank()) unequal = std::move(unequal).wrong_values();
-  return first_of({types_match(n.in(0), n.in(1)), keeps_type(n), unequal});
+  return first_of({has_one_type(n), unequal});
 }
 
 Obstacle parametric_relu(const Node& n) {
@@ -249,26 +240,28 @@ Obstacle parametric_relu(const Node& n) {
 
 DemandRows arithmetic_demands() {
   using enum fb::BuiltinOperator;
+  // clang-format off
   return {
-      {{ADD}, {}, kAnyType, add_or_subtract<fb::AddOptions>},
-      {{SUB}, {}, kAnyType, add_or_subtract<fb::SubOptions>},
-      {{MUL}, {}, kAnyType, product},
-      {{DIV}, {kF32 | kQuantized | kI32}, kAnyType, quotient},
-      {{FLOOR_DIV}, {kF32 | kI8 | kI16 | kI32}, kAnyType, floored_quotient},
-      {{FLOOR_MOD}, {kF32 | kI8 | kI16 | kI32Or64}, kAnyType, floored_quotient},
-      {{POW}, {kF32 | kI32}, kAnyType, power},
-      {{SQUARED_DIFFERENCE}, {kF32 | kI32 | kI8}, kAnyType, squared_difference},
-      {{MINIMUM, MAXIMUM}, {kNumbers | kShortFloats}, kAnyType, extreme},
-      {{EQUAL, NOT_EQUAL}, {kNumbers | kF16 | kBool | kText}, kAnyType, compare},
-      {{LESS, GREATER}, {kNumbers | kShortFloats}, kAnyType, compare},
-      {{LESS_EQUAL, GREATER_EQUAL}, {kNumbers | kF16}, kAnyType, compare},
-      {{LOGICAL_AND, LOGICAL_OR}, {kBool}, kAnyType, binary},
-      {{BITWISE_XOR, RIGHT_SHIFT}, {kIntegersTo32}, kAnyType, binary},
-      {{SELECT, SELECT_V2}, {kBool, kWholeBytes}, kAnyType, choose},
-      {{ADD_N}, {kF32 | kI32}, kAnyType, sum_of_many},
-      {{ATAN2}, {kShortFloats | kF64}, kAnyType, angle},
-      {{PRELU}, {kF32 | kQuantized}, kAnyType, parametric_relu},
+      {.ops = {ADD}, .check = add_or_subtract<fb::AddOptions>},
+      {.ops = {SUB}, .check = add_or_subtract<fb::SubOptions>},
+      {.ops = {MUL}, .check = product},
+      {.ops = {DIV}, .inputs = {kF32 | kQuantized | kI32}, .check = quotient},
+      {.ops = {FLOOR_DIV}, .inputs = {kF32 | kI8 | kI16 | kI32}, .check = floored_quotient},
+      {.ops = {FLOOR_MOD}, .inputs = {kF32 | kI8 | kI16 | kI32Or64}, .check = floored_quotient},
+      {.ops = {POW}, .inputs = {kF32 | kI32}, .check = power},
+      {.ops = {SQUARED_DIFFERENCE}, .inputs = {kF32 | kI32 | kI8}, .check = squared_difference},
+      {.ops = {MINIMUM, MAXIMUM}, .inputs = {kNumbers | kShortFloats}, .check = extreme},
+      {.ops = {EQUAL, NOT_EQUAL}, .inputs = {kNumbers | kF16 | kBool | kText}, .check = compare},
+      {.ops = {LESS, GREATER}, .inputs = {kNumbers | kShortFloats}, .check = compare},
+      {.ops = {LESS_EQUAL, GREATER_EQUAL}, .inputs = {kNumbers | kF16}, .check = compare},
+      {.ops = {LOGICAL_AND, LOGICAL_OR}, .inputs = {kBool}, .check = binary},
+      {.ops = {BITWISE_XOR, RIGHT_SHIFT}, .inputs = {kIntegersTo32}, .check = binary},
+      {.ops = {SELECT, SELECT_V2}, .inputs = {kBool, kWholeBytes}, .check = choose},
+      {.ops = {ADD_N}, .inputs = {kF32 | kI32}, .check = all_inputs_match},
+      {.ops = {ATAN2}, .inputs = {kShortFloats | kF64}, .check = angle},
+      {.ops = {PRELU}, .inputs = {kF32 | kQuantized}, .check = parametric_relu},
   };
+  // clang-format on
 }
 
 }  // namespace tfa::litert::math

@@ -9,8 +9,6 @@ namespace {
 constexpr TypeSet kPacked = kI2 | kI4 | kU4;
 constexpr TypeSet kCastable = kIntegersTo32 | kI64 | kShortFloats | kF64 | kBool | kC64 | kPacked;
 
-bool is_per_channel(const Tensor& tensor) { return tensor.quantization().scales().size() > 1; }
-
 // The released kernel, unlike the source, unpacks to any type.
 Obstacle cast(const Node& n) {
   return when(is(n.out(), kPacked), type_in(n.in(0), kF32))
@@ -28,17 +26,17 @@ TypeSet quantized_from(const Slot& input) {
 Obstacle quantize(const Node& n) {
   const Slot input = n.in(0);
   const Slot output = n.out();
-  if (output.quantization().scales().empty()) return has_one_scale(output);
+  if (!has_scales(output)) return has_one_scale(output);
   if (Obstacle found = type_in(output, quantized_from(input))) return found;
   if (is(input, kF32)) return when(is(output, kPacked), has_one_scale(output).on_invoke());
-  return first_of({when(is(output, kI16), int16_is_centred(n)), trusts_scales(n)});
+  return first_of({when(is(output, kI16), centred_if_int16(n)), trusts_scales(n)});
 }
 
 Obstacle dequantize(const Node& n) {
   const Slot input = n.in(0);
   if (is(input, kF16 | kI16) && is_per_channel(input)) return has_one_scale(input).on_invoke();
   if (is(input, kF16)) return {};
-  return first_of({when(is(input, kI16), centred(input)),
+  return first_of({when(is(input, kI16), is_centred(input)),
                    when(!is_per_channel(input), has_one_scale(input).wrong_values())});
 }
 
@@ -74,14 +72,16 @@ Obstacle bucketize(const Node& n) {
 
 DemandRows conversion_demands() {
   using enum fb::BuiltinOperator;
+  // clang-format off
   return {
-      {{CAST}, {kCastable}, kCastable, cast},
-      {{QUANTIZE}, {kF16Or32 | kQuantized | kI32}, kAnyType, quantize},
-      {{DEQUANTIZE}, {kF16 | kQuantized | kPacked}, kAnyType, dequantize},
-      {{DENSIFY}, {kF16Or32 | kI8}, kAnyType, densify},
-      {{FAKE_QUANT}, {}, kAnyType, fake_quant},
-      {{BUCKETIZE}, {kF32 | kF64 | kI32Or64}, kAnyType, bucketize},
+      {.ops = {CAST}, .inputs = {kCastable}, .output = kCastable, .check = cast},
+      {.ops = {QUANTIZE}, .inputs = {kF16Or32 | kQuantized | kI32}, .check = quantize},
+      {.ops = {DEQUANTIZE}, .inputs = {kF16 | kQuantized | kPacked}, .check = dequantize},
+      {.ops = {DENSIFY}, .inputs = {kF16Or32 | kI8}, .check = densify},
+      {.ops = {FAKE_QUANT}, .check = fake_quant},
+      {.ops = {BUCKETIZE}, .inputs = {kF32 | kF64 | kI32Or64}, .check = bucketize},
   };
+  // clang-format on
 }
 
 }  // namespace tfa::litert::math

@@ -5,7 +5,7 @@ namespace tfa::litert::math {
 namespace {
 
 Obstacle mean_or_sum(const Node& n) {
-  return first_of({int16_is_centred(n), assumes_type(n), trusts_scales(n)});
+  return first_of({centred_if_int16(n), assumes_type(n), trusts_scales(n)});
 }
 
 Obstacle least_or_most(const Node& n) {
@@ -14,7 +14,7 @@ Obstacle least_or_most(const Node& n) {
   const bool differ =
       sole_scale(input) != sole_scale(output) || sole_zero_point(input) != sole_zero_point(output);
   return first_of(
-      {int16_is_centred(n),
+      {centred_if_int16(n),
        when(is(input, kQuantized) && differ,
             first_of({scaled_alike(input, output), has_one_scale(input), has_one_scale(output)})
                 .on_invoke()),
@@ -22,7 +22,7 @@ Obstacle least_or_most(const Node& n) {
 }
 
 Obstacle product_along_axes(const Node& n) {
-  if (!has_scales(n.in(0))) return least_or_most(n);
+  if (!is_quantized(n.in(0))) return least_or_most(n);
   return first_of({type_in(n.in(0), kI8 | kI16), mean_or_sum(n)});
 }
 
@@ -46,23 +46,23 @@ Obstacle unique(const Node& n) {
 
 DemandRows reduction_demands() {
   using enum fb::BuiltinOperator;
+  // clang-format off
   return {
-      {{MEAN, SUM}, {kNumbers}, kAnyType, mean_or_sum},
-      {{REDUCE_PROD}, {kNumbers}, kAnyType, product_along_axes},
-      {{REDUCE_MIN, REDUCE_MAX}, {kNumbers}, kAnyType, least_or_most},
-      {{REDUCE_ANY, REDUCE_ALL}, {kBool}, kAnyType, assumes_type},
-      {{ARG_MIN, ARG_MAX}, {kF32 | kQ8 | kI32 | kBool}},
-      {{TOPK_V2}, {kNumbers}, kAnyType, top_k},
-      {{UNIQUE}, {kNumbers}, kAnyType, unique},
-      {{CUMSUM}, {kF32 | kI32Or64}, kAnyType, assumes_type},
-      {{SEGMENT_SUM, UNSORTED_SEGMENT_SUM, UNSORTED_SEGMENT_PROD, UNSORTED_SEGMENT_MIN,
-        UNSORTED_SEGMENT_MAX},
-       {kF32 | kI32},
-       kAnyType,
-       assumes_type},
-      {{RANDOM_UNIFORM, RANDOM_STANDARD_NORMAL}, {}, kF32},
-      {{MULTINOMIAL}, {kF32}, kI32Or64},
+      {.ops = {MEAN, SUM}, .inputs = {kNumbers}, .check = mean_or_sum},
+      {.ops = {REDUCE_PROD}, .inputs = {kNumbers}, .check = product_along_axes},
+      {.ops = {REDUCE_MIN, REDUCE_MAX}, .inputs = {kNumbers}, .check = least_or_most},
+      {.ops = {REDUCE_ANY, REDUCE_ALL}, .inputs = {kBool}, .check = assumes_type},
+      {.ops = {ARG_MIN, ARG_MAX}, .inputs = {kF32 | kQ8 | kI32 | kBool}},
+      {.ops = {TOPK_V2}, .inputs = {kNumbers}, .check = top_k},
+      {.ops = {UNIQUE}, .inputs = {kNumbers}, .check = unique},
+      {.ops = {CUMSUM}, .inputs = {kF32 | kI32Or64}, .check = assumes_type},
+      {.ops = {SEGMENT_SUM, UNSORTED_SEGMENT_SUM, UNSORTED_SEGMENT_PROD, UNSORTED_SEGMENT_MIN,
+           UNSORTED_SEGMENT_MAX},
+       .inputs = {kF32 | kI32}, .check = assumes_type},
+      {.ops = {RANDOM_UNIFORM, RANDOM_STANDARD_NORMAL}, .output = kF32},
+      {.ops = {MULTINOMIAL}, .inputs = {kF32}, .output = kI32Or64},
   };
+  // clang-format on
 }
 
 }  // namespace tfa::litert::math

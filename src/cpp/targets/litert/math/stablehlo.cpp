@@ -9,13 +9,7 @@ namespace {
 constexpr size_t kMostPaddedAxes = 8;
 constexpr size_t kMostWindowAxes = 6;
 
-Obstacle pairwise(const Node& n) {
-  return first_of({types_match(n.in(0), n.in(1)), assumes_type(n)});
-}
-
-Obstacle input_value_and_output_match(const Node& n) {
-  return first_of({types_match(n.in(0), n.in(1)), keeps_type(n)});
-}
+Obstacle pairwise(const Node& n) { return first_of({pair_matches(n), assumes_type(n)}); }
 
 Obstacle list_has(std::string_view name, size_t found, size_t expected) {
   return require(found == expected, "its `", name, "` has ", found, " numbers, and must have ",
@@ -29,7 +23,7 @@ Obstacle hlo_pad(const Node& n) {
                            count, " numbers, and must have 1 to ", kMostPaddedAxes),
                    list_has("edge_padding_high", view(options.edge_padding_high()).size(), count),
                    list_has("interior_padding", view(options.interior_padding()).size(), count),
-                   input_value_and_output_match(n), rank_within(n.in(0), 1, kMostPaddedAxes)});
+                   has_one_type(n), rank_within(n.in(0), 1, kMostPaddedAxes)});
 }
 
 // The kernel does not run the subgraph that it calls, but looks at its one op.
@@ -49,11 +43,12 @@ Obstacle body_is(const Node& n, int64_t index, size_t least_ops, std::initialize
 }
 
 Obstacle hlo_scatter(const Node& n) {
+  const Slot updates = n.in(2);
   using enum fb::BuiltinOperator;
   return first_of(
       {body_is(n, n.options<fb::StablehloScatterOptions>().update_computation_subgraph_index(), 0,
                {STABLEHLO_ADD, STABLEHLO_MULTIPLY, STABLEHLO_MAXIMUM, STABLEHLO_MINIMUM}),
-       types_match(n.in(0), n.in(2)).wrong_values(), assumes_type(n)});
+       types_match(n.in(0), updates).wrong_values(), assumes_type(n)});
 }
 
 Obstacle hlo_reduce_window(const Node& n) {
@@ -67,8 +62,8 @@ Obstacle hlo_reduce_window(const Node& n) {
                    optional_list("window_strides", options.window_strides(), rank),
                    optional_list("base_dilations", options.base_dilations(), rank),
                    optional_list("window_dilations", options.window_dilations(), rank),
-                   optional_list("padding", options.padding(), 2 * rank),
-                   input_value_and_output_match(n), rank_within(n.in(0), 1, kMostWindowAxes),
+                   optional_list("padding", options.padding(), 2 * rank), has_one_type(n),
+                   rank_within(n.in(0), 1, kMostWindowAxes),
                    body_is(n, options.body_subgraph_index(), 1,
                            {ADD, MUL, MAXIMUM, MINIMUM, LOGICAL_AND, LOGICAL_OR, STABLEHLO_ADD,
                             STABLEHLO_MULTIPLY, STABLEHLO_MAXIMUM, STABLEHLO_MINIMUM, STABLEHLO_AND,
@@ -77,12 +72,15 @@ Obstacle hlo_reduce_window(const Node& n) {
 }
 
 Obstacle reduce_window(const Node& n) {
+  const Slot window = n.in(2);
+  const Slot strides = n.in(3);
+  const Slot dilations = n.in(4);
   const auto function = n.options<fb::ReduceWindowOptions>().reduce_function();
   return first_of({unless(function > fb::ReduceWindowFunction::UNSUPPORTED &&
                               function <= fb::ReduceWindowFunction::MAX,
                           "its `reduce_function` names no function"),
-                   is_stored_constant(n.in(2)), is_stored_constant(n.in(3)),
-                   is_stored_constant(n.in(4)), input_value_and_output_match(n),
+                   is_stored_constant(window), is_stored_constant(strides),
+                   is_stored_constant(dilations), has_one_type(n),
                    rank_within(n.in(0), 1, kMostWindowAxes)});
 }
 
@@ -108,20 +106,21 @@ DemandRows stablehlo_demands() {
   constexpr TypeSet kBits = kIntegersTo32 | kI64 | kU64 | kBool;
   constexpr TypeSet kComputed = kBits | kF16Or32 | kF64;
   constexpr TypeSet kWindowed = kBool | kQuantized | kI32Or64 | kF32 | kF64;
+  // clang-format off
   return {
-      {{STABLEHLO_ADD, STABLEHLO_MULTIPLY, STABLEHLO_MAXIMUM, STABLEHLO_MINIMUM},
-       {kComputed},
-       kAnyType,
-       pairwise},
-      {{STABLEHLO_AND}, {kBits}, kAnyType, pairwise},
-      {{STABLEHLO_SHIFT_LEFT}, {kI8 | kI16 | kI32}, kAnyType, pairwise},
-      {{STABLEHLO_PAD}, {kWholeBytes | kC128 | kI2 | kI4 | kU4}, kAnyType, hlo_pad},
-      {{STABLEHLO_GATHER}, {kWholeBytes, kI32Or64}, kAnyType, assumes_type},
-      {{STABLEHLO_SCATTER}, {kComputed, kI32Or64}, kAnyType, hlo_scatter},
-      {{STABLEHLO_REDUCE_WINDOW}, {kWindowed}, kAnyType, hlo_reduce_window},
-      {{REDUCE_WINDOW}, {kWindowed}, kAnyType, reduce_window},
-      {{STABLEHLO_RNG_BIT_GENERATOR}, {kU64}, kU64, random_bits},
+      {.ops = {STABLEHLO_ADD, STABLEHLO_MULTIPLY, STABLEHLO_MAXIMUM, STABLEHLO_MINIMUM},
+       .inputs = {kComputed}, .check = pairwise},
+      {.ops = {STABLEHLO_AND}, .inputs = {kBits}, .check = pairwise},
+      {.ops = {STABLEHLO_SHIFT_LEFT}, .inputs = {kI8 | kI16 | kI32}, .check = pairwise},
+      {.ops = {STABLEHLO_PAD}, .inputs = {kWholeBytes | kC128 | kI2 | kI4 | kU4}, .check = hlo_pad},
+      {.ops = {STABLEHLO_GATHER}, .inputs = {kWholeBytes, kI32Or64}, .check = assumes_type},
+      {.ops = {STABLEHLO_SCATTER}, .inputs = {kComputed, kI32Or64}, .check = hlo_scatter},
+      {.ops = {STABLEHLO_REDUCE_WINDOW}, .inputs = {kWindowed}, .check = hlo_reduce_window},
+      {.ops = {REDUCE_WINDOW}, .inputs = {kWindowed}, .check = reduce_window},
+      {.ops = {STABLEHLO_RNG_BIT_GENERATOR}, .inputs = {kU64}, .output = kU64,
+       .check = random_bits},
   };
+  // clang-format on
 }
 
 }  // namespace tfa::litert::math

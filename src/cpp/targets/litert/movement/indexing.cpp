@@ -1,23 +1,27 @@
 // Kernels that read or write at indices, or make a tensor from a shape.
+#include "targets/kit/positions.h"
 #include "targets/litert/movement/movement.h"
 
 namespace tfa::litert::movement {
 namespace {
 
 Obstacle gather(const Node& n) {
-  return first_of({when(is(n.in(0), kText), rank_within(n.in(0), 1, 1)), copies_unscaled(n)});
+  return first_of({when(is(n.in(0), kText), rank_within(n.in(0), 1, 1)), copies_values(n)});
 }
 
 Obstacle sparse_to_dense(const Node& n) {
+  const Slot values = n.in(2);
+  const Slot default_value = n.in(3);
   constexpr size_t kMostIndexedAxes = 4;
   return first_of(
-      {types_match(n.in(2), n.in(3)), rank_within(n.out(), 0, kMostIndexedAxes).on_invoke()});
+      {types_match(values, default_value), rank_within(n.out(), 0, kMostIndexedAxes).on_invoke()});
 }
 
 Obstacle one_hot(const Node& n) {
-  return first_of({types_match(n.in(2), n.in(3)),
-                   when(is(n.in(1), kF32) && n.in(1).is_constant(), type_in(n.in(1), kI32)),
-                   read_as_int32(n.in(1))});
+  const Slot depth = n.in(at::kDepth);
+  return first_of({types_match(n.in(at::kOnValue), n.in(at::kOffValue)),
+                   when(is(depth, kF32) && depth.is_constant(), type_in(depth, kI32)),
+                   read_as_int32(depth)});
 }
 
 Obstacle matrix_diag(const Node& n) {
@@ -26,38 +30,34 @@ Obstacle matrix_diag(const Node& n) {
 }
 
 Obstacle fill(const Node& n) {
-  return first_of({same_parameters(n.in(1), n.out()), int16_is_symmetric(n.in(1)),
-                   type_in(n.in(1), kUpTo64Bits | kText).on_invoke()});
+  const Slot value = n.in(1);
+  return first_of({same_parameters(value, n.out()), int16_is_centred(value),
+                   type_in(value, kUpTo64Bits | kText).on_invoke()});
 }
 
 Obstacle zeros_like(const Node& n) { return type_in(n.in(0), kF32 | kI32Or64).on_invoke(); }
-
-Obstacle range(const Node& n) {
-  return first_of({types_match(n.in(0), n.in(1)), types_match(n.in(0), n.in(2))});
-}
-
-Obstacle broadcast_args(const Node& n) {
-  return first_of({types_match(n.in(0), n.in(1)), keeps_type(n)});
-}
 
 }  // namespace
 
 DemandRows indexing_demands() {
   constexpr TypeSet kNumbers = kF32 | kQ8 | kI32Or64;
   constexpr TypeSet kGathered = kNumbers | kF16 | kBf16 | kI16 | kBool | kText;
+  // clang-format off
   return {
-      {{Op::GATHER}, {kGathered | kI4, kI16 | kI32Or64}, kAnyType, gather},
-      {{Op::GATHER_ND}, {kGathered, kI16 | kI32Or64}, kAnyType, copies_unscaled},
-      {{Op::SCATTER_ND}, {kI32, kNumbers | kBool, kI32}},
-      {{Op::SPARSE_TO_DENSE}, {kI32Or64, kI32Or64, kNumbers}, kAnyType, sparse_to_dense},
-      {{Op::ONE_HOT}, {kI32Or64, kAnyType, kNumbers | kBool}, kAnyType, one_hot},
-      {{Op::WHERE}, {kNumbers | kBool | kU32}},
-      {{Op::MATRIX_DIAG, Op::MATRIX_SET_DIAG}, {}, kAnyType, matrix_diag},
-      {{Op::FILL}, {kI32Or64}, kAnyType, fill},
-      {{Op::ZEROS_LIKE}, {}, kAnyType, zeros_like},
-      {{Op::RANGE}, {kF32 | kI32Or64}, kAnyType, range},
-      {{Op::BROADCAST_ARGS}, {kI32Or64}, kAnyType, broadcast_args},
+      {.ops = {Op::GATHER}, .inputs = {kGathered | kI4, kI16 | kI32Or64}, .check = gather},
+      {.ops = {Op::GATHER_ND}, .inputs = {kGathered, kI16 | kI32Or64}, .check = copies_values},
+      {.ops = {Op::SCATTER_ND}, .inputs = {kI32, kNumbers | kBool, kI32}},
+      {.ops = {Op::SPARSE_TO_DENSE}, .inputs = {kI32Or64, kI32Or64, kNumbers},
+       .check = sparse_to_dense},
+      {.ops = {Op::ONE_HOT}, .inputs = {kI32Or64, kAnyType, kNumbers | kBool}, .check = one_hot},
+      {.ops = {Op::WHERE}, .inputs = {kNumbers | kBool | kU32}},
+      {.ops = {Op::MATRIX_DIAG, Op::MATRIX_SET_DIAG}, .check = matrix_diag},
+      {.ops = {Op::FILL}, .inputs = {kI32Or64}, .check = fill},
+      {.ops = {Op::ZEROS_LIKE}, .check = zeros_like},
+      {.ops = {Op::RANGE}, .inputs = {kF32 | kI32Or64}, .check = all_inputs_match},
+      {.ops = {Op::BROADCAST_ARGS}, .inputs = {kI32Or64}, .check = has_one_type},
   };
+  // clang-format on
 }
 
 }  // namespace tfa::litert::movement

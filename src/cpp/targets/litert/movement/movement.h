@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "targets/kit/operands.h"
+#include "targets/kit/scaling.h"
 #include "targets/litert/demands.h"
 
 namespace tfa::litert::movement {
@@ -20,8 +22,6 @@ inline constexpr TypeSet kUpTo32Bits =
     kBool | kQ8 | kF8 | kI16 | kU16 | kF16 | kBf16 | kI32 | kU32 | kF32;
 inline constexpr TypeSet kUpTo64Bits = kUpTo32Bits | kI64 | kU64 | kF64 | kC64;
 
-inline Obstacle keeps_type(const Node& n) { return types_match(n.in(0), n.out()); }
-
 // For ops whose further inputs XNNPACK ignores.
 inline Obstacle input_count_is(const Node& n, size_t count) {
   return require(n.op.inputs().size() == count, "it takes ", count, " inputs, and has ",
@@ -31,17 +31,11 @@ inline Obstacle input_count_is(const Node& n, size_t count) {
 
 // These kernels see a scale and zero point of 0 in a tensor that has several.
 inline Obstacle same_parameters(const Slot& reference, const Slot& slot) {
-  const size_t expected = reference.quantization().scales().size();
-  const size_t found = slot.quantization().scales().size();
+  const size_t expected = scale_count(reference);
+  const size_t found = scale_count(slot);
   if (expected == 1) return found > 1 ? has_one_scale(slot) : scaled_alike(reference, slot);
   return when(found == 1, expected > 1 ? has_one_scale(reference) : scaled_alike(reference, slot));
 }
-
-inline Obstacle int16_is_symmetric(const Slot& slot) {
-  return when(is(slot, kI16) && slot.quantization().scales().size() == 1, zero_point_is(slot, 0));
-}
-
-inline Obstacle copies_unscaled(const Node& n) { return copy_is_faithful(n.in(0), n.out()); }
 
 // For an operand that the kernel reads as INT32 without a look at its type.
 inline Obstacle read_as_int32(const Slot& slot) {

@@ -1,4 +1,5 @@
 // Kernels of variables and hash tables.
+#include "targets/kit/positions.h"
 #include "targets/litert/movement/movement.h"
 
 namespace tfa::litert::movement {
@@ -19,8 +20,8 @@ Obstacle hashtable(const Node& n) {
 }
 
 Obstacle fits_its_table(const Node& n) {
-  const Type keys = n.in(1).type();
-  if (Obstacle found = table_types(keys, n.in(2).type())) return found;
+  const Type keys = n.in(at::kKeys).type();
+  if (Obstacle found = table_types(keys, n.in(at::kValues).type())) return found;
   const int32_t maker = n.around.links().producer(n.op.input(0));
   if (maker == kNoOp || n.graph.op(maker).builtin() != Op::HASHTABLE) return {};
   const auto& table = n.graph.op(maker).options<fb::HashtableOptions>();
@@ -33,7 +34,8 @@ Obstacle fits_its_table(const Node& n) {
 }
 
 Obstacle hashtable_find(const Node& n) {
-  return first_of({types_match(n.in(2), n.out()), fits_its_table(n)});
+  const Slot default_value = n.in(2);
+  return first_of({types_match(default_value, n.out()), fits_its_table(n)});
 }
 
 // No part of the shape rules, since XNNPACK never looks at a handle's shape.
@@ -64,22 +66,25 @@ Obstacle assign_variable(const Node& n) {
 }
 
 Obstacle hashtable_lookup(const Node& n) {
-  return first_of({when(is(n.in(2), kText), rank_within(n.in(2), 1, 1)), type_in(n.out(1), kU8),
-                   types_match(n.in(2), n.out())});
+  const Slot values = n.in(at::kValues);
+  return first_of({when(is(values, kText), rank_within(values, 1, 1)), type_in(n.out(1), kU8),
+                   types_match(values, n.out())});
 }
 
 }  // namespace
 
 DemandRows resource_demands() {
+  // clang-format off
   return {
-      {{Op::READ_VARIABLE}, {kResource | kI32}, kAnyType, read_variable},
-      {{Op::ASSIGN_VARIABLE}, {kResource | kI32}, kAnyType, assign_variable},
-      {{Op::HASHTABLE}, {}, kResource, hashtable},
-      {{Op::HASHTABLE_FIND}, {kResource}, kAnyType, hashtable_find},
-      {{Op::HASHTABLE_IMPORT}, {kResource}, kAnyType, fits_its_table},
-      {{Op::HASHTABLE_SIZE}, {kResource}, kI64},
-      {{Op::HASHTABLE_LOOKUP}, {kI32, kI32}, kAnyType, hashtable_lookup},
+      {.ops = {Op::READ_VARIABLE}, .inputs = {kResource | kI32}, .check = read_variable},
+      {.ops = {Op::ASSIGN_VARIABLE}, .inputs = {kResource | kI32}, .check = assign_variable},
+      {.ops = {Op::HASHTABLE}, .output = kResource, .check = hashtable},
+      {.ops = {Op::HASHTABLE_FIND}, .inputs = {kResource}, .check = hashtable_find},
+      {.ops = {Op::HASHTABLE_IMPORT}, .inputs = {kResource}, .check = fits_its_table},
+      {.ops = {Op::HASHTABLE_SIZE}, .inputs = {kResource}, .output = kI64},
+      {.ops = {Op::HASHTABLE_LOOKUP}, .inputs = {kI32, kI32}, .check = hashtable_lookup},
   };
+  // clang-format on
 }
 
 }  // namespace tfa::litert::movement
