@@ -1,6 +1,7 @@
 #include "answers/totals.h"
 
 #include "analysis/grouping/scopes.h"
+#include "answers/figure.h"
 #include "ops/infer/resize_stop.h"
 
 namespace tfa {
@@ -14,6 +15,11 @@ NamedCounts commonest_first(const std::map<std::string_view, size_t>& counts) {
 Totals::Totals(const ShapedModel& model, const Cost& cost)
     : macs(Cost::known(cost.macs, !cost.uncounted.empty())),
       parameters(Cost::known(cost.parameters, !cost.uncounted.empty())),
+      has_more_macs(macs_figure(model, cost).is_lower_bound()),
+      has_more_parameters(
+          parameters &&
+          std::ranges::any_of(cost.uncounted,
+                              [](const auto& op) { return !uncounted_op(op.first).is_usual(); })),
       uncounted_ops(commonest_first(cost.uncounted)),
       rests_on_placeholder(cost.rests_on_placeholder),
       counts_one_loop_pass(cost.has_loop) {

@@ -23,6 +23,8 @@ struct Totals {
 
   std::optional<uint64_t> macs;
   std::optional<uint64_t> parameters;
+  bool has_more_macs;  // these two say that the count is a lower bound
+  bool has_more_parameters;
   NamedCounts uncounted_ops;
   bool rests_on_placeholder;
   bool counts_one_loop_pass;

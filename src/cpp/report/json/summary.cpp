@@ -13,6 +13,10 @@ namespace {
 void write_totals(JsonWriter& json, const Totals& totals) {
   json.field("macs", totals.macs);
   json.field("parameters", totals.parameters);
+  json.key("lower_bounds").array([&] {
+    if (totals.has_more_macs) json.value("macs");
+    if (totals.has_more_parameters) json.value("parameters");
+  });
   write_counts(json.key("uncounted_ops"), totals.uncounted_ops);
   json.field("rests_on_placeholder", totals.rests_on_placeholder);
   json.field("counts_one_loop_pass", totals.counts_one_loop_pass);
