@@ -13,25 +13,13 @@
 #include "answers/size.h"
 #include "answers/summary.h"
 #include "answers/weights.h"
-#include "bindings/bindings.h"
+#include "bindings/answer.h"
 #include "targets/registry.h"
 
 namespace tfa {
 namespace {
 
 using namespace pybind11::literals;  // NOLINT(google-build-using-namespace)
-
-// Any answer, computed once. It looks into its models, which the binding keeps alive.
-struct Answer {
-  template <typename T>
-  Answer(uint64_t model_bytes, const std::shared_ptr<T>& answer)
-      : input_size(model_bytes),
-        write([answer](JsonWriter& json) { write_answer(json, *answer); }) {}
-
-  uint64_t input_size;
-  WriteJson write;
-  bool is_fine = true;
-};
 
 template <typename T, typename... More>
 Answer ask(const OpenModel& self, const More&... more) {

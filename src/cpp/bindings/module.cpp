@@ -1,5 +1,6 @@
 #include "base/limits.h"
 #include "bindings/bindings.h"
+#include "bindings/bundle.h"
 
 PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   module.doc() = "The C++ core of tflite-analyzer. Private: use tflite_analyzer.";
@@ -8,6 +9,7 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   tfa::bind_interrupt(module);
   tfa::bind_names(module);
   tfa::ModelClass model = tfa::bind_model(module);
+  tfa::bind_bundle(module);
   tfa::bind_reports(model);
   tfa::bind_answers(module, model);
   tfa::bind_values(model);

@@ -2,7 +2,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, Generic, NoReturn, TypedDict, TypeVar, type_check_only
 
 from ._answers.brief import BriefCheck, BriefCost, BriefWeights, ScopeRow
+from ._answers.bundle import Kind
 from ._answers.check import Check as CheckData
+from ._answers.common import Finding
 from ._answers.cost import Cost
 from ._answers.diff import Diff
 from ._answers.memory import Memory
@@ -11,6 +13,7 @@ from ._answers.op_table import OpRow
 from ._answers.size import Size
 from ._answers.summary import Summary
 from ._answers.weights import Weights
+from ._model.opened import OpenedBundle
 from ._model.targets import Target
 from ._sources.external import ExternalFile
 
@@ -68,6 +71,14 @@ class Extraction:
         outcomes: Sequence[tuple[str | None, str | None, str | None]],
         write: Callable[[bytes], object],
     ) -> None: ...
+
+class Bundle:
+    def __init__(self, source: OpenedBundle) -> None: ...
+    def main(self) -> int | None: ...
+    def is_more_than_a_model(self) -> bool: ...
+    def whole_bytes(self) -> int | None: ...
+    def part(self, kind: Kind) -> int | None: ...
+    def findings(self) -> list[Finding]: ...
 
 class SourceMap:
     def __init__(self, model: Model) -> None: ...

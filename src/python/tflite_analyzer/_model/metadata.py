@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from .._sources.member import Member
     from .opened import OpenedModel
 
+# Each file's name, size and lines if it holds labels; then what could not be read.
+PackedFiles = tuple[list[tuple[str, int, list[str] | None]], list[str]]
+
 _MAX_LABEL_BYTES = 4 << 20  # of all label files together
 
 
@@ -25,11 +28,14 @@ def packed_files(model: OpenedModel) -> dict[str, Member]:
 
 
 def read_metadata(model: OpenedModel) -> _core.Answer[Metadata]:
-    """Reads the zip of packed files, and hands what it holds to the core."""
+    return model.core.metadata(*read_packed_files(model))
+
+
+def read_packed_files(model: OpenedModel) -> PackedFiles:
     try:
         members = packed_files(model)
     except ModelError as error:
-        return model.core.metadata([], [str(error)])
+        return [], [str(error)]
     label_files = set(model.core.label_files())
     room = _MAX_LABEL_BYTES
     files, damage = [], []
@@ -42,4 +48,4 @@ def read_metadata(model: OpenedModel) -> _core.Answer[Metadata]:
             except ModelError as error:
                 damage.append(str(error))
         files.append((name, member.size, lines))
-    return model.core.metadata(files, damage)
+    return files, damage

@@ -1,11 +1,11 @@
-"""A verified model, with the bytes that it looks into."""
+"""A verified model with the bytes that it looks into, and the bundle that it is asked through."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .. import _core
 from .._base.errors import ModelError, about, printable
@@ -15,9 +15,16 @@ from .._sources.window import Window, has_model_identifier
 from .lazy import BySubgraph, NamedSequence, Positions
 
 if TYPE_CHECKING:
+    from .._answers.bundle import Kind
     from .._sources.external import ExternalFile
     from .graph import Signature, Subgraph
     from .input_shapes import Place
+    from .metadata import PackedFiles
+
+    # A member's name, kind, role, bytes, bytes in the file, backends, attributes and problem.
+    MemberFacts = tuple[
+        str, Kind, str | None, int, int | None, list[str], dict[str, Any], str | None
+    ]
 
 T = TypeVar("T")
 
@@ -111,6 +118,49 @@ class OpenedModel(NotPicklable):
         return _core.SourceMap(self.core)
 
 
+class OpenedBundle(NotPicklable):
+    """A bundle of one model. bindings/bundle.cpp reads it, and `OpenedContainer` likewise."""
+
+    is_archive = False
+
+    def __init__(self, model: OpenedModel) -> None:
+        self.name, self.size, self.keeper = model.name, model.size, model.keeper
+        self.facts: list[MemberFacts] = [
+            ("model.tflite", "model", None, model.size, model.size, [], {}, None)
+        ]
+        self._model = model
+
+    def open(self, position: int) -> OpenedModel:
+        """A member, for the length of one call. Raises `ModelError`."""
+        return self._model
+
+    @staticmethod
+    def packed_files(model: OpenedModel) -> PackedFiles:
+        from .metadata import read_packed_files
+
+        return read_packed_files(model)
+
+    @property
+    def core(self) -> _core.Bundle:
+        """Made for each use: it refers to this, and a cycle would keep files mapped."""
+        self.keeper.check()
+        return _core.Bundle(self)
+
+    @contextmanager
+    def answering(self) -> Iterator[None]:
+        """Names the bundle in a refusal, and drops an answer if a file changed meanwhile."""
+        try:
+            with about(self.name):
+                yield
+        finally:
+            self.keeper.check_files()
+
+    def ask(self, question: Callable[[_core.Bundle], _core.Answer[T]]) -> T:
+        """The core's answer as plain data."""
+        with self.answering():
+            return question(self.core).data()
+
+
 def _open_core(
     window: Window, keeper: Keeper | None, external: dict[bytes, ExternalFile]
 ) -> _core.Model:
@@ -142,3 +192,18 @@ def load_window(
     from .._sources.containers import choose_model
 
     return OpenedModel(choose_model(window, member), keeper)
+
+
+def open_bundle(
+    window: Window,
+    member: str | int | None = None,
+    resize: Callable[[OpenedModel], OpenedModel] | None = None,
+    keeper: Keeper | None = None,
+) -> OpenedBundle:
+    """All that `window` holds, unless `member` or `resize` speaks of one model."""
+    if member is None and resize is None and not has_model_identifier(window.data):
+        from .container import OpenedContainer
+
+        return OpenedContainer(window, keeper or Keeper())
+    model = load_window(window, member, keeper and keeper.for_member())
+    return OpenedBundle(resize(model) if resize else model)

@@ -1,0 +1,97 @@
+"""The members of a container, found, inflated and parsed for the core's bundle."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from .._base.errors import ModelError
+from .._bundle import roles
+from .._bundle.llm_metadata import read_llm_metadata
+from .._bundle.tokenizer import Tokens, TooLargeError, count_tokens, is_hugging_face
+from .._sources.containers import choose_among, is_archive, members
+from .._sources.litertlm import MAGIC, attributes_of, litertlm_header
+from .opened import OpenedBundle, OpenedModel
+
+if TYPE_CHECKING:
+    from .._answers.bundle import Container, Kind, LlmMetadata, Tokenizer
+    from .._sources.keeper import Keeper
+    from .._sources.member import Member
+    from .._sources.window import Window
+    from .opened import MemberFacts
+
+
+class LlmFacts(NamedTuple):
+    fields: LlmMetadata | None
+    unreadable: str | None
+    start_ids: list[int]
+    stop_ids: list[int]
+    max_tokens: int | None
+
+
+class TokenizerFacts(NamedTuple):
+    fields: Tokenizer
+    unreadable: str | None
+    is_too_large: bool
+    tokens: int
+    ordinary_tokens: int
+
+
+class OpenedContainer(OpenedBundle):
+    def __init__(self, window: Window, keeper: Keeper) -> None:
+        self.window, self.found = window, members(window)
+        if not any(each.is_model for each in self.found):
+            OpenedModel(choose_among(window, self.found, None))  # raises, and says what it is
+        self.name, self.size, self.keeper = window.name, len(window.data), keeper
+        self.is_archive = is_archive(window.data)
+        self.facts = list(map(_facts_of, self.found, roles.kinds_of(self.found)))
+        self._tokens: dict[int, Tokens | ModelError] = {}
+
+    def open(self, position: int) -> OpenedModel:
+        return OpenedModel(self.found[position].open())
+
+    def container(self) -> Container:
+        if self.window.data[: len(MAGIC)] != MAGIC:
+            return {"version": None, "attributes": {}}
+        header = litertlm_header(self.window)
+        return {"version": header["version"], "attributes": attributes_of(header)}
+
+    def llm_metadata(self, position: int) -> LlmFacts:
+        try:
+            fields = read_llm_metadata(self.found[position])
+        except ModelError as error:
+            return LlmFacts(None, str(error), [], [], None)
+        start, stop = (
+            [each for token in tokens if token for each in token["ids"] or ()]
+            for tokens in ([fields["start_token"]], fields["stop_tokens"])
+        )
+        return LlmFacts(fields, None, start, stop, fields["max_num_tokens"])
+
+    def tokens(self, position: int) -> Tokens | ModelError:
+        if position not in self._tokens:
+            try:
+                self._tokens[position] = count_tokens(self.found[position])
+            except ModelError as error:
+                self._tokens[position] = type(error)(str(error))  # without the frames that it holds
+        return self._tokens[position]
+
+    def tokenizer(self, position: int) -> TokenizerFacts:
+        member, tokens = self.found[position], self.tokens(position)
+        fields: Tokenizer = {
+            "member": member.name,
+            "format": "Hugging Face" if is_hugging_face(member) else "SentencePiece",
+            "algorithm": None,
+            "tokens": None,
+            "bytes": member.size,
+        }
+        if isinstance(tokens, ModelError):
+            return TokenizerFacts(fields, str(tokens), isinstance(tokens, TooLargeError), 0, 0)
+        fields["algorithm"], fields["tokens"] = tokens.algorithm, tokens.total
+        return TokenizerFacts(fields, None, False, tokens.total, tokens.ordinary)
+
+
+def _facts_of(member: Member, kind: Kind) -> MemberFacts:
+    attributes = member.section.attributes if member.section else {}
+    stated = (value for key, value in attributes.items() if key.lower() == "backend_constraint")
+    backends = [each.strip() for each in str(next(stated, "")).split(",") if each.strip()]
+    sizes = member.size, member.stored_size
+    return member.name, kind, roles.role_of(member), *sizes, backends, attributes, member.problem
