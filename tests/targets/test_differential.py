@@ -10,7 +10,7 @@ import pytest
 
 from support import corpus, zoo
 from support.judges.differential import errors, report, sources, trials
-from support.judges.known_differences import BLOCKED_SOURCES, FALSE_ERRORS, QUICK_MISSES
+from support.judges.known_differences import BLOCKED_SOURCES, FALSE_ERRORS, MISSES
 from support.runtimes import Runtimes
 
 pytestmark = pytest.mark.no_sanitizer
@@ -52,22 +52,25 @@ def may_depend_on_the_heap(trial):
     return MEMORY_FAULT.search(log) or ("died" in log and trial.mutant.kind in ("rank", "size"))
 
 
+def assert_only_known_differences(done, target, seed):
+    missed = [t for t in having(done, "missed", "wrong op") if not may_depend_on_the_heap(t)]
+    assert unlisted(missed, MISSES[target, seed]) == []
+    assert unlisted(having(done, "false error"), FALSE_ERRORS[target, seed]) == []
+    assert min(len(having(done, "caught")), len(having(done, "passed"))) > 50
+
+
 def test_a_slice_of_the_zoo(target):
     # By name, so that a new model in the zoo does not change which others are tried.
     chosen = sources(zoo.FAMILIES, lambda name: zlib.crc32(name.encode()) % QUICK_SHARE == 0)
     done = mutate(chosen, target, QUICK_SEED)
-    missed = [t for t in having(done, "missed", "wrong op") if not may_depend_on_the_heap(t)]
-    assert unlisted(missed, QUICK_MISSES[target]) == []
-    assert unlisted(having(done, "false error"), FALSE_ERRORS[target, QUICK_SEED]) == []
-    assert min(len(having(done, "caught")), len(having(done, "passed"))) > 50
+    assert_only_known_differences(done, target, QUICK_SEED)
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("families", [["corpus"], zoo.FAMILIES], ids=["corpus", "zoo"])
-def test_97_percent_of_refusals_are_caught_at_the_right_op(target, families):
+def test_refusals_are_caught_at_the_right_op(target, families):
     if families == ["corpus"] and not corpus.MODELS:
         pytest.skip(corpus.ABSENT)
     done = mutate(sources(families), target, HELD_OUT_SEED, count=1500)
     report(done, examples=9)
-    assert len(having(done, "caught")) >= 0.97 * len(having(done, "caught", "missed", "wrong op"))
-    assert unlisted(having(done, "false error"), FALSE_ERRORS[target, HELD_OUT_SEED]) == []
+    assert_only_known_differences(done, target, HELD_OUT_SEED)

@@ -14,13 +14,45 @@ BLOCKED_SOURCES = {
     },
 }
 
-# Mutants of the quick test that the runtime refuses, and we pass or blame on another op.
-QUICK_MISSES = {
-    "litert": {
+VARIABLE_TYPE = "we do not follow a variable's type from where it is set to where it is read"
+LATER_OP = "XNNPACK fails as a whole, and we blame a later op that the change makes misfit"
+UNPACKED_SHAPE = "we miss a changed shape on the way from a sparse constant to its layer"
+MISREAD_BOUNDS = "the kernel reads its bounds past their end, or as another type"
+
+# Mutants that the runtime refuses, and we pass or blame on another op, by target and seed.
+MISSES = {
+    ("litert", 7): {
         "layers/detection_uint8#1": "the kernel refuses the boxes that it computes from the data",
     },
-    "micro": {
-        "movement/strided_slice_0_int8#1": "the kernel reads FLOAT16 strides as INT32",
+    ("micro", 7): {"movement/strided_slice_0_int8#1": MISREAD_BOUNDS},
+    ("litert", 1000): {
+        "corpus/made_variables_call_once_signatures#3": VARIABLE_TYPE,
+        "corpus/made_variables_call_once_signatures#19": VARIABLE_TYPE,
+        "corpus/litert_odml_sdpa_composite_gqa#6": "XNNPACK's attention refuses the batch",
+        "corpus/mediapipe_face_detection_full_range_sparse#7": UNPACKED_SHAPE,
+        "corpus/mediapipe_face_detection_full_range_sparse#24": UNPACKED_SHAPE,
+        "corpus/made_qat_4bit#11": LATER_OP,
+        "corpus/made_transformer_float#23": LATER_OP,
+        "control/flatten#0": "we give no shape to a slice with more new axes than bounds",
+        "math/stablehlo_gather#0": "the kernel refuses its output's stored rank",
+        "movement/transpose_0_int32#1": "the kernel reads a BOOL permutation as INT32",
+    },
+    ("micro", 1000): {
+        "corpus/wakeword_okay_nabu#1": MISREAD_BOUNDS,
+        "corpus/wakeword_okay_nabu#20": MISREAD_BOUNDS,
+        **{
+            f"movement/strided_slice_{name}": MISREAD_BOUNDS
+            for name in [
+                "0_int32#0",
+                "1_float32#0",
+                "0_float32#2",
+                "0_int8#2",
+                "0_int8#3",
+                "1_int8#4",
+                "1_float32#4",
+            ]
+        },
+        "movement/split_0_float32#2": "the kernel reads a FLOAT16 axis as INT32",
     },
 }
 
