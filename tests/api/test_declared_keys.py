@@ -2,12 +2,10 @@
 
 import json
 import re
-import runpy
-from types import SimpleNamespace
 
-from support.corpus import EXAMPLE, ROOT
+from support.corpus import EXAMPLE
+from support.declarations import tool
 
-tool = SimpleNamespace(**runpy.run_path(str(ROOT / "tools/answers.py")))
 PAGE = tool.REFERENCE.read_text("utf-8")
 KEYS = {path for kind in tool.documented() for path in tool.paths(kind, kind.__name__)}
 

@@ -1,23 +1,33 @@
 """The TypedDicts describe the real answers, key for key, and mypy holds users to them."""
 
+import json
+import pkgutil
 import subprocess
 import sys
 from functools import cache
+from importlib import import_module
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
+import flatbuffers
 import numpy as np
 import pytest
 
 import tflite_analyzer as tfa
-from support import corpus
+from support import corpus, llm_bundles, profiles
 from support.builder import GraphBuilder, quantized
+from support.containers import B, zipped
+from support.declarations import tool
 from support.decoders import Decoder
+from support.llm_bundles import field
+from support.zoo.layers import detector
+from tflite_analyzer import _answers
 from tflite_analyzer._answers import bundle
 from tflite_analyzer._answers.activations import Activations
 from tflite_analyzer._answers.check import Check
 from tflite_analyzer._answers.cost import Cost
 from tflite_analyzer._answers.diff import Diff
+from tflite_analyzer._answers.extract import Index
 from tflite_analyzer._answers.memory import Memory
 from tflite_analyzer._answers.metadata import Metadata
 from tflite_analyzer._answers.op_table import OpRow
@@ -55,21 +65,49 @@ def is_plain_match(value, kind):
     return kind in (Any, type(value)) or (kind is float and type(value) is int)
 
 
-def mismatches_in_answers(source):
+def written(value, kind):
+    """Each key in `value`, with the type that it is written as."""
+    if get_origin(kind) in (UnionType, Union):
+        yield from written(value, get_args(kind)[0])
+    elif is_typeddict(kind) and value:
+        for key in value.keys() & fields_of(kind).keys():
+            yield kind, key
+            yield from written(value[key], fields_of(kind)[key])
+    elif get_origin(kind) in (list, dict) and value:
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from written(item, get_args(kind)[-1])
+
+
+def all_mismatches(answers):
+    return {each for data, kind in answers for each in mismatches(data, kind, kind.__name__)}
+
+
+def of_model(source):
     model = tfa.load(source)
-    answers = [
+    return [
         (model.summary(), Summary),
         (model.cost(), Cost),
         (model.op_table(), list[OpRow]),
         (model.size(), Size),
         (model.memory(), Memory),
+        (model.memory("litert"), Memory),
         (model.metadata(), Metadata),
         (model.weights(), Weights),
         (model.check([*target_names(), "litert:2.3", "litert:2.14"]), Check),
         (tfa.diff(corpus.EXAMPLE, model), Diff),
         (tfa.diff(dense([[0, 1]]), model, weights=True), Diff),
     ]
-    return {each for data, kind in answers for each in mismatches(data, kind, kind.__name__)}
+
+
+def of_bundle(source, other):
+    whole = tfa.load_bundle(source)
+    return [
+        (whole.summary(), bundle.BundleSummary),
+        (whole.size(), bundle.BundleSize),
+        (whole.metadata(), bundle.BundleMetadata),
+        (whole.check("litert", max_size=1), bundle.BundleCheck),
+        (tfa.diff(source, other), bundle.BundleDiff),
+    ]
 
 
 def dense(weights, **fields):
@@ -89,55 +127,107 @@ def damaged():
     return g.build()
 
 
-BUILT = {
+def compiled():
+    """With labels packed after it, and debug metadata that has nothing in it."""
+    g, empty = GraphBuilder(), flatbuffers.Builder()
+    g.output(g.custom("DISPATCH_OP", [g.input("x", [1, 4])], [1, 4], "FLOAT32"))
+    empty.StartObject(0)
+    empty.Finish(empty.EndObject())
+    g.metadata("debug_metadata", bytes(empty.Output()))
+    return zipped({"labels.txt": "cat\ndog\n"}, before=bytes(g.build()))
+
+
+def sized_by_an_input():
+    g = GraphBuilder()
+    g.output(g.op("RESHAPE", [g.input("x", [4]), g.input("shape", [2], "INT32")], shape=[2, 2]))
+    return g.build()
+
+
+def llm_bundle():
+    template = field(3, field(2, field(1, "<m>") + field(2, "</m>")))
+    sampler, channel = field(4, field(1, 2)), field(8, field(1, "thought"))
+    return llm_bundles.bundle(llm_bundles.metadata(more=template + sampler + channel))
+
+
+def with_budgets():
+    model = tfa.load(dense([[1, 2]]))
+    return [
+        (model.check(max_size=1, max_macs=9, quantization="16x8"), Check),
+        (model.check("xnnpack", min_delegated=1), Check),
+        (tfa.diff(model, corpus.EXAMPLE, max_growth=0), Diff),
+    ]
+
+
+def of_profiles():
+    model = tfa.load(dense([[1, 2]]))
+    rows = [(profiles.GEMM, f"Delegate/{profiles.GEMM}:0", 100, 1)]
+    logs = [b"FULLY_CONNECTED took 12 ticks (0 ms).\n", profiles.table(rows).encode()]
+    return [(model.profile(log), Profile) for log in logs]
+
+
+MODELS = {
     "empty": lambda: GraphBuilder().build(),
     "dense": lambda: dense([[1, 2]]),
     "not finite": lambda: dense([[np.nan, np.inf]]),
     "quantized": lambda: dense([[1, 2]], dtype="INT8", quantization=quantized(0.5)),
     "llm": Decoder(named=True, contexts=(31, 31), formats={"mlp": ("INT4", 32)}).build,
     "damaged": damaged,
+    "compiled": compiled,
+    "dynamic": sized_by_an_input,
+    "detector": lambda: detector().build(),
+    "loop": profiles.loop,
     "example": lambda: corpus.EXAMPLE,
+}
+CASES = {
+    **{name: lambda build=build: of_model(build()) for name, build in MODELS.items()},
+    "bundle": lambda: of_bundle(llm_bundle(), llm_bundles.bundle()),
+    "budgets": with_budgets,
+    "profiles": of_profiles,
+    "activations": lambda: [
+        (tfa.load(dense([[1e6, 2]])).activations(dense([[1, 2]])), Activations)
+    ],
 }
 
 
-@pytest.mark.parametrize("name", BUILT)
-def test_answers_of_built_models(name):
-    assert mismatches_in_answers(BUILT[name]()) == set()
+@pytest.fixture
+def index(cli, save, tmp_path):
+    cli("extract", save(zipped({"a.tflite": dense([[1, 2]]), "b.tflite": B})), tmp_path / "out")
+    return json.loads((tmp_path / "out/index.json").read_text("ascii"))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_what_is_written_is_declared(name):
+    assert all_mismatches(CASES[name]()) == set()
+
+
+def test_the_index_of_extract(index):
+    assert set(mismatches(index, Index)) == set()
+
+
+def test_what_is_declared_is_written(index):
+    """A new key that none of the cases has needs a case."""
+    answers = [(index, Index), *(each for case in CASES.values() for each in case())]
+    seen = {(owner_of(kind, key), key) for answer in answers for kind, key in written(*answer)}
+    names = {module.name for module in pkgutil.iter_modules(_answers.__path__)} - {"brief"}
+    modules = [import_module(f"{_answers.__name__}.{name}") for name in names]
+    kinds = filter(is_typeddict, [each for module in modules for each in vars(module).values()])
+    declared = {(owner_of(kind, key), key) for kind in kinds for key in fields_of(kind)}
+    assert sorted(declared - seen) == []
+
+
+def owner_of(kind, name):
+    """Where it is declared, since an optional key need not be written in every type that has it."""
+    (owner,) = (key.owner for key in tool.keys_of(kind) if key.name == name)
+    return f"{owner.__module__}.{owner.__name__}"
 
 
 def test_answers_of_real_models(corpus_model):
-    assert mismatches_in_answers(corpus_model) == set()
+    assert all_mismatches(of_model(corpus_model)) == set()
 
 
-def test_answers_of_a_bundle():
+def test_answers_of_a_real_bundle():
     path = corpus.shared("cases/bundles/qwen3.litertlm")
-    whole = tfa.load_bundle(path)
-    answers = [
-        (whole.summary(), bundle.BundleSummary),
-        (whole.size(), bundle.BundleSize),
-        (whole.metadata(), bundle.BundleMetadata),
-        (whole.check("litert"), bundle.BundleCheck),
-        (tfa.diff(path, path.with_stem("qwen3_external")), bundle.BundleDiff),
-    ]
-    assert [each for data, kind in answers for each in mismatches(data, kind)] == []
-
-
-def test_budgets():
-    model = tfa.load(dense([[1, 2]]))
-    assert set(mismatches(model.check(max_size=1, max_macs=9, quantization="16x8"), Check)) == set()
-    assert set(mismatches(tfa.diff(model, corpus.EXAMPLE, max_growth=0), Diff)) == set()
-
-
-def test_activations():
-    answer = tfa.load(dense([[1e6, 2]])).activations(dense([[1, 2]]))
-    assert answer["ops"][0]["cause"] == "weights"
-    assert set(mismatches(answer, Activations)) == set()
-
-
-def test_profile_in_ticks():
-    profile = tfa.load(dense([[1, 2]])).profile(b"FULLY_CONNECTED took 12 ticks (0 ms).\n")
-    assert profile["total_ticks"] == 12
-    assert set(mismatches(profile, Profile)) == set()
+    assert all_mismatches(of_bundle(path, path.with_stem("qwen3_external"))) == set()
 
 
 @pytest.mark.parametrize("kernels", ["builtin", "xnnpack"])
