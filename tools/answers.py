@@ -164,7 +164,7 @@ class Reference:
         base, parts = self.split(inner)
         below = [part for part in parts if meaning(part) or is_typeddict(innermost(part.kind))]
         plain = ", ".join(label(part) for part in parts if part not in below)
-        return sentences(text, base, plain and f"Has {plain}{', and:' * bool(below)}"), below
+        return sentences(text, base, plain and f"Has {plain}"), below
 
     def lines(self, keys: list[Key], indent: str = "") -> Iterator[str]:
         keys = sorted(keys, key=lambda key: not key.is_required)

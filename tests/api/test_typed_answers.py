@@ -127,6 +127,22 @@ def damaged():
     return g.build()
 
 
+def task_metadata_with_labels():
+    b = flatbuffers.Builder()
+    name = b.CreateString("labels.txt")
+    b.StartObject(3)  # AssociatedFile
+    b.PrependUOffsetTRelativeSlot(0, name, 0)
+    b.PrependInt8Slot(2, 2, 0)  # TENSOR_AXIS_LABELS
+    file = b.EndObject()
+    b.StartVector(4, 1, 4)
+    b.PrependUOffsetTRelative(file)
+    files = b.EndVector()
+    b.StartObject(7)  # ModelMetadata
+    b.PrependUOffsetTRelativeSlot(6, files, 0)
+    b.Finish(b.EndObject(), b"M001")
+    return bytes(b.Output())
+
+
 def compiled():
     """With labels packed after it, and debug metadata that has nothing in it."""
     g, empty = GraphBuilder(), flatbuffers.Builder()
@@ -134,7 +150,19 @@ def compiled():
     empty.StartObject(0)
     empty.Finish(empty.EndObject())
     g.metadata("debug_metadata", bytes(empty.Output()))
+    g.metadata("TFLITE_METADATA", task_metadata_with_labels())
     return zipped({"labels.txt": "cat\ndog\n"}, before=bytes(g.build()))
+
+
+def called_twice():
+    g = GraphBuilder()
+    body, x = g.subgraph(), g.input("x", [1, 2])
+    w = body.constant("w", np.ones((2, 2), np.float32))
+    body.output(body.op("FULLY_CONNECTED", [body.input("x", [1, 2]), w, None], shape=[1, 2]))
+    for _ in range(2):
+        x = g.op("STABLEHLO_COMPOSITE", [x], [1, 2], decomposition_subgraph_index=1)
+    g.output(x)
+    return g.build()
 
 
 def sized_by_an_input():
@@ -175,7 +203,7 @@ MODELS = {
     "compiled": compiled,
     "dynamic": sized_by_an_input,
     "detector": lambda: detector().build(),
-    "loop": profiles.loop,
+    "called twice": called_twice,
     "example": lambda: corpus.EXAMPLE,
 }
 CASES = {

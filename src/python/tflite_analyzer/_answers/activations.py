@@ -29,7 +29,7 @@ class Activations(TypedDict):
     backend: str  # What ran
     signature: str | None  # What ran
     subgraph: int  # What ran
-    samples: int  # How many
+    samples: int
     random_inputs: list[str]  # The names of the inputs that were not given
     reference: str | None  # The name of the model given to `--against`
     output_snr_db: float | None  # The lowest ratio of an output

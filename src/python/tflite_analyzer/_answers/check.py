@@ -10,8 +10,8 @@ class TargetFinding(Finding):
 
 
 class SubgraphDelegation(TypedDict):
-    ops: int  # How many
-    delegated_ops: list[int]  # Their indices
+    ops: int
+    delegated_ops: list[int]
     partitions: int
     candidate_partitions: int  # How many the delegate chose from
 

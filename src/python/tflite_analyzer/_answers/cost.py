@@ -38,7 +38,7 @@ class OpCost(_OptionalOpKeys):
 
 class TypeCost(TypedDict):
     type: str
-    ops: int  # How many
+    ops: int
     macs: int | None
     parameters: int | None
     parameters_read: int  # With shared data once
@@ -66,5 +66,4 @@ class Cost(WholeCost):
     ops: list[OpCost]  # Each op with MACs or parameters
     # About 40 [name scopes](answers.md#name-scopes) that add up to the total
     macs_by_scope: list[ScopeMacs]
-    # About 40 [name scopes](answers.md#name-scopes) that add up to the total
-    parameters_by_scope: list[ScopeParameters]
+    parameters_by_scope: list[ScopeParameters]  # The same

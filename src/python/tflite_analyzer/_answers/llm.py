@@ -18,7 +18,7 @@ class WeightFormat(TypedDict):
 
 class RecipePart(WeightFormat):
     role: Literal["embedding", "attention", "mlp", "head", "other"]
-    weights: int  # How many
+    weights: int
     bytes: int
     bits_per_weight: float | None
 

@@ -20,7 +20,7 @@ class TotalArena(TypedDict):
     persistent_bytes: int | None  # The parts of the total
     planning_bytes: int | None  # The parts of the total
     uncounted_ops: list[str]  # The ops that make it a lower bound
-    unknown_because: str | None  # Why there is no total
+    unknown_because: str | None
     blocker: Finding | None  # The first error that stops the target
 
 
@@ -31,8 +31,8 @@ class LitertArena(TypedDict):
 
 
 class LitertMemory(TypedDict):
-    ram_bytes: int | None  # The estimate
-    unknown_because: str | None  # Why there is none
+    ram_bytes: int | None
+    unknown_because: str | None
     model_bytes: int | None  # Its parts
     packed_bytes: int | None  # Its parts
     persistent_bytes: int | None  # Its parts
@@ -40,7 +40,7 @@ class LitertMemory(TypedDict):
     activation_bytes: int | None  # Its parts
     # `packed_bytes` if layers that share weights shared the packed copy
     packed_once_bytes: int | None
-    arenas: list[LitertArena]  # One for each signature
+    arenas: list[LitertArena]
     scratch_ops: dict[str, int]  # The ops that may take scratch memory, counted by type
     unsized_tensors: int  # How many are sized at run time
     rests_on_placeholder: bool  # Whether a dynamic dimension counts at its stored size

@@ -13,9 +13,9 @@ class Entry(TypedDict):
 
 
 class DebugInfo(TypedDict):
-    ops: int  # How many
-    ops_with_location: int  # How many
-    files: list[str]  # Source files
+    ops: int
+    ops_with_location: int
+    files: list[str]
 
 
 class DescribedTensor(TypedDict):

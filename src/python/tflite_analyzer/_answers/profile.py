@@ -12,7 +12,7 @@ class Average(_AverageTicks):
 
 
 class _TickRate(TypedDict, total=False):
-    macs_per_tick: float | None  # In a profile in ticks
+    macs_per_tick: float | None
 
 
 class Figures(Average, _TickRate):
@@ -41,12 +41,12 @@ class OpTime(Figures, Inclusive):
 
 class TypeTime(Figures):
     type: str
-    ops: int  # How many
+    ops: int
 
 
 class ScopeTime(Figures):
     scope: str
-    ops: int  # How many
+    ops: int
 
 
 class PartitionTime(Average):
@@ -73,9 +73,9 @@ class Totals(_TotalTicks):
 
 
 class Profile(Totals):
-    source: str  # Where the profile is from
+    source: str
     unit: Literal["us", "ticks"]
-    runs: int | None  # How many
+    runs: int | None
     ops: list[OpTime]  # Each op that ran
     by_type: list[TypeTime]  # Slowest first
     by_scope: list[ScopeTime]  # Slowest first

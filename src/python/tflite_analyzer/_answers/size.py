@@ -16,7 +16,7 @@ class ScopeBytes(TypedDict):
 
 
 class _InBundle(TypedDict, total=False):
-    member: str  # In a bundle
+    member: str
 
 
 class LargeTensor(SizedTensor, _InBundle):
@@ -44,8 +44,8 @@ class Savings(TypedDict):
 class Size(TypedDict):
     total_bytes: int  # The size of the file, or of the member picked from a container
     parts: dict[str, int]  # Bytes by label, largest first. They add up to `total_bytes`
-    by_type: list[TypeBytes]  # Ops' constants and compiled code, by op type and by name scope
-    by_scope: list[ScopeBytes]  # Ops' constants and compiled code, by op type and by name scope
+    by_type: list[TypeBytes]  # Ops' constants and compiled code
+    by_scope: list[ScopeBytes]  # The same
     largest_tensors: list[LargeTensor]  # Up to 20 constants
     # The same, with [like tensors](cli.md#names-on-screens) summed under the first
     largest_groups: list[LikeTensors]

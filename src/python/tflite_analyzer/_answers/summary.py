@@ -10,7 +10,7 @@ from .llm import Llm, WeightFormat
 class InputOrOutput(TypedDict):
     position: int
     name: str | None  # In the signature
-    tensor: int  # Its index
+    tensor: int
     tensor_name: str
     type: str
     shape: list[int] | None  # [Inferred](shapes.md), with -1 where dynamic
@@ -18,13 +18,13 @@ class InputOrOutput(TypedDict):
     quantization: str
     scale: float | None
     zero_point: int | None
-    # `boxes`, `classes`, `scores` or `count`, for an output of TFLite_Detection_PostProcess
+    # `boxes`, `classes`, `scores` or `count`, for a detector's output
     meaning: str | None
 
 
 class Detection(TypedDict):
     op: int
-    classes: int  # How many
+    classes: int
     max_detections: int
     score_threshold: float
     iou_threshold: float
@@ -37,17 +37,17 @@ class DynamicTensors(TypedDict):
     tensors: list[int]
     operand: int | None  # The tensor that decides their size
     input: int | None  # The subgraph's input tensor that it comes from
-    reason: str  # In words
+    reason: str
 
 
 class Signature(EntryPoint):
     inputs: list[InputOrOutput]
     outputs: list[InputOrOutput]
-    detection: Detection | None  # The settings of that op
+    detection: Detection | None  # The settings of TFLite_Detection_PostProcess
 
 
 class FormatCount(WeightFormat):
-    ops: int  # How many have this format
+    ops: int
 
 
 class Quantization(TypedDict):
