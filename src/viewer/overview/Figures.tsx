@@ -86,14 +86,13 @@ export function Figures(view: ViewProps): JSX.Element {
   const { summary } = view.model;
   const { min_runtime, set_by } = summary;
   const hasArena = summary.litert_ram_bytes === null && summary.total_arena_bytes !== null;
-  const isPartial = Object.keys(summary.uncounted_ops).length > 0;
-  const total = (count: number | null): string =>
-    (count && isPartial ? "at least " : "") + amountText(count, "count");
+  const total = (key: "macs" | "parameters"): string =>
+    (summary.lower_bounds.includes(key) ? "at least " : "") + amountText(summary[key], "count");
   const figures = [
     ["File size", amountText(summary.total_bytes, "bytes")],
-    ["Parameters", total(summary.parameters)],
+    ["Parameters", total("parameters")],
     // Nobody runs each signature of an LLM once, which is what the total counts.
-    ...(summary.llm ? [] : [["MACs", total(summary.macs)]]),
+    ...(summary.llm ? [] : [["MACs", total("macs")]]),
     memoryFigure(summary),
     ["Ops", countText(summary.op_count)],
     ["Quantization", summary.quantization.verdict],

@@ -1,11 +1,13 @@
 """What `Model.cost` returns."""
 
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 
 class Totals(TypedDict):
     macs: int | None  # The model's totals
     parameters: int | None  # The model's totals
+    # Which totals are [lower bounds](ci.md#budgets), and so shown with "at least"
+    lower_bounds: list[Literal["macs", "parameters"]]
     uncounted_ops: dict[str, int]  # The ops whose MACs are unknown, counted by type
     rests_on_placeholder: bool  # Whether `macs` counts a dynamic dimension at its stored size
     counts_one_loop_pass: bool  # Whether `macs` counts a loop of unknown length as one pass

@@ -34,6 +34,10 @@ def named_counts(counts: dict[str, int], most: int = 6) -> str:
     return f"{text} and {len(counts) - most} more" if len(counts) > most else text
 
 
+def at_least(data: Totals, key: str) -> str:
+    return "at least " if key in data["lower_bounds"] else ""
+
+
 def caveats(data: Totals) -> list[str]:
     lines = []
     if data["uncounted_ops"]:
@@ -57,12 +61,12 @@ def _name(ops: LikeOps) -> Name:
 
 
 def _totals(data: BriefCost) -> list[tuple[str, str]]:
-    macs = _exact(data["macs"])
+    macs = at_least(data, "macs") + _exact(data["macs"])
     if len(data["signatures"]) > 1:
         macs += ", with each signature run once; --signature picks one"
     rows = [] if data["signature"] is None else [("Signature", short(data["signature"]))]
-    rows += [("MACs", macs), ("Parameters", _exact(data["parameters"]))]
-    rows.append(("Weights", size(data["weight_bytes"])))
+    parameters = at_least(data, "parameters") + _exact(data["parameters"])
+    rows += [("MACs", macs), ("Parameters", parameters), ("Weights", size(data["weight_bytes"]))]
     return rows + [("Note", caveat) for caveat in caveats(data)]
 
 

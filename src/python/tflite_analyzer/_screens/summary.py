@@ -21,7 +21,7 @@ from .._base.layout import (
     wrapped,
 )
 from .compiled import compiled_rows
-from .cost import caveats, named_counts
+from .cost import at_least, caveats, named_counts
 from .folding import by_cause, findings_headline, fold, ranges
 from .llm import llm_block, llm_macs, storage
 
@@ -59,10 +59,7 @@ def _overview(data: Summary) -> list[str]:
         verdict += f" ({', '.join(formats[:2])}{', ...' if formats[2:] else ''})"
     if quantization["float_ops"]:
         verdict += f"; stayed float: {named_counts(quantization['float_ops'], 4)}"
-    macs, parameters = (
-        f"at least {amount(count)}" if count and data["uncounted_ops"] else amount(count)
-        for count in (data["macs"], data["parameters"])
-    )
+    macs = at_least(data, "macs") + amount(data["macs"])
     if data["llm"]:
         macs = llm_macs(data["signatures"])
     elif len(data["signatures"]) > 1 and data["macs"]:
@@ -71,7 +68,7 @@ def _overview(data: Summary) -> list[str]:
         ("File size", f"{size(data['total_bytes'])} ({data['total_bytes']:,} bytes)"),
         *compiled_rows(data["compiled_for"]),
         ("Quantization", verdict),
-        ("Parameters", parameters),
+        ("Parameters", at_least(data, "parameters") + amount(data["parameters"])),
         ("MACs", macs),
         *(("", caveat) for caveat in caveats(data)),
         _memory(data),
