@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "answers/bundle.h"
 #include "answers/delegated_share.h"
 #include "answers/op_findings.h"
 #include "base/escape.h"
@@ -95,6 +96,21 @@ void add_delegation(TargetAnswer& answer, const Delegation& delegation, const Ve
   answer.causes = find_causes(inferred, basis.cost(), delegation);
 }
 
+// After the verdict, since a budget that is missed or unproven does not block the model.
+void hold_budgets(TargetAnswer& answer, const VerdictBasis& basis) {
+  TargetResult& result = answer.result;
+  std::optional<Finding> missed = result.firmware ? result.firmware->unproven_fit : std::nullopt;
+  if (const std::optional<double> least = answer.request.min_delegated; least && result.delegation) {
+    Budget budget{Measure::kDelegated, {}, *least};
+    if (answer.mac_share) budget.value = *answer.mac_share;
+    missed = hold_share(basis.model.inferred(), basis.cost(), *result.delegation, *least);
+    budget.finding = missed;
+    answer.share_budget = std::move(budget);
+  }
+  answer.missed_budget = missed.has_value();
+  if (missed) result.findings.push_back(std::move(*missed));
+}
+
 }  // namespace
 
 void conclude(TargetAnswer& answer, const VerdictBasis& basis) {
@@ -105,14 +121,15 @@ void conclude(TargetAnswer& answer, const VerdictBasis& basis) {
   answer.signatures = std::move(verdicts.signatures);
   if (!answer.first_cause && !answer.causes.empty())
     answer.first_cause = cause_text(answer.causes.front());
-  const std::optional<Delegation>& delegation = answer.result.delegation;
-  const std::optional<double> least = answer.request.min_delegated;
-  if (!delegation || !least) return;
-  // It comes last, since a missed budget does not block the model.
-  if (auto missed = hold_share(basis.model.inferred(), basis.cost(), *delegation, *least)) {
-    answer.result.findings.push_back(std::move(*missed));
-    answer.missed_share = true;
+  hold_budgets(answer, basis);
+}
+
+std::vector<std::string_view> TargetAnswer::sound_signatures() const {
+  std::vector<std::string_view> keys;
+  for (const SignatureVerdict& each : signatures) {
+    if (is_failure(verdict) && !is_failure(each.verdict)) keys.emplace_back(each.key);
   }
+  return keys;
 }
 
 bool TargetAnswer::has_errors() const {
@@ -134,7 +151,7 @@ std::string TargetAnswer::headline() const {
 }
 
 CheckAnswer::CheckAnswer(const ShapedModel& shaped, std::span<const TargetRequest> requests,
-                         std::optional<size_t> signature)
+                         std::optional<size_t> signature, const Limits& limits)
     : model_bytes(shaped.stored().bytes().size()) {
   std::vector<Finding> verified = verify(shaped.stored());
   const OpFindings of_ops(shaped, verified);
@@ -168,6 +185,9 @@ CheckAnswer::CheckAnswer(const ShapedModel& shaped, std::span<const TargetReques
       return only && each.key != view(only->signature_key());
     });
   });
+  if (limits.size) budgets.push_back(hold_figure(size_figure(shaped.stored()), *limits.size));
+  if (limits.macs) budgets.push_back(hold_figure(macs_figure(shaped, cost()), *limits.macs));
+  if (limits.quantization) budgets.push_back(hold_quantization(shaped.stored(), *limits.quantization));
   // A named target says for itself what it makes of an op's fault.
   findings =
       names_a_target ? errors_first({verified, of_ops.warnings}) : of_ops.joined_with(verified);
@@ -179,8 +199,20 @@ CheckAnswer::CheckAnswer(const ShapedModel& shaped, std::span<const TargetReques
   findings = errors_first({findings});
 }
 
+std::optional<CheckAnswer> CheckAnswer::of_bundle(const Bundle& bundle, const Limits& limits) {
+  CheckAnswer answer;
+  answer.is_of_bundle = true;
+  if (const std::optional<uint64_t> bytes = bundle.whole_bytes(); bytes && limits.size)
+    answer.budgets.push_back(hold_figure({Measure::kSize, bytes}, *limits.size, {"Bundle"}));
+  if (answer.budgets.empty() && bundle.part(Member::Kind::kLlmMetadata) == nullptr &&
+      bundle.part(Member::Kind::kTokenizer) == nullptr)
+    return std::nullopt;
+  answer.findings = bundle.findings(Bundle::Tokens::kCounted);
+  return answer;
+}
+
 bool CheckAnswer::has_errors() const {
-  return has_error(findings) || std::ranges::any_of(targets, [](const TargetAnswer& target) {
+  return has_error(findings) || !std::ranges::all_of(budgets, &Budget::passes) || std::ranges::any_of(targets, [](const TargetAnswer& target) {
            return target.sets_status() && target.has_errors();
          });
 }

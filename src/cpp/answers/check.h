@@ -21,8 +21,11 @@ struct TargetAnswer {
   // A runtime refuses a model aloud, so "all" may pass over that. Nothing reports wrong values.
   [[nodiscard]] bool sets_status() const {
     return !request.is_implied || request.is_strict || verdict == Verdict::kWrongValues ||
-           missed_share;
+           missed_budget;
   }
+  [[nodiscard]] bool runs() const { return verdict <= Verdict::kWrongValues; }
+  // The keys of those that nothing stops, if the model as a whole fails.
+  [[nodiscard]] std::vector<std::string_view> sound_signatures() const;
 
   // Those of `result`, and then the fallbacks.
   [[nodiscard]] size_t finding_count() const { return result.findings.size() + fallbacks.size(); }
@@ -39,8 +42,9 @@ struct TargetAnswer {
   Verdict verdict = Verdict::kNoKnownBlocker;
   std::optional<std::string> first_cause = std::nullopt;  // of any verdict but the best
   std::vector<SignatureVerdict> signatures = {};
+  bool missed_budget = false;  // which fails the check, and does not change the verdict
   // The rest is for a delegate.
-  bool missed_share = false;  // that of `request.min_delegated`
+  std::optional<Budget> share_budget = std::nullopt;  // its finding is among those of `result`
   size_t partitions = 0;
   std::optional<double> mac_share = std::nullopt;
   std::vector<FallbackCause> causes = {};
@@ -58,17 +62,24 @@ struct VerdictBasis {
 // Fills in all that follows from `answer.result`.
 void conclude(TargetAnswer& answer, const VerdictBasis& basis);
 
+struct Bundle;
+
 struct CheckAnswer {
+  CheckAnswer() = default;
   // `signature` is the position of the only one to answer for, whose subgraph must exist.
   CheckAnswer(const ShapedModel& shaped, std::span<const TargetRequest> requests,
-              std::optional<size_t> signature = std::nullopt);
+              std::optional<size_t> signature = std::nullopt, const Limits& limits = {});
+  // Empty if there is nothing to check besides its models.
+  static std::optional<CheckAnswer> of_bundle(const Bundle& bundle, const Limits& limits);
 
   // Not counting those of a target that does not set the status.
   [[nodiscard]] bool has_errors() const;
 
-  uint64_t model_bytes;
+  bool is_of_bundle = false;
+  uint64_t model_bytes = 0;
   std::vector<Finding> findings;  // of verification
   std::vector<TargetAnswer> targets;
+  std::vector<Budget> budgets;  // without those of the targets
 };
 
 }  // namespace tfa

@@ -1,5 +1,6 @@
 #include <pybind11/stl.h>
 
+#include "answers/bundle.h"
 #include "answers/check.h"
 #include "bindings/bindings.h"
 #include "report/json/answers.h"
@@ -31,8 +32,15 @@ py::list describe_targets() {
   return rows;
 }
 
-// Each item is a `Target` of _api/targets.py, which has checked it.
-Check check(const OpenModel& self, const py::list& items, std::optional<size_t> signature) {
+using GivenLimits = std::tuple<std::optional<uint64_t>, std::optional<uint64_t>, std::optional<std::string>>;
+
+Limits limits_of(const GivenLimits& given) {
+  const auto& [size, macs, quantization] = given;
+  return {size, macs, quantization};
+}
+
+// Each item is a `Target` of _model/targets.py, which has checked it.
+Check check(const OpenModel& self, const py::list& items, std::optional<size_t> signature, const GivenLimits& limits) {
   std::vector<TargetRequest> requests;
   for (const py::handle item : items) {
     const Target* target = find_target(item.attr("target").cast<std::string>());
@@ -48,7 +56,22 @@ Check check(const OpenModel& self, const py::list& items, std::optional<size_t> 
     requests.push_back(std::move(request));
   }
   const py::gil_scoped_release no_gil;
-  return {CheckAnswer(self.shaped(), requests, signature), self.model().bytes().size()};
+  return {CheckAnswer(self.shaped(), requests, signature, limits_of(limits)), self.model().bytes().size()};
+}
+
+std::optional<Check> check_bundle(const Bundle& bundle, const GivenLimits& limits) {
+  const py::gil_scoped_release no_gil;
+  std::optional<CheckAnswer> answer = CheckAnswer::of_bundle(bundle, limits_of(limits));
+  if (!answer) return std::nullopt;
+  return Check{std::move(*answer), bundle.file_bytes};
+}
+
+Check check_unreadable(const std::string& name, std::string_view why) {
+  Member member;
+  member.name = name;
+  Check check{{}, 0};
+  check.answer.findings.push_back(member.damaged(why));
+  return check;
 }
 
 py::object check_data(const Check& self) {
@@ -59,7 +82,8 @@ py::object check_in_brief(const Check& self) {
   return to_data(self.input_size, [&](JsonWriter& json) { write_in_brief(json, self.answer); });
 }
 
-void write_checks(const py::list& items, const py::function& write) {
+// Each item is a `Row` of _model/check.py. Also gives the size of all their inputs.
+std::pair<std::vector<CheckedFile>, uint64_t> checked_files(const py::list& items) {
   using Optional = std::optional<std::string>;
   std::vector<CheckedFile> files;
   uint64_t input_size = 0;
@@ -70,11 +94,21 @@ void write_checks(const py::list& items, const py::function& write) {
     files.push_back(
         {file, member, checked == nullptr ? nullptr : &checked->answer, unreadable, resolver});
   }
-  stream_json(input_size, write, [&](JsonWriter& json) { write_checked_files(json, files); });
+  return {std::move(files), input_size};
+}
+
+void write_checks(const py::list& items, const py::function& write) {
+  const auto all = checked_files(items);
+  stream_json(all.second, write, [&](JsonWriter& json) { write_checked_files(json, all.first); });
+}
+
+py::object checks_data(const py::list& items) {
+  const auto all = checked_files(items);
+  return to_data(all.second, [&](JsonWriter& json) { write_checked_files(json, all.first); });
 }
 
 void write_target_report(const OpenModel& self, const py::list& items, const py::function& write) {
-  const Check checked = check(self, items, std::nullopt);
+  const Check checked = check(self, items, std::nullopt, {});
   stream(checked.input_size, write,
          [&](Sink& sink) { write_txt_for_targets(self.model(), checked.answer, sink); });
 }
@@ -111,8 +145,11 @@ void bind_targets(py::module_& module, ModelClass& model) {
       .def("data", check_data)
       .def("has_errors", [](const Check& self) { return self.answer.has_errors(); })
       .def("in_brief", check_in_brief);
-  module.def("targets", describe_targets).def("write_checks", write_checks, "files"_a, "write"_a);
-  model.def("check", check, "targets"_a, "signature"_a = py::none())
+  module.def("targets", describe_targets).def("write_checks", write_checks, "files"_a, "write"_a)
+      .def("checks_data", checks_data, "files"_a)
+      .def("check_bundle", check_bundle, "bundle"_a, "limits"_a)
+      .def("check_unreadable", check_unreadable, "member"_a, "why"_a);
+  model.def("check", check, "targets"_a, "signature"_a = py::none(), "limits"_a = GivenLimits())
       .def("write_target_report", write_target_report, "targets"_a, "write"_a)
       .def("micro_resolver", micro_resolver)
       .def("total_arena", total_arena, "kernels"_a, "pointer_bytes"_a)

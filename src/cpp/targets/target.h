@@ -39,6 +39,8 @@ struct Firmware {
   micro::TotalArena arena;  // with no total if the target cannot run the model
   std::optional<int64_t> headroom_bytes = std::nullopt;  // of the arena that was asked about
   std::string setup_code = {};
+  // Set if that arena may be large enough, and may not. It says nothing against the model.
+  std::optional<Finding> unproven_fit = std::nullopt;
 };
 
 struct TargetResult {

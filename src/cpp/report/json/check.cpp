@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "answers/check_brief.h"
 #include "answers/folded_findings.h"
 #include "describe/json_values.h"
 #include "report/json/answers.h"
+#include "report/json/budget.h"
 
 namespace tfa {
 namespace {
@@ -72,6 +74,30 @@ void write_findings_of(JsonWriter& whole, const CheckedFile& file) {
     whole.in_parallel(answer.finding_count(), [&](JsonWriter& json, size_t i) {
       answer.with_finding(i, [&](const Finding& each) { write(json, each, answer.request.name); });
     });
+  }
+  for (const Budget& budget : file.answer->budgets) {
+    if (budget.finding) write(whole, *budget.finding, std::nullopt);
+  }
+}
+
+bool has_budgets(const CheckedFile& file) {
+  const auto has_one = [](const TargetAnswer& each) { return each.share_budget.has_value(); };
+  return file.answer != nullptr &&
+         (!file.answer->budgets.empty() || std::ranges::any_of(file.answer->targets, has_one));
+}
+
+void write_budgets_of(JsonWriter& json, const CheckedFile& file) {
+  if (file.answer == nullptr) return;
+  const auto write = [&](const Budget& budget, const TargetAnswer* whose) {
+    json.object([&] {
+      write_source(json, file);
+      write_budget_fields(json, budget);
+      if (whose != nullptr) json.field("target", whose->request.name);
+    });
+  };
+  for (const Budget& budget : file.answer->budgets) write(budget, nullptr);
+  for (const TargetAnswer& answer : file.answer->targets) {
+    if (answer.share_budget) write(*answer.share_budget, &answer);
   }
 }
 
@@ -153,6 +179,8 @@ void write_lists(JsonWriter& json, std::span<const CheckedFile> files) {
   json.key("targets").array(files, [&](const CheckedFile& file) {
     if (file.answer != nullptr) write_targets_of(json, file);
   });
+  if (std::ranges::none_of(files, has_budgets)) return;
+  json.key("budgets").array(files, [&](const CheckedFile& file) { write_budgets_of(json, file); });
 }
 
 }  // namespace
@@ -163,26 +191,38 @@ void write_answer(JsonWriter& json, const CheckAnswer& answer) {
 }
 
 void write_in_brief(JsonWriter& json, const CheckAnswer& check) {
+  const CheckBrief brief(check);
   json.object([&] {
-    write_entries(json.key("entries"), check.findings);
+    json.field("is_of_bundle", check.is_of_bundle);
+    json.key("causes").object([&] {
+      for (const auto& [severity, count] : brief.causes) json.field(severity_name(severity), count);
+    });
+    write_entries(json.key("entries"), brief.of_no_target);
+    json.key("budgets").array([&] { write_budgets_of(json, {{}, {}, &check, {}, {}}); });
+    json.key("beside_table").objects(brief.beside_table, [&](const auto& each) {
+      json.field("targets", each.targets);
+      write_entries(json.key("entries"), each.findings);
+    });
     json.key("targets").objects(check.targets, [&](const TargetAnswer& answer) {
       write_verdict(json, answer, check.model_bytes, write_delegation_in_brief);
       json.field("headline", answer.headline());
-      json.field("runs", answer.verdict <= Verdict::kWrongValues);
-      json.field("sets_status", answer.sets_status());
+      json.field("runs", answer.runs());
+      json.field("sound_signatures", answer.sound_signatures());
       write_entries(json.key("entries"), answer.result.findings);
       json.field("fallbacks", answer.fallbacks.size());
-      json.field("fallback_severity", severity_name(answer.fallbacks.severity()));
     });
   });
 }
 
 void write_checked_files(JsonWriter& json, std::span<const CheckedFile> files) {
   json.object([&] {
-    json.key("files").objects(files, [&](const CheckedFile& file) {
-      write_source(json, file);
-      json.key("unreadable").verbatim(file.unreadable.value_or("null"));
-      if (file.resolver) json.key("resolver").verbatim(*file.resolver);
+    json.key("files").array(files, [&](const CheckedFile& file) {
+      if (file.answer != nullptr && file.answer->is_of_bundle) return;
+      json.object([&] {
+        write_source(json, file);
+        json.key("unreadable").verbatim(file.unreadable.value_or("null"));
+        if (file.resolver) json.key("resolver").verbatim(*file.resolver);
+      });
     });
     write_lists(json, files);
   });

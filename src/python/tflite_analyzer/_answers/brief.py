@@ -3,7 +3,7 @@
 from typing import TypedDict
 
 from .check import Verdict
-from .common import Finding, TensorRef
+from .common import Budget, Finding, TensorRef
 from .cost import WholeCost
 from .weights import UnreadConstant
 
@@ -33,13 +33,21 @@ class BriefVerdict(Verdict, _DelegateTotals):
 
     headline: str
     runs: bool
-    sets_status: bool
+    sound_signatures: list[str]
     entries: list[Entry]
     fallbacks: int  # the findings at ops that are not delegated, which `entries` leaves out
-    fallback_severity: str
+
+
+class SharedEntries(TypedDict):
+    targets: list[str]
+    entries: list[Entry]
 
 
 class BriefCheck(TypedDict):
+    is_of_bundle: bool
+    causes: dict[str, int]  # by severity, the gravest first
+    budgets: list[Budget]
+    beside_table: list[SharedEntries]
     entries: list[Entry]
     targets: list[BriefVerdict]
 

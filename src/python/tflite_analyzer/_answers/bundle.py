@@ -112,7 +112,13 @@ class MemberVerdict(Verdict):
     member: str
 
 
+class CheckedMember(TypedDict):
+    member: str
+    unreadable: str | None  # Why it could not be checked
+
+
 class BundleCheck(WithBudgets):
+    files: list[CheckedMember]  # One for each model
     findings: list[MemberFinding]
     targets: list[MemberVerdict]
 

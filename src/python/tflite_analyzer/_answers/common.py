@@ -3,7 +3,7 @@
 from typing import Literal, TypeAlias, TypedDict
 
 BudgetName: TypeAlias = Literal[
-    "size", "macs", "quantization", "arena", "total_arena", "litert_arena"
+    "size", "macs", "quantization", "delegated", "arena", "total_arena", "litert_arena"
 ]
 
 
@@ -21,12 +21,13 @@ class Finding(TypedDict):
 class _OptionalBudgetKeys(TypedDict, total=False):
     old: int | None  # In `diff`, the old figure that `limit` follows from
     member: str | None  # In a bundle
+    target: str  # The delegate or NPU, for a delegated share
 
 
 class Budget(_OptionalBudgetKeys):
     name: BudgetName
-    value: int | str | None  # The model's figure or verdict
-    limit: int | str | None  # The most that is allowed, or the verdict that is wanted
+    value: int | float | str | None  # The model's figure, share or verdict
+    limit: int | float | str | None  # The most allowed, the least share, or the verdict wanted
     is_lower_bound: bool  # Whether the real figure may be higher
     caveat: str | None  # What the figure leaves out, in words
     passes: bool  # False if it has an error finding

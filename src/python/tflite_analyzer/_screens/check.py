@@ -2,75 +2,42 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from .._base.layout import WIDTH, counted, listed, percent, short, table, wrapped
-from .findings import GRAVEST_FIRST, as_entries, entry_line, finding_entries, remedy_lines
+from .budgets import kept_budgets
+from .findings import entry_line, finding_entries, remedy_lines
 
 if TYPE_CHECKING:
-    from .._answers.brief import BriefVerdict, Entry
-    from .._answers.common import Finding
-    from .._budgets.limits import Outcome
+    from .._answers.brief import BriefVerdict
     from .._core import Check
 
 _MOST_CAUSES = 10
 _MOST_VERSIONS = 24
 _INDENT = "    "
-_SOUND = ("no known blocker", "falls back to the CPU")
 
 
-def format_check(
-    title: str, check: Check, with_code: bool = False, budgets: Sequence[Outcome] = ()
-) -> str:
+def format_check(title: str, check: Check, with_code: bool = False) -> str:
     answer = check.in_brief()
-    counts, lines = _without_target(answer["entries"], budgets)
-    for target in answer["targets"]:
-        if target["is_implied"]:
-            continue
-        counts += _severities(target["entries"]) + _fallback_causes(target)
+    title += ", as a bundle" if answer["is_of_bundle"] else ""
+    tally = ", ".join(counted(count, severity) for severity, count in answer["causes"].items())
+    lines = [f"{title}: {tally or 'no findings'}", *finding_entries(answer["entries"], "  ")]
+    lines += kept_budgets(answer["budgets"], "  ")
+    named = [each for each in answer["targets"] if not each["is_implied"]]
+    for target in named:
         verdict = f"{target['target']}: {target['headline']} (rules: {target['rules']})"
         lines += wrapped(verdict, "  ")
         lines += [line for fact in _facts(target) for line in wrapped(fact, _INDENT)]
         lines += finding_entries(target["entries"], _INDENT)
         lines += _causes(target)
-    if any(target["is_implied"] for target in answer["targets"]):
+    if len(named) < len(answer["targets"]):
         lines += _where_it_runs(answer["targets"])
-        implied = [each for each in answer["targets"] if each["is_implied"]]
-        for target in implied:
-            if target["fallback_severity"] == "error":
-                counts += _fallback_causes(target)
-        for names, entries in _beside_table(implied):
-            counts += _severities(entries)
-            lines += [*wrapped(f"{', '.join(names)}:", "  "), *finding_entries(entries, _INDENT)]
+    for shared in answer["beside_table"]:
+        lines += wrapped(f"{', '.join(shared['targets'])}:", "  ")
+        lines += finding_entries(shared["entries"], _INDENT)
     if with_code:
-        named = [each for each in answer["targets"] if not each["is_implied"]]
         lines += [f"\n{each['setup_code']}" for each in named if "setup_code" in each]
-    return "\n".join([_heading(title, counts), *lines])
-
-
-def _severities(entries: list[Entry]) -> Counter[str]:
-    """Each cause counts once, however many ops or tensors have it."""
-    causes = {
-        (each["severity"], each["code"], each["op_name"], each["message"]) for each in entries
-    }
-    return Counter(severity for severity, *_ in causes)
-
-
-def _fallback_causes(target: BriefVerdict) -> Counter[str]:
-    count = len(target.get("folded_causes", [])) or min(target["fallbacks"], 1)
-    return Counter({target["fallback_severity"]: count})
-
-
-def _beside_table(targets: list[BriefVerdict]) -> list[tuple[list[str], list[Entry]]]:
-    """What sets the status, and the warnings of targets that run the model, with whose they are."""
-    groups: dict[str, tuple[list[str], list[Entry]]] = {}
-    for target in targets:
-        shown = {"error": target["sets_status"], "warning": target["runs"], "note": False}
-        if entries := [each for each in target["entries"] if shown[each["severity"]]]:
-            groups.setdefault(repr(entries), ([], entries))[0].append(target["target"])
-    return list(groups.values())
+    return "\n".join(lines)
 
 
 def _causes(target: BriefVerdict) -> list[str]:
@@ -118,33 +85,9 @@ def _where_it_runs(targets: list[BriefVerdict]) -> list[str]:
     ]
 
 
-def format_bundle_check(title: str, findings: list[Finding], budgets: list[Outcome]) -> str:
-    counts, lines = _without_target(as_entries(findings), budgets)
-    return "\n".join([_heading(f"{title}, as a bundle", counts), *lines])
-
-
-def _without_target(
-    entries: list[Entry], budgets: Sequence[Outcome]
-) -> tuple[Counter[str], list[str]]:
-    """How many findings there are of each severity, and their lines with those of the budgets."""
-    entries = entries + as_entries(each.finding for each in budgets if each.finding)
-    lines = finding_entries(entries, "  ")
-    if budgets:
-        from .budgets import kept_budgets
-
-        lines += kept_budgets([each.budget for each in budgets], "  ")
-    return _severities(entries), lines
-
-
-def _heading(title: str, counts: Counter[str]) -> str:
-    tally = ", ".join(counted(counts[each], each) for each in GRAVEST_FIRST if counts[each])
-    return f"{title}: {tally or 'no findings'}"
-
-
 def _facts(target: BriefVerdict) -> list[str]:
     facts = [target["about"]] if target["about"] else []
-    sound = [each["key"] for each in target["signatures"] if each["verdict"] in _SOUND]
-    if sound and target["verdict"] not in _SOUND:
+    if sound := target["sound_signatures"]:
         keys = listed([f'"{short(key, 40)}"' for key in sound[:_MOST_CAUSES]], "or")
         facts.append(f"Nothing stops {keys}. --signature checks one alone.")
     if "partitions" in target:
