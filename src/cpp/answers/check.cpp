@@ -100,7 +100,8 @@ void add_delegation(TargetAnswer& answer, const Delegation& delegation, const Ve
 void hold_budgets(TargetAnswer& answer, const VerdictBasis& basis) {
   TargetResult& result = answer.result;
   std::optional<Finding> missed = result.firmware ? result.firmware->unproven_fit : std::nullopt;
-  if (const std::optional<double> least = answer.request.min_delegated; least && result.delegation) {
+  if (const std::optional<double> least = answer.request.min_delegated;
+      least && result.delegation) {
     Budget budget{Measure::kDelegated, {}, *least};
     if (answer.mac_share) budget.value = *answer.mac_share;
     missed = hold_share(basis.model.inferred(), basis.cost(), *result.delegation, *least);
@@ -187,7 +188,8 @@ CheckAnswer::CheckAnswer(const ShapedModel& shaped, std::span<const TargetReques
   });
   if (limits.size) budgets.push_back(hold_figure(size_figure(shaped.stored()), *limits.size));
   if (limits.macs) budgets.push_back(hold_figure(macs_figure(shaped, cost()), *limits.macs));
-  if (limits.quantization) budgets.push_back(hold_quantization(shaped.stored(), *limits.quantization));
+  if (limits.quantization)
+    budgets.push_back(hold_quantization(shaped.stored(), *limits.quantization));
   // A named target says for itself what it makes of an op's fault.
   findings =
       names_a_target ? errors_first({verified, of_ops.warnings}) : of_ops.joined_with(verified);
@@ -212,7 +214,8 @@ std::optional<CheckAnswer> CheckAnswer::of_bundle(const Bundle& bundle, const Li
 }
 
 bool CheckAnswer::has_errors() const {
-  return has_error(findings) || !std::ranges::all_of(budgets, &Budget::passes) || std::ranges::any_of(targets, [](const TargetAnswer& target) {
+  return has_error(findings) || !std::ranges::all_of(budgets, &Budget::passes) ||
+         std::ranges::any_of(targets, [](const TargetAnswer& target) {
            return target.sets_status() && target.has_errors();
          });
 }

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "answers/budget.h"
 #include "answers/fallbacks.h"
 #include "answers/verdict.h"
 #include "targets/causes.h"

@@ -32,7 +32,8 @@ py::list describe_targets() {
   return rows;
 }
 
-using GivenLimits = std::tuple<std::optional<uint64_t>, std::optional<uint64_t>, std::optional<std::string>>;
+using GivenLimits =
+    std::tuple<std::optional<uint64_t>, std::optional<uint64_t>, std::optional<std::string>>;
 
 Limits limits_of(const GivenLimits& given) {
   const auto& [size, macs, quantization] = given;
@@ -40,7 +41,8 @@ Limits limits_of(const GivenLimits& given) {
 }
 
 // Each item is a `Target` of _model/targets.py, which has checked it.
-Check check(const OpenModel& self, const py::list& items, std::optional<size_t> signature, const GivenLimits& limits) {
+Check check(const OpenModel& self, const py::list& items, std::optional<size_t> signature,
+            const GivenLimits& limits) {
   std::vector<TargetRequest> requests;
   for (const py::handle item : items) {
     const Target* target = find_target(item.attr("target").cast<std::string>());
@@ -56,7 +58,8 @@ Check check(const OpenModel& self, const py::list& items, std::optional<size_t> 
     requests.push_back(std::move(request));
   }
   const py::gil_scoped_release no_gil;
-  return {CheckAnswer(self.shaped(), requests, signature, limits_of(limits)), self.model().bytes().size()};
+  return {CheckAnswer(self.shaped(), requests, signature, limits_of(limits)),
+          self.model().bytes().size()};
 }
 
 std::optional<Check> check_bundle(const Bundle& bundle, const GivenLimits& limits) {
@@ -145,7 +148,8 @@ void bind_targets(py::module_& module, ModelClass& model) {
       .def("data", check_data)
       .def("has_errors", [](const Check& self) { return self.answer.has_errors(); })
       .def("in_brief", check_in_brief);
-  module.def("targets", describe_targets).def("write_checks", write_checks, "files"_a, "write"_a)
+  module.def("targets", describe_targets)
+      .def("write_checks", write_checks, "files"_a, "write"_a)
       .def("checks_data", checks_data, "files"_a)
       .def("check_bundle", check_bundle, "bundle"_a, "limits"_a)
       .def("check_unreadable", check_unreadable, "member"_a, "why"_a);

@@ -9,11 +9,12 @@ from .. import _core
 from .._base.errors import ModelError, about, printable
 from .._base.streams import typed_name
 from .._model.check import FAILURES, Checked, Request, check_members, check_whole, read_limits
-from .._model.opened import OpenedModel, open_bundle
+from .._model.opened import OpenedModel
 from .._model.targets import target_names
 from .._screens.check import format_check
-from .._sources.containers import members, model_openers
-from .._sources.window import Window
+from .._sources.containers import model_openers
+from .._sources.keeper import Keeper
+from .._sources.window import Window, has_model_identifier
 from .common import (
     UsageError,
     add_json_argument,
@@ -163,11 +164,13 @@ def _check_file(args: argparse.Namespace, request: Request, path: str) -> list[_
         return resized(OpenedModel(open_window()), args.input_shape)
 
     try:
-        window = open_input(path)
-        found = members(window)
+        window, found, checked = open_input(path), None, []
+        if args.member is None and not has_model_identifier(window.data):
+            from .._model.container import OpenedContainer
+
+            bundle = OpenedContainer(window, Keeper())
+            found, checked = bundle.found, check_whole(bundle, request)
         openers = model_openers(window, args.member, found)
-        is_whole = args.member is None and any(each.is_model for each in found)
-        checked = check_whole(open_bundle(window), request) if is_whole else []
     except FAILURES as error:
         return _failed(path, error)
     models = [(name, partial(open_model, open_it)) for name, _, open_it in openers]
