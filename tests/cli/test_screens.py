@@ -158,7 +158,9 @@ def test_a_model_too_large_for_a_microcontroller_leads_with_litert(
 
 
 def is_typed_path(line, path):
-    return line.startswith(f"{path}: ") or line.endswith(f" See {path.parent / 'out/index.json'}")
+    return line.startswith((f"{path}: ", f"{path}[", f"{path}, as a bundle: ")) or line.endswith(
+        f" See {path.parent / 'out/index.json'}"
+    )
 
 
 def too_wide(capsys, path, screens=SCREENS):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,6 +13,7 @@ from .._base.layout import listed
 from .signatures import no_signature, signature_position
 
 if TYPE_CHECKING:
+    from .._answers.bundle import BundleCheck
     from .opened import OpenedBundle, OpenedModel
     from .targets import Target
 
@@ -64,6 +66,21 @@ def check_model(model: OpenedModel, request: Request) -> _core.Check:
     position = signature_position(model, request.signature)
     with model.answering():
         return model.core.check(request.targets, position, request.limits)
+
+
+def check_bundle(bundle: OpenedBundle, request: Request) -> BundleCheck:
+    """Raises `ModelError` if none of its models can be checked."""
+    openers: list[Opener] = [
+        (name, partial(bundle.open, position))
+        for position, (name, kind, *_) in enumerate(bundle.facts)
+        if kind == "model"
+    ]
+    with bundle.answering():
+        whole, members = check_whole(bundle, request), check_members(openers, request)
+        failures = [each.failure for each in members if each.failure]
+        if len(failures) == len(members):
+            raise failures[0]
+        return _core.checks_data([each.for_core(None) for each in whole + members])
 
 
 def check_whole(bundle: OpenedBundle, request: Request) -> list[Checked]:
