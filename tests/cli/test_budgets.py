@@ -213,6 +213,39 @@ def test_growth_is_of_a_runtime_that_runs_both(old_op, new, arenas):
     assert {b["name"]: b["passes"] for b in answer["budgets"] if "arena" in b["name"]} == arenas
 
 
+@pytest.mark.parametrize("form", ["txt", "markdown"])
+@pytest.mark.parametrize(("op", "runtime"), [("RELU", "micro"), ("GELU", "litert")])
+def test_the_table_has_the_arena_that_the_budget_limits(cli, save, op, runtime, form):
+    paths = save(on_one_runtime(op="RELU"), "old"), save(on_one_runtime(64, op=op), "new")
+    answer = tfa.diff(*paths, max_growth=0)
+    name = "arena" if runtime == "micro" else "litert_arena"
+    (budget,) = (each for each in answer["budgets"] if each["name"] == name)
+    plain = tfa.diff(*paths)
+    assert plain["arena_runtime"] == runtime
+    assert [plain[side][f"{name}_bytes"] for side in ("old", "new")] == [
+        budget["old"],
+        budget["value"],
+    ]
+    text = cli("diff", *paths, "--format", form).stdout
+    (row,) = (line for line in text.splitlines() if "Arena" in line)
+    assert f" {budget['value']} B" in row
+    assert ("in LiteRT" in row) == ("Micro cannot run both" in text) == (runtime == "litert")
+
+
+def test_the_table_marks_a_lower_bound(cli, save):
+    paths = save(dense(), "old"), save(dense(custom=["Mine"]), "new")
+    answer = tfa.diff(*paths)
+    assert ["macs" in answer[side]["lower_bounds"] for side in ("old", "new")] == [False, True]
+    assert "| MACs | 1 k | at least 1 k |" in cli("diff", *paths, "--format", "markdown").stdout
+
+
+@pytest.mark.parametrize(
+    ("growth", "limit"), [(0.3, 1300), (0.57, 1570), (2, 3000), (1e19, 2**64 - 1)]
+)
+def test_growth_is_allowed_exactly(growth, limit):
+    assert tfa.diff(dense(), dense(), max_growth=growth)["budgets"][1]["limit"] == limit
+
+
 def test_a_negative_stored_size_proves_no_budget():
     g = GraphBuilder()
     y = g.tensor("y", [1, 10], shape_signature=[-1, 10])
@@ -279,4 +312,4 @@ def test_names_stay_text_in_markdown(cli, save, name):
     assert "@" not in "".join(each.content for each in tokens if each.type == "text")
     fenced = [each.content for each in tokens if each.type == "fence"]
     assert [name.replace("\n", r"\n") in each for each in fenced] == [True, True]
-    assert "| MACs | 1 k | 1 k |" in text
+    assert "| MACs | 1 k | at least 1 k |" in text

@@ -2,9 +2,9 @@
 
 #include <cstdlib>
 
+#include "answers/bundle_diff.h"
 #include "answers/check.h"
 #include "answers/cost.h"
-#include "answers/diff.h"
 #include "answers/memory.h"
 #include "answers/metadata.h"
 #include "answers/op_facts.h"
@@ -58,11 +58,25 @@ void locate_ops(const Model& model) {
   }
 }
 
+Bundle bundle_of_one(const ShapedModel& model) {
+  Bundle bundle;
+  bundle.members.emplace_back().open = [&model] {
+    return std::make_shared<const MemberModel>(MemberModel{
+        "model", model.stored(), [&model]() -> const ShapedModel& { return model; }, {}});
+  };
+  return bundle;
+}
+
 // Against the last model, which is mostly a close relative.
 void compare(const Model& model) {
   static std::vector<uint8_t> last;
   const Model other(last.empty() ? model.bytes() : last);
-  attempt_answer<DiffAnswer>(model, ShapedModel(model), ShapedModel(other), true, [] {});
+  const ShapedModel before(model);
+  const ShapedModel after(other);
+  const Bundle old = bundle_of_one(before);
+  const Bundle fresh = bundle_of_one(after);
+  attempt_answer<BundleDiff>(model, ComparedBundle{old}, ComparedBundle{fresh},
+                             DiffOptions{.with_weights = true, .max_growth = 0.05});
   last.assign(model.bytes().begin(), model.bytes().end());
 }
 

@@ -103,7 +103,7 @@ def ask_core(model, original):
     assert core.metadata([], []).data()
     assert core.weights(None).data()
     assert core.check(TARGETS).data()
-    assert core.diff(original._opened.core, True).data()
+    assert tfa.diff(model, original, weights=True, max_growth=0)
 
 
 def ask_python(model, original):

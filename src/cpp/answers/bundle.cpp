@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/commas.h"
 #include "base/escape.h"
 
 namespace tfa {
@@ -27,12 +28,6 @@ constexpr FindingKind kWrongTokenizer{"bundle-tokenizer", Severity::kError, kRep
 constexpr FindingKind kSmallTokenizer{"bundle-tokenizer", Severity::kWarning, kRepack};
 constexpr FindingKind kAddedTokens{"bundle-tokenizer", Severity::kWarning,
                                    "Keep those tokens out of prompts."};
-
-std::string with_commas(uint64_t number) {
-  std::string text = concat(number);
-  for (size_t at = text.size(); at > 3;) text.insert(at -= 3, 1, ',');
-  return text;
-}
 
 template <typename... Parts>
 Finding at(const Member& member, const FindingKind& kind, const Parts&... message) {

@@ -1,4 +1,4 @@
-// The answer of `diff`.
+// What `diff` says of one pair of models.
 #pragma once
 
 #include <functional>
@@ -7,20 +7,47 @@
 
 #include "analysis/cost/precision.h"
 #include "analysis/diff/diff.h"
+#include "answers/growth.h"
 #include "answers/totals.h"
 #include "ops/infer/shaped_model.h"
 
 namespace tfa {
 
-struct DiffAnswer {
-  struct Side {
-    explicit Side(const ShapedModel& model);
+struct DiffOptions {
+  bool with_weights = false;
+  std::optional<double> max_growth = std::nullopt;
+  std::function<void()> poll = [] {};  // as for compare_values
+};
 
+// What is true of a pair of models, or of two bundles as a whole.
+struct DiffOutcome {
+  // What the exit status says. With a budget, differences alone pass.
+  [[nodiscard]] bool is_fine() const { return growth ? growth->passes() : !differs && is_complete; }
+
+  bool differs = false;
+  bool is_complete = true;  // false if something that was to be compared could not be
+  std::string_view verdict;
+  std::optional<Growth> growth;
+};
+
+struct ModelDiff {
+  // Unlike Totals, it does not look into a model, so it can hold those of a bundle.
+  struct Counts {
+    explicit Counts(const Totals& totals);
+
+    std::optional<uint64_t> parameters;
+    std::optional<uint64_t> macs;
+    bool has_more_parameters;
+    bool has_more_macs;
+    bool has_uncounted_ops;
+  };
+  struct Side {
     uint64_t total_bytes;
     size_t ops;
-    Totals totals;
-    std::optional<uint64_t> arena_bytes;
+    Counts counts;
     Scheme quantization;
+    Figure arena;
+    std::optional<Figure> litert_arena;  // unless TFLite Micro runs both models
   };
   struct ComparedConstant {
     Site before;
@@ -33,16 +60,12 @@ struct DiffAnswer {
     std::vector<ComparedConstant> not_compared;
   };
 
-  // `poll` is as for compare_values.
-  DiffAnswer(const ShapedModel& old_model, const ShapedModel& new_model, bool with_weights,
-             const std::function<void()>& poll);
+  ModelDiff(const ShapedModel& before, const ShapedModel& after, const DiffOptions& options);
 
   Diff diff;
-  Side before;
-  Side after;
+  std::vector<Side> sides;  // the old and the new
   std::optional<ComparedWeights> weights;
-  bool differs;
-  bool is_complete;  // false if something that was to be compared could not be
+  DiffOutcome outcome;
 };
 
 }  // namespace tfa

@@ -7,6 +7,7 @@
 #include "analysis/grouping/names.h"
 #include "answers/memory.h"
 #include "answers/totals.h"
+#include "base/commas.h"
 #include "base/escape.h"
 #include "ops/infer/dynamic_tensors.h"
 #include "ops/infer/resize_stop.h"
@@ -26,12 +27,6 @@ constexpr std::pair<std::string_view, std::string_view> kNamesAndLabels[] = {
     {"litert_arena", "arena in LiteRT"},
     {"quantization", "quantization"},
     {"delegated", "delegated share"}};
-
-std::string with_commas(uint64_t value) {
-  std::string digits = concat(value);
-  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
-  return digits;
-}
 
 // Three digits and a decimal prefix, as the screens print it. For 1,000 or more.
 std::string rounded(uint64_t value) {

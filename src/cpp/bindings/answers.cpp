@@ -5,7 +5,6 @@
 
 #include "analysis/diff/match.h"
 #include "answers/cost.h"
-#include "answers/diff.h"
 #include "answers/memory.h"
 #include "answers/metadata.h"
 #include "answers/op_facts.h"
@@ -48,11 +47,6 @@ Answer summary_with_embedder(const OpenModel& self, const OpenModel& embedder) {
 }
 
 py::object data_of(const Answer& answer) { return to_data(answer.input_size, answer.write); }
-
-void check_interrupt() {
-  const py::gil_scoped_acquire gil;
-  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-}
 
 Progress reporting_to(const py::object& progress) {
   return [&](uint64_t done, uint64_t total) {
@@ -111,15 +105,6 @@ Answer memory(const OpenModel& self, std::string_view name, std::optional<size_t
           std::make_shared<MemoryAnswer>(self.shaped(), *target, only)};
 }
 
-Answer diff(const OpenModel& self, const OpenModel& other, bool with_weights) {
-  const py::gil_scoped_release no_gil;
-  const auto found =
-      std::make_shared<DiffAnswer>(self.shaped(), other.shaped(), with_weights, check_interrupt);
-  Answer answer(self.model().bytes().size() + other.model().bytes().size(), found);
-  answer.is_fine = !found->differs && found->is_complete;
-  return answer;
-}
-
 // What `diff` pairs with a subgraph of `other`: a subgraph here, then its inputs and its ops.
 using Counterparts = std::tuple<int32_t, std::vector<int32_t>, std::vector<int32_t>>;
 std::optional<Counterparts> counterparts(const OpenModel& self, const OpenModel& other,
@@ -169,6 +154,11 @@ py::list kernel_names() {
 
 }  // namespace
 
+void check_interrupt() {
+  const py::gil_scoped_acquire gil;
+  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+}
+
 void bind_answers(py::module_& module, ModelClass& model) {
   py::class_<Answer>(module, "Answer")
       .def("data", data_of)
@@ -190,7 +180,6 @@ void bind_answers(py::module_& module, ModelClass& model) {
       // `kernels` is a position in `weight_kernels()`, so that tests can compare them.
       .def("weights", weights, "progress"_a, "kernels"_a = 0, keeps_model)
       .def("weights_in_brief", weights_in_brief, "progress"_a, "lists_all"_a)
-      .def("diff", diff, "other"_a, "weights"_a, keeps_model, py::keep_alive<0, 2>())
       .def("match", counterparts, "other"_a, "subgraph"_a)
       .def("metadata", metadata, "files"_a, "damage"_a, keeps_model)
       .def("op_table", ask_shaped<OpTableAnswer>, keeps_model)

@@ -80,9 +80,13 @@ py::object to_data(uint64_t input_size, const WriteJson& write);  // as Python's
 void stream_json(uint64_t input_size, const py::function& write_bytes,
                  const WriteJson& write);  // indented
 
+// Throws if Ctrl-C was pressed. Call it without the GIL.
+void check_interrupt();
+
 ModelClass bind_model(py::module_& module);
 void bind_answers(py::module_& module, ModelClass& model);
 void bind_containers(py::module_& module);
+void bind_diff(py::module_& module);
 void bind_extraction(py::module_& module, ModelClass& model);
 void bind_interrupt(py::module_& module);
 void bind_names(py::module_& module);

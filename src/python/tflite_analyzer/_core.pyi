@@ -2,17 +2,17 @@ from collections.abc import Callable, Sequence
 from typing import Any, Generic, NoReturn, TypedDict, TypeVar, type_check_only
 
 from ._answers.brief import BriefCheck, BriefCost, BriefWeights, ScopeRow
-from ._answers.bundle import Kind
+from ._answers.bundle import BundleDiff, Kind
 from ._answers.check import Check as CheckData
 from ._answers.common import Finding
 from ._answers.cost import Cost
-from ._answers.diff import Diff
 from ._answers.memory import Memory
 from ._answers.metadata import Metadata
 from ._answers.op_table import OpRow
 from ._answers.size import Size
 from ._answers.summary import Summary
 from ._answers.weights import Weights
+from ._model.compared_members import ComparedMembers
 from ._model.opened import OpenedBundle
 from ._model.targets import Target
 from ._sources.external import ExternalFile
@@ -80,6 +80,15 @@ class Bundle:
     def part(self, kind: Kind) -> int | None: ...
     def findings(self) -> list[Finding]: ...
 
+def diff(
+    old: Bundle,
+    new: Bundle,
+    old_members: ComparedMembers | None,
+    new_members: ComparedMembers | None,
+    weights: bool,
+    max_growth: float | None,
+) -> Answer[BundleDiff]: ...
+
 class SourceMap:
     def __init__(self, model: Model) -> None: ...
     def locate(self, subgraph: int, index: int) -> dict[str, Any] | None: ...
@@ -140,7 +149,6 @@ class Model:
     def metadata(
         self, files: list[tuple[str, int, list[str] | None]], damage: list[str]
     ) -> Answer[Metadata]: ...
-    def diff(self, other: Model, weights: bool) -> Answer[Diff]: ...
     def match(self, other: Model, subgraph: int) -> tuple[int, list[int], list[int]] | None: ...
     def task_metadata(self) -> Any: ...
     def task_metadata_bytes(self) -> bytes | None: ...

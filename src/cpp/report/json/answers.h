@@ -9,9 +9,9 @@
 
 namespace tfa {
 
+struct BundleDiff;
 struct CheckAnswer;
 struct CostAnswer;
-struct DiffAnswer;
 struct Llm;
 struct MemoryAnswer;
 struct MetadataAnswer;
@@ -23,9 +23,9 @@ struct SummaryAnswer;
 struct WeightFormat;
 struct WeightsAnswer;
 
+void write_answer(JsonWriter& json, const BundleDiff& answer);
 void write_answer(JsonWriter& json, const CheckAnswer& answer);
 void write_answer(JsonWriter& json, const CostAnswer& answer);
-void write_answer(JsonWriter& json, const DiffAnswer& answer);
 void write_answer(JsonWriter& json, const Llm& llm);
 void write_answer(JsonWriter& json, const MemoryAnswer& answer);
 void write_answer(JsonWriter& json, const MetadataAnswer& answer);

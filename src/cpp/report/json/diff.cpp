@@ -1,18 +1,29 @@
-#include "answers/diff.h"
+#include <algorithm>
 
+#include "answers/bundle_diff.h"
+#include "describe/json_values.h"
 #include "report/json/answers.h"
+#include "report/json/budget.h"
 
 namespace tfa {
 namespace {
 
-void write_side(JsonWriter& json, const DiffAnswer::Side& side) {
+void write_side(JsonWriter& json, const ModelDiff::Side& side) {
   json.object([&] {
     json.field("total_bytes", side.total_bytes);
     json.field("ops", side.ops);
-    json.field("parameters", side.totals.parameters);
-    json.field("macs", side.totals.macs);
-    json.field("has_uncounted_ops", !side.totals.uncounted_ops.empty());
-    json.field("arena_bytes", side.arena_bytes);
+    json.field("parameters", side.counts.parameters);
+    json.field("macs", side.counts.macs);
+    json.field("has_uncounted_ops", side.counts.has_uncounted_ops);
+    json.field("arena_bytes", side.arena.value);
+    json.field("litert_arena_bytes", side.litert_arena ? side.litert_arena->value : std::nullopt);
+    json.key("lower_bounds").array([&] {
+      if (side.counts.has_more_parameters) json.value("parameters");
+      if (side.counts.has_more_macs) json.value("macs");
+      if (side.arena.is_lower_bound()) json.value("arena_bytes");
+      if (side.litert_arena && side.litert_arena->is_lower_bound())
+        json.value("litert_arena_bytes");
+    });
     json.field("quantization", scheme_name(side.quantization));
   });
 }
@@ -44,8 +55,8 @@ void write_change(JsonWriter& json, const Change& change) {
   });
 }
 
-void write_errors(JsonWriter& json, const std::vector<DiffAnswer::ComparedConstant>& constants) {
-  json.objects(constants, [&](const DiffAnswer::ComparedConstant& constant) {
+void write_errors(JsonWriter& json, const std::vector<ModelDiff::ComparedConstant>& constants) {
+  json.objects(constants, [&](const ModelDiff::ComparedConstant& constant) {
     write_site(json.key("old"), constant.before);
     write_site(json.key("new"), constant.after);
     json.field("max_error", constant.error.max);
@@ -55,24 +66,62 @@ void write_errors(JsonWriter& json, const std::vector<DiffAnswer::ComparedConsta
   });
 }
 
+// For the main models of bundles, `sides` has the bundles' totals.
+void write_models(JsonWriter& json, const ModelDiff& models,
+                  std::span<const ModelDiff::Side> sides) {
+  write_side(json.key("old"), sides.front());
+  write_side(json.key("new"), sides.back());
+  json.field("arena_runtime", sides.front().litert_arena ? "litert" : "micro");
+  json.field("matched_ops", models.diff.matched_ops);
+  json.field("renamed_ops", models.diff.renamed_ops);
+  if (!models.weights) return json.key("weights").null();
+  const ModelDiff::ComparedWeights& weights = *models.weights;
+  json.key("weights").object([&] {
+    json.field("same", weights.same);
+    write_errors(json.key("different"), weights.different);
+    write_errors(json.key("not_compared"), weights.not_compared);
+  });
+}
+
+void write_growth(JsonWriter& json, const Growth& growth) {
+  json.field("growth_verdict", growth.verdict());
+  json.key("budgets").objects(growth.budgets, [&](const Growth::Held& held) {
+    write_budget_fields(json, held.budget);
+    json.field("old", held.before);
+    if (held.member) json.field("member", *held.member);
+  });
+  write_findings(json.key("findings"), growth.findings);
+}
+
+// `models` is null for bundles without two main models.
+void write_diff(JsonWriter& json, const DiffOutcome& outcome, const ModelDiff* models,
+                std::span<const ModelDiff::Side> sides, std::span<const Change> own_changes = {}) {
+  json.field("differs", outcome.differs);
+  json.field("is_complete", outcome.is_complete);
+  json.field("verdict", outcome.verdict);
+  if (models != nullptr) write_models(json, *models, sides);
+  json.key("changes").array([&] {
+    const auto write = [&](const Change& each) { json.object([&] { write_change(json, each); }); };
+    std::ranges::for_each(own_changes, write);
+    if (models != nullptr) std::ranges::for_each(models->diff.changes, write);
+  });
+  if (outcome.growth) write_growth(json, *outcome.growth);
+}
+
 }  // namespace
 
-void write_answer(JsonWriter& json, const DiffAnswer& answer) {
-  const Diff& diff = answer.diff;
+void write_answer(JsonWriter& json, const BundleDiff& answer) {
+  const BundleDiff::Pair* main = answer.main ? &answer.pairs[*answer.main] : nullptr;
   json.object([&] {
-    json.field("differs", answer.differs);
-    json.field("is_complete", answer.is_complete);
-    write_side(json.key("old"), answer.before);
-    write_side(json.key("new"), answer.after);
-    json.field("matched_ops", diff.matched_ops);
-    json.field("renamed_ops", diff.renamed_ops);
-    json.key("changes").objects(diff.changes, [&](const Change& c) { write_change(json, c); });
-    if (!answer.weights) return json.key("weights").null();
-    const DiffAnswer::ComparedWeights& weights = *answer.weights;
-    json.key("weights").object([&] {
-      json.field("same", weights.same);
-      write_errors(json.key("different"), weights.different);
-      write_errors(json.key("not_compared"), weights.not_compared);
+    write_diff(json, answer.outcome, main == nullptr ? nullptr : &main->diff, answer.sides,
+               answer.changes);
+    if (!answer.lists_members) return;
+    json.field("main", main == nullptr ? std::nullopt : std::optional(main->after->name));
+    json.key("members").objects(answer.pairs, [&](const BundleDiff::Pair& pair) {
+      json.field("old", pair.before->name);
+      json.field("new", pair.after->name);
+      json.key("diff").object(
+          [&] { write_diff(json, pair.diff.outcome, &pair.diff, pair.diff.sides); });
     });
   });
 }

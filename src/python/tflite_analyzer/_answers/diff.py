@@ -11,7 +11,9 @@ class Side(TypedDict):
     parameters: int | None
     macs: int | None
     has_uncounted_ops: bool
-    arena_bytes: int | None
+    arena_bytes: int | None  # TFLite Micro's arena for activations
+    litert_arena_bytes: int | None  # LiteRT's. Set only when `arena_runtime` is `litert`
+    lower_bounds: list[str]  # The keys here whose real figure may be higher
     quantization: str
 
 
@@ -52,14 +54,17 @@ class ComparedWeights(TypedDict):
 
 
 class _GrowthKeys(WithBudgets, total=False):
+    growth_verdict: str  # A sentence to read. Only with a budget
     findings: list[Finding]  # Only with a budget
 
 
 class Diff(_GrowthKeys):
     differs: bool  # Whether any difference was found
     is_complete: bool  # False if a constant could not be compared, as when its file is missing
+    verdict: str  # A sentence to read
     old: Side
     new: Side
+    arena_runtime: Literal["micro", "litert"]  # `micro` if TFLite Micro runs both models
     matched_ops: int  # How many
     renamed_ops: int  # How many of those have another output name
     changes: list[Change]

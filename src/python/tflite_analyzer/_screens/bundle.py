@@ -19,19 +19,16 @@ from .._base.layout import (
     table,
 )
 from .._bundle.roles import EMBEDDERS
-from .diff import format_changes, format_diff, growth_block
 from .metadata import format_metadata
 from .size import format_size
 from .summary import format_findings, format_summary
 
 if TYPE_CHECKING:
     from .._answers.bundle import (
-        BundleDiff,
         BundleMetadata,
         BundleSize,
         BundleSummary,
         LlmMetadata,
-        MemberDiff,
         MemberEntry,
         Token,
     )
@@ -161,28 +158,3 @@ def _llm_metadata(data: LlmMetadata) -> Iterator[str]:
                 max_lines=_MOST_TEMPLATE_LINES,
                 placeholder=" ... (--json has it all)",
             )
-
-
-def _is_alike(pair: MemberDiff) -> bool:
-    return pair["diff"]["is_complete"] and not pair["diff"]["differs"]
-
-
-def format_bundle_diff(data: BundleDiff, with_budgets: bool = True) -> str:
-    own = [each for each in data["changes"] if each["what"] in ("container", "member")]
-    verdict = (
-        "No differences found." if data["is_complete"] else "Not everything could be compared."
-    )
-    blocks = [
-        ["The bundles differ." if data["differs"] else verdict],
-        format_changes("Members", own),
-    ]
-    same = [each for each in data["members"] if _is_alike(each)]
-    if same:
-        blocks.append(["Models that are alike", *table(([short(e["new"])] for e in same), "<", 8)])
-        if same[0]["diff"]["weights"] is None:
-            blocks.append(["The values of the weights were not compared; --weights does that."])
-    for each in data["members"]:
-        if not _is_alike(each):
-            screen = format_diff(each["diff"], with_budgets=False)
-            blocks += [[f"== {short(each['new'])}"], screen.splitlines()]
-    return sections(*blocks, growth_block(data) if with_budgets else [])

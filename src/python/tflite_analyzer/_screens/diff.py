@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from itertools import takewhile
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from .._base.errors import printable
 from .._base.layout import (
@@ -20,10 +20,10 @@ from .._base.layout import (
 )
 
 if TYPE_CHECKING:
-    from .._answers.diff import Change, ComparedConstant, ComparedWeights, Detail, Diff, Side, Site
+    from .._answers.bundle import BundleDiff
+    from .._answers.diff import Change, ComparedConstant, ComparedWeights, Detail, Diff, Site
 
-T = TypeVar("T")
-
+_UNCOMPARED = "The values of the weights were not compared; --weights does that."
 _MOST_ROWS = 12
 _MOST_UNFOLDED = 8
 _MARKS = {"added": "+", "removed": "-", "changed": "~"}
@@ -35,36 +35,30 @@ def _growth(old: object, new: object) -> str:
     return f"{new / old - 1:+.1%}" if old and abs(new / old - 1) >= 0.001 else f"{new - old:+,}"
 
 
-def totals_rows(old: Side, new: Side) -> list[tuple[str, ...]]:
-    def row(title: str, show: Callable[[T], str], before: T, after: T) -> tuple[str, ...]:
-        return title, show(before), show(after), _growth(before, after)
+def totals_rows(data: Diff) -> list[tuple[str, ...]]:
+    def row(title: str, key: str, show: Callable[[Any], str]) -> tuple[str, ...]:
+        sides: list[Any] = [data["old"], data["new"]]
+        cells = ["at least " * (key in each["lower_bounds"]) + show(each[key]) for each in sides]
+        return title, *cells, _growth(*(each[key] for each in sides))
 
+    is_for_micro = data["arena_runtime"] == "micro"
+    arena = ("Arena", "arena_bytes") if is_for_micro else ("Arena in LiteRT", "litert_arena_bytes")
     return [
-        row("File size", size, old["total_bytes"], new["total_bytes"]),
-        row("Ops", "{:,}".format, old["ops"], new["ops"]),
-        row("Parameters", amount, old["parameters"], new["parameters"]),
-        row("MACs", amount, old["macs"], new["macs"]),
-        row("Arena", size, old["arena_bytes"], new["arena_bytes"]),
-        row("Quantization", str, old["quantization"], new["quantization"]),
+        row("File size", "total_bytes", size),
+        row("Ops", "ops", "{:,}".format),
+        row("Parameters", "parameters", amount),
+        row("MACs", "macs", amount),
+        row(*arena, size),
+        row("Quantization", "quantization", str),
     ]
 
 
 def totals_notes(data: Diff) -> list[str]:
     has_uncounted = data["old"]["has_uncounted_ops"] or data["new"]["has_uncounted_ops"]
     notes = ["Some ops cannot be counted; `cost` names them."] if has_uncounted else []
-    if any(each["name"] == "litert_arena" for each in data.get("budgets", ())):
-        notes.append("The arena above is for TFLite Micro, which cannot run both models.")
+    if data["arena_runtime"] == "litert":
+        notes.append("TFLite Micro cannot run both models, so the arena is as LiteRT plans it.")
     return notes
-
-
-def is_past_budget(data: Diff) -> bool:
-    return any(each["severity"] == "error" for each in data["findings"])
-
-
-def growth_verdict(data: Diff) -> str:
-    if is_past_budget(data):
-        return "Over the budget for growth."
-    return f"{'What can be counted' if data['findings'] else 'Growth'} is within the budget."
 
 
 def growth_block(data: Diff) -> list[str]:
@@ -75,7 +69,7 @@ def growth_block(data: Diff) -> list[str]:
 
     own = [each for each in data["budgets"] if "member" not in each]
     findings = finding_entries(as_entries(data["findings"]), "  ")
-    return [growth_verdict(data), *findings, *kept_budgets(own, "  ")]
+    return [data["growth_verdict"], *findings, *kept_budgets(own, "  ")]
 
 
 def _clip(text: str, width: int = 44) -> str:
@@ -151,7 +145,7 @@ def format_changes(title: str, changes: list[Change]) -> list[str]:
 
 def _weights(weights: ComparedWeights | None) -> list[str]:
     if weights is None:
-        return ["The values of the weights were not compared; --weights does that."]
+        return [_UNCOMPARED]
     different, skipped = weights["different"], weights["not_compared"]
 
     def row(entry: ComparedConstant) -> tuple[Cell, ...]:
@@ -172,14 +166,6 @@ def _weights(weights: ComparedWeights | None) -> list[str]:
     ]
 
 
-def verdict_of(data: Diff) -> str:
-    if data["differs"]:
-        return "The models differ."
-    if data["is_complete"]:
-        return "No differences found."
-    return "The models may differ: some constants could not be compared."
-
-
 def detail_blocks(data: Diff) -> list[list[str]]:
     def changes(title: str, *whats: str) -> list[str]:
         return format_changes(
@@ -195,12 +181,33 @@ def detail_blocks(data: Diff) -> list[list[str]]:
     ]
 
 
-def format_diff(data: Diff, with_budgets: bool = True) -> str:
+def _model_blocks(data: Diff) -> list[list[str]]:
     renamed = f", {data['renamed_ops']:,} of them under another name" if data["renamed_ops"] else ""
-    totals = table([("", "old", "new", ""), *totals_rows(data["old"], data["new"])], "<>>>")
-    return sections(
-        [f"{verdict_of(data)} {counted(data['matched_ops'], 'op')} matched{renamed}."],
+    totals = table([("", "old", "new", ""), *totals_rows(data)], "<>>>")
+    return [
+        [f"{data['verdict']} {counted(data['matched_ops'], 'op')} matched{renamed}."],
         [*totals, *(f"  {note}" for note in totals_notes(data))],
         *detail_blocks(data),
-        growth_block(data) if with_budgets else [],
-    )
+    ]
+
+
+def member_blocks(data: BundleDiff) -> list[list[str]]:
+    own = [each for each in data["changes"] if each["what"] in ("container", "member")]
+    alike, others = [], []
+    for pair in data["members"]:
+        if pair["diff"]["is_complete"] and not pair["diff"]["differs"]:
+            alike.append(pair)
+        else:
+            others += [[f"== {short(pair['new'])}"], *_model_blocks(pair["diff"])]
+    blocks = [format_changes("Members", own)]
+    if alike:
+        names = table(([short(each["new"])] for each in alike), "<", 8)
+        blocks.append(["Models that are alike", *names])
+        if alike[0]["diff"]["weights"] is None:
+            blocks.append([_UNCOMPARED])
+    return blocks + others
+
+
+def format_diff(data: BundleDiff) -> str:
+    blocks = [[data["verdict"]], *member_blocks(data)] if "members" in data else _model_blocks(data)
+    return sections(*blocks, growth_block(data))

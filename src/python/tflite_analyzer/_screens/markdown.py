@@ -9,9 +9,8 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from .._base.layout import finding_line, short, wrapped
-from .bundle import format_bundle_diff
-from .diff import detail_blocks, growth_verdict, totals_notes, totals_rows, verdict_of
+from .._base.layout import finding_line, sections, short, wrapped
+from .diff import detail_blocks, member_blocks, totals_notes, totals_rows
 
 if TYPE_CHECKING:
     from .._answers.bundle import BundleDiff
@@ -20,17 +19,16 @@ _MOST_LINES = 60
 
 
 def format_markdown_diff(data: BundleDiff, old: str, new: str) -> str:
-    is_bundle = "members" in data
-    blocks = [[f"**{verdict_of(data)}** {_code(old)} \N{RIGHTWARDS ARROW} {_code(new)}"]]
+    blocks = [[f"**{data['verdict']}** {_code(old)} \N{RIGHTWARDS ARROW} {_code(new)}"]]
     if "old" in data:
-        rows = [f"| {' | '.join(row)} |" for row in totals_rows(data["old"], data["new"])]
+        rows = [f"| {' | '.join(row)} |" for row in totals_rows(data)]
         blocks += [["| | Old | New | Change |", "|---|--:|--:|--:|", *rows], totals_notes(data)]
     if "budgets" in data:
         gravest_first = sorted(data["findings"], key=lambda each: each["severity"] != "error")
         findings = [line for each in gravest_first for line in wrapped(finding_line(each))]
-        blocks += [[f"**{growth_verdict(data)}**"], _fenced(findings)]
-    if is_bundle:
-        details = format_bundle_diff(data, with_budgets=False).splitlines()[2:]
+        blocks += [[f"**{data['growth_verdict']}**"], _fenced(findings)]
+    if "members" in data:
+        details = sections(*member_blocks(data)).splitlines()
     else:
         details = [line for block in detail_blocks(data) for line in block]
     if details:
