@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "targets/ethos/placement.h"
+#include "targets/kit/op_checks.h"
+#include "targets/kit/operands.h"
 #include "targets/micro/run_time_sizes.h"
 
 namespace tfa::ethos {
@@ -28,10 +30,6 @@ Obstacle about_shapes(const Node& n, bool holds, const Parts&... reason) {
 Obstacle input_in(const Node& n, TypeSet types) {
   if (is(n.in(0), types)) return {};
   return {concat("its input is ", n.in(0).type(), ", and must be ", types), kToInt8};
-}
-
-Obstacle keeps_type(const Node& n) {
-  return unless(n.in(0).type() == n.out().type(), "its input and output differ in type");
 }
 
 Obstacle arithmetic_form(const Node& n) {
@@ -64,16 +62,14 @@ Obstacle lstm_form(const Node& n) {
 }
 
 Obstacle permutation_type(const Node& n) {
-  constexpr size_t kPermutation = 1;
-  return unless(is(n.in(kPermutation), kI32 | kU32), "its permutation is not INT32");
+  return unless(is(n.in(at::kPermutation), kI32 | kU32), "its permutation is not INT32");
 }
 
 Obstacle keeps_scale(const Node& n) {
-  return unless(n.in(0).quantization().scales().empty() ||
-                    n.out().quantization().scales().empty() ||
-                    scale_of(n.in(0)) == scale_of(n.out()),
-                "its input and output differ in scale",
-                "Give both one scale, with a QUANTIZE op where it must change.");
+  return unless(
+      !has_scales(n.in(0)) || !has_scales(n.out()) || scale_of(n.in(0)) == scale_of(n.out()),
+      "its input and output differ in scale",
+      "Give both one scale, with a QUANTIZE op where it must change.");
 }
 
 int64_t stored_depth(const Tensor& tensor) { return tensor.shape().at_or(tensor.rank() - 1, 1); }
@@ -122,9 +118,7 @@ Obstacle parts_fill_output(const Node& n) {
 }
 
 // Where ops list the parameters that Vela reads as it compiles.
-constexpr size_t kAxes = 1;
 constexpr size_t kMultiples = 1;
-constexpr size_t kPaddings = 1;
 constexpr size_t kSplitAxis = 0;
 constexpr size_t kSplitSizes = 1;
 
@@ -135,23 +129,18 @@ Obstacle stored_operand(const Node& n) {
 }
 
 Obstacle arg_max_form(const Node& n) {
-  return first_of({input_in(n, kQ8), stored_operand<kAxes>(n)});
+  return first_of({input_in(n, kQ8), stored_operand<at::kAxes>(n)});
 }
 
 Obstacle stored_paddings(const Node& n) {
-  return n.out().is_dynamic() || !has_shape(n.in(0)) ? Obstacle{} : stored_operand<kPaddings>(n);
+  return n.out().is_dynamic() || !has_shape(n.in(0)) ? Obstacle{}
+                                                     : stored_operand<at::kPaddings>(n);
 }
 
 // Vela asks this of every op, even one that it would leave on the CPU.
-struct Precondition {
-  std::vector<Op> ops;
-  NodeCheck check;
-  std::string_view name = {};
-};
-
-const RuleTable<Precondition>& preconditions() {
+const RuleTable<OpCheck>& preconditions() {
   using enum fb::BuiltinOperator;
-  static const RuleTable<Precondition> table({
+  static const RuleTable<OpCheck> table({
       {.ops = {ABS, AVERAGE_POOL_2D, ELU, EXP, GATHER, GELU, LEAKY_RELU, MAXIMUM, MAX_POOL_2D,
                MINIMUM, RSQRT},
        .check = keeps_type},
@@ -163,7 +152,7 @@ const RuleTable<Precondition>& preconditions() {
       {.ops = {EXPAND_DIMS, RESHAPE, SQUEEZE}, .check = keeps_scale},
       {.ops = {HARD_SWISH}, .check = hard_swish_types},
       {.ops = {MEAN, REDUCE_ALL, REDUCE_ANY, REDUCE_MAX, REDUCE_MIN, REDUCE_PROD, SUM},
-       .check = stored_operand<kAxes>},
+       .check = stored_operand<at::kAxes>},
       {.ops = {PAD}, .check = stored_paddings},
       {.ops = {SOFTMAX}, .check = softmax_types},
       {.ops = {SPLIT}, .check = stored_operand<kSplitAxis>},
@@ -177,12 +166,11 @@ const RuleTable<Precondition>& preconditions() {
 Obstacle unmet_precondition(const Node& n) {
   const Tensor input = n.in(0);
   const Tensor output = n.out();
-  if (!input.quantization().scales().empty() && !output.quantization().scales().empty() &&
+  if (has_scales(input) && has_scales(output) &&
       (scale_of(output) == 0 || !std::isfinite(scale_of(input) / scale_of(output)))) {
     return {"its input's scale over its output's is not a finite number", kToInt8};
   }
-  const Precondition* precondition = preconditions().find(n.op);
-  return precondition == nullptr ? Obstacle{} : precondition->check(n);
+  return ask(preconditions(), n);
 }
 
 Obstacle narrow_input(const Node& n) {
@@ -253,7 +241,7 @@ Obstacle late_failure(const Node& n, Npu npu) {
     case RELU_N1_TO_1:
       return unless(!is(n.in(0), kI32) || scale_of(n.in(0)) != 0, "its INT32 input has no scale",
                     kToInt8);
-    case REVERSE_V2: return stored_operand<kAxes>(n);
+    case REVERSE_V2: return stored_operand<at::kAxes>(n);
     case TILE: return stored_operand<kMultiples>(n);
     case SELECT:
     case SELECT_V2: return unless(!is(n.out(), kU8), "it cannot select UINT8 values", kToInt8);

@@ -13,8 +13,8 @@ constexpr std::string_view kQuantizeFully =
     "Quantize the whole model to int8 with a representative dataset.";
 
 Obstacle feature_map_type(const Candidate& n, unsigned traits, const Tensor& tensor) {
-  constexpr TypeSet kOnU85 = kQ8 | kI16 | kI32Or64 | kBool;
-  TypeSet types = n.is_for_u55() ? kQ8 | kI16 : kOnU85;
+  constexpr TypeSet kOnU85 = kQuantized | kI32Or64 | kBool;
+  TypeSet types = n.is_for_u55() ? kQuantized : kOnU85;
   if ((traits & kInt32OnU55) != 0) types = types | kI32;
   if (n.op.builtin() == Op::ARG_MAX) types = types | kI64;
   if (is(tensor, types)) return {};
@@ -32,10 +32,8 @@ bool takes_zero_point(Npu npu, const Tensor& tensor, bool is_output) {
   return is_output || is(tensor, kI8) ? zero >= -128 && zero <= 127 : zero == 0;
 }
 
-Obstacle has_scale(const Tensor& tensor) {
-  const Quantization quantization = tensor.quantization();
-  if (is(tensor, kI32Or64 | kBool) ||
-      (!quantization.scales().empty() && !quantization.zero_points().empty())) {
+Obstacle has_usable_scale(const Tensor& tensor) {
+  if (is(tensor, kI32Or64 | kBool) || has_scales_and_zero_points(tensor)) {
     return unless(scale_of(tensor) < 0x1p31F, "a scale is 2^31 or more", kQuantizeFully);
   }
   return {concat("its ", tensor.type(), " operand has no scale and zero point"), kQuantizeFully};
@@ -44,7 +42,7 @@ Obstacle has_scale(const Tensor& tensor) {
 Obstacle feature_map(const Candidate& n, unsigned traits, const Tensor& tensor, bool is_output) {
   if (Obstacle found = feature_map_type(n, traits, tensor)) return found;
   if ((traits & kNeedsNoScale) == 0) {
-    if (Obstacle found = has_scale(tensor)) return found;
+    if (Obstacle found = has_usable_scale(tensor)) return found;
   }
   if ((traits & kAnyZeroPoint) != 0 || takes_zero_point(n.npu, tensor, is_output)) return {};
   return {concat("the NPU does not take this zero point for ", tensor.type()),
@@ -64,7 +62,7 @@ Obstacle any_operand(const Candidate& n, const OpRule& rule, const Tensor& tenso
     return {"a computed operand is a scalar, or has no stored shape",
             "Keep one dimension of size 1 in the source model, for example with keepdims."};
   }
-  return unless(rule.has(kHasWeights) || tensor.quantization().scales().size() <= 1,
+  return unless(rule.has(kHasWeights) || !is_per_channel(tensor),
                 "an operand has a scale for each channel", "Quantize this op per tensor.");
 }
 
@@ -97,7 +95,7 @@ Obstacle operands(const Candidate& n, const OpRule& rule) {
       return {concat(n.in(i).name, " is computed at run time"),
               "Convert with fixed input shapes, so that shapes and axes become constants."};
     } else if (rule.has(kHasWeights) && i == n.op.facts().roles.position(Role::kWeights)) {
-      if (Obstacle found = has_scale(tensor)) return found;
+      if (Obstacle found = has_usable_scale(tensor)) return found;
     }
     if (Obstacle found = any_operand(n, rule, tensor)) return found;
   }

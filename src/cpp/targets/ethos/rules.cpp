@@ -46,13 +46,12 @@ Obstacle arg_max(const Candidate& n) {
 }
 
 Obstacle mean(const Candidate& n) {
-  constexpr size_t kAxes = 1;
   const Tensor input = n.in(0);
   if (batch_of(input) > 1) return {"its batch is above 1", "Convert with a batch size of 1."};
-  if (!is(input, kQ8 | kI16)) return {"its input is not of 8 or 16 bits"};
+  if (!is(input, kQuantized)) return {"its input is not of 8 or 16 bits"};
   const auto rank = static_cast<int64_t>(input.rank());
   std::array<bool, 4> is_reduced{};  // from the last axis
-  for (const int64_t axis : n.constant(n.in(kAxes))) {
+  for (const int64_t axis : n.constant(n.in(at::kAxes))) {
     if (axis < -rank || axis >= rank) continue;
     const auto from_end = static_cast<size_t>(axis < 0 ? -1 - axis : rank - 1 - axis);
     if (from_end < is_reduced.size()) is_reduced[from_end] = true;
@@ -75,8 +74,7 @@ Obstacle mean(const Candidate& n) {
 }
 
 Obstacle pad(const Candidate& n) {
-  constexpr size_t kPaddings = 1;
-  return unless(is(n.in(kPaddings), kI32Or64), "its paddings are neither INT32 nor INT64");
+  return unless(is(n.in(at::kPaddings), kI32Or64), "its paddings are neither INT32 nor INT64");
 }
 
 Obstacle reverse(const Candidate& n) {
@@ -91,8 +89,7 @@ Obstacle split(const Candidate& n) {
 }
 
 Obstacle strided_slice(const Candidate& n) {
-  constexpr size_t kStrides = 3;
-  const Integers strides = n.constant(n.in(kStrides));
+  const Integers strides = n.constant(n.in(at::kStrides));
   const auto ellipses = static_cast<uint32_t>(n.options<fb::StridedSliceOptions>().ellipsis_mask());
   const auto count = static_cast<int64_t>(std::min<size_t>(strides.size(), 32));
   auto from_end = static_cast<int64_t>(n.in(0).rank());
@@ -123,13 +120,12 @@ std::optional<std::array<int64_t, 3>> image_order(const Integers& order) {
 }
 
 Obstacle transpose(const Candidate& n) {
-  constexpr size_t kPermutation = 1;
   using Order = std::array<int64_t, 3>;
   constexpr std::string_view kTooLarge = "its input is too large for this permutation";
   const Tensor input = n.in(0);
   if (input.rank() > 8) return {"its input has more than 8 dimensions"};
   if (!n.is_for_u55()) return {};
-  const std::optional<Order> order = image_order(n.constant(n.in(kPermutation)));
+  const std::optional<Order> order = image_order(n.constant(n.in(at::kPermutation)));
   const auto longest =
       static_cast<uint64_t>(std::max({height_of(input), width_of(input), depth_of(input)}));
   if (is(input, kI32)) {

@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "ops/rule_table.h"
-#include "targets/kit/node.h"
+#include "targets/kit/positions.h"
+#include "targets/kit/scaling.h"
 
 namespace tfa::ethos {
 

@@ -189,7 +189,7 @@ bool is_same_layout(Ints a, Ints b) {
 bool has_parameter_list(const Node& n) {
   return std::ranges::any_of(n.op.inputs(), [&](int32_t index) {
     const Tensor input = n.graph.tensor(index);
-    return is(input, kI32Or64) && input.is_constant() && !is_affine(input);
+    return is(input, kI32Or64) && input.is_constant() && !has_scales_and_zero_points(input);
   });
 }
 

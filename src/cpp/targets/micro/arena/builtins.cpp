@@ -1,12 +1,13 @@
 // What the kernel of each builtin op takes.
 #include <algorithm>
 
+#include "targets/kit/positions.h"
 #include "targets/micro/arena/needs.h"
 
 namespace tfa::micro::arena {
 namespace {
 
-Tensor reduced_axes(const Node& node) { return node.input(1); }
+Tensor reduced_axes(const Node& node) { return node.input(at::kAxes); }
 Tensor assigned_value(const Node& node) { return node.input(1); }
 
 // Prepare and the helpers that it calls each borrow for themselves, so tensors repeat.

@@ -87,7 +87,7 @@ void prepare_decode(const Node& node) {
     }
     node.keep(kDecodeStatePrune);
     const Tensor output = node.output(i);
-    const size_t channels = output.quantization().scales().size();
+    const size_t channels = scale_count(output);
     if (channels > 1 && is_asymmetric(node.ledger, output)) node.keep(channels);
   }
 }

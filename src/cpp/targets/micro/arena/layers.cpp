@@ -168,16 +168,16 @@ void prepare_transpose_conv(const Node& node) {
 
 void prepare_fully_connected(const Node& node) {
   const Tensor filter = node.weights();
-  const size_t scales = filter.quantization().scales().size();
-  const bool is_per_channel = scales > 1 && !filter.quantization().zero_points().empty();
-  if (is_per_channel && !node.takes(Type::FLOAT32)) keep_channel_scales(node, scales);
+  const bool has_channel_scales = is_per_channel(filter) && has_scales_and_zero_points(filter);
+  if (has_channel_scales && !node.takes(Type::FLOAT32))
+    keep_channel_scales(node, scale_count(filter));
   if (!node.is_cmsis()) unpack_int4_filter(node);
   if (!node.is_cmsis() || !node.takes(Type::INT8) || filter.type() == Type::INT4) return;
 
   const Amount per_unit = last_dim(node.output()) * kInt32;
   const bool runs_as_conv = node.output().rank() > 2 && last_dim(filter).value % 4 == 0;
   if (runs_as_conv) {
-    if (!is_per_channel) node.request_scratch(per_unit * 2);
+    if (!has_channel_scales) node.request_scratch(per_unit * 2);
   } else if (node.is_mve()) {
     // The sums of the filter's rows are kept if they cannot change.
     const Tensor bias = node.bias();

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "analysis/memory/memory.h"
+#include "targets/kit/scaling.h"
 #include "targets/micro/arena/sizes.h"
 #include "targets/micro/arena/total.h"
 
@@ -74,10 +75,9 @@ struct Ledger {
 void for_tensor_parts(const Ledger& ledger, const Tensor& tensor, auto take) {
   const Amount pointer = ledger.size(kPointer);
   take(ledger.size(kTfLiteTensor), pointer);
-  const Quantization quantization = tensor.quantization();
-  if (quantization.scales().empty() || quantization.zero_points().empty()) return;
+  if (!has_scales_and_zero_points(tensor)) return;
   take(ledger.size(kAffineQuantization), pointer);
-  take(int_array(quantization.scales().size()), sizeof(int32_t));
+  take(int_array(scale_count(tensor)), sizeof(int32_t));
 }
 
 // An op, while its kernel's Init or Prepare runs.

@@ -6,14 +6,16 @@
 namespace tfa::micro {
 namespace {
 
-Obstacle symmetric_rescale(const Node& n) {
+Obstacle centred_rescale(const Node& n) {
   if (!is(n.in(0), kI16)) return rescales(n);
-  return first_of({is_symmetric(n.in(0)), is_symmetric(n.out()), rescales(n)});
+  return first_of({int16_is_centred(n.in(0), Reads::kFirst),
+                   int16_is_centred(n.out(), Reads::kFirst), rescales(n)});
 }
 
 Obstacle abs_scales(const Node& n) {
-  if (!is(n.in(0), kI8) && !(is(n.in(0), kI16) && is_affine(n.in(0)))) return {};
-  return first_of({has_scale(n.in(0)), has_scale(n.out()), symmetric_rescale(n)});
+  if (!is(n.in(0), kI8) && !(is(n.in(0), kI16) && has_scales_and_zero_points(n.in(0)))) return {};
+  return first_of({needs_scale_and_zero_point(n.in(0)), needs_scale_and_zero_point(n.out()),
+                   centred_rescale(n)});
 }
 
 Obstacle relu6_scales(const Node& n) { return first_of({copies_values(n), rescales(n)}); }
@@ -30,20 +32,20 @@ Obstacle hard_swish_scales(const Node& n) {
 }
 
 Obstacle output_is_scaled(const Node& n, float scale, int64_t zero_point, float tolerance = 0) {
-  return first_of({has_scale(n.out()), scale_is(n.out(), scale, tolerance * scale),
+  return first_of({needs_scale_and_zero_point(n.out()), scale_is(n.out(), scale, tolerance * scale),
                    zero_point_is(n.out(), zero_point)});
 }
 
 // The kernels allow 0.001 in the scale's base-2 logarithm.
 Obstacle int16_sigmoid_scales(const Node& n) {
-  return first_of(
-      {is_symmetric(n.in(0)), output_is_scaled(n, 0x1p-15F, 0, 0.000693F), rescales(n)});
+  return first_of({int16_is_centred(n.in(0), Reads::kFirst),
+                   output_is_scaled(n, 0x1p-15F, 0, 0.000693F), rescales(n)});
 }
 
 // The INT8 kernels write a fixed scale, whatever the output says.
 Obstacle logistic_scales(const Node& n) {
   if (!is(n.in(0), kI8)) return is(n.in(0), kI16) ? int16_sigmoid_scales(n) : Obstacle{};
-  return first_of({has_scale(n.out()), zero_point_is(n.out(), -128),
+  return first_of({needs_scale_and_zero_point(n.out()), zero_point_is(n.out(), -128),
                    scale_is(n.out(), 0x1p-8F, 0x1p-15F).wrong_values(), rescales(n)});
 }
 
@@ -67,13 +69,14 @@ Obstacle softmax_multiplier(const Node& n, double beta) {
 }
 
 Obstacle softmax_types(const Node& n) {
-  return is(n.in(0), kI8) ? type_in(n.out(), kScaled) : same_type<0>(n);
+  return is(n.in(0), kI8) ? type_in(n.out(), kScaled) : keeps_type(n);
 }
 
 Obstacle softmax_scales(const Node& n) {
   if (is(n.in(0), kF32)) return {};
   if (is(n.in(0), kI16)) {
-    return first_of({is_symmetric(n.in(0)), output_is_scaled(n, 0x1p-15F, 0, 0.001F), rescales(n)});
+    return first_of({int16_is_centred(n.in(0), Reads::kFirst),
+                     output_is_scaled(n, 0x1p-15F, 0, 0.001F), rescales(n)});
   }
   return first_of({is(n.out(), kI8) ? output_is_scaled(n, 0x1p-8F, -128)
                                     : output_is_scaled(n, 0x1p-16F, -32768, 0.001F),
@@ -88,11 +91,8 @@ Obstacle log_softmax_scales(const Node& n) {
 Obstacle has_an_axis(const Node& n) { return rank_within(n.in(0), 1, kMaxRank); }
 
 Obstacle l2_norm_operands(const Node& n) {
-  return first_of(
-      {rank_within(n.in(0), 0, 4),
-       unless(n.options<fb::L2NormOptions>().fused_activation_function() ==
-                  fb::ActivationFunctionType::NONE,
-              "the kernel takes no fused activation", "Make the activation an op of its own.")});
+  return first_of({rank_within(n.in(0), 0, 4),
+                   fuses_nothing(n.options<fb::L2NormOptions>().fused_activation_function())});
 }
 
 TypeSet quantized_from(Type input) {
@@ -107,17 +107,17 @@ TypeSet quantized_from(Type input) {
 // Prepare checks each type alone, and Eval the pair.
 Obstacle quantize_types(const Node& n) {
   Obstacle found = type_in(n.out(), quantized_from(n.in(0).type()));
-  const bool is_prepared = is(n.out(), kScaled | kU8 | kI32) && is_affine(n.out());
+  const bool is_prepared = is(n.out(), kScaled | kU8 | kI32) && has_scales_and_zero_points(n.out());
   return is_prepared ? std::move(found).on_invoke() : found;
 }
 
 Obstacle quantize_scales(const Node& n) {
-  return first_of({has_scale(n.out()), has_one_scale(n.out()), rescales(n)});
+  return first_of({needs_scale_and_zero_point(n.out()), has_one_scale(n.out()), rescales(n)});
 }
 
 // Zero bytes are zeros in every type.
 Obstacle zeros_like_types(const Node& n) {
-  return when(n.in(0).dense_bytes() != n.out().dense_bytes(), assumed_type<0>(n));
+  return when(n.in(0).dense_bytes() != n.out().dense_bytes(), assumes_type(n));
 }
 
 Obstacle dequantize_scales(const Node& n) { return uses_first_scale(n.in(0)); }
@@ -129,13 +129,13 @@ KernelRows activation_kernels() {
   return {
       {.ops = {Op::ABS, Op::RSQRT},
        .input_types = {kUsual},
-       .types = same_type<0>,
+       .types = keeps_type,
        .quantization = abs_scales,
        .shapes = Shapes::kTrustedAtAnyRank},
       {.ops = {Op::COS, Op::LOG, Op::SIN, Op::SQRT, Op::SQUARE},
        .input_types = {kF32},
        .output_type = kF32,
-       .types = same_type<0>,
+       .types = keeps_type,
        .shapes = Shapes::kTrustedAtAnyRank},
       {.ops = {Op::LOGICAL_NOT},
        .input_types = {kBool},
@@ -149,40 +149,40 @@ KernelRows activation_kernels() {
        .inputs = at_least(1),
        .outputs = at_least(1),
        .input_types = {kF32},
-       .types = assumed_type<0>},
+       .types = assumes_type},
       {.ops = {Op::RELU},
        .inputs = at_least(1),
        .outputs = at_least(1),
        .input_types = {kUsual},
-       .types = assumed_type<0>,
-       .quantization = symmetric_rescale},
+       .types = assumes_type,
+       .quantization = centred_rescale},
       {.ops = {Op::RELU6},
        .inputs = at_least(1),
        .outputs = at_least(1),
        .input_types = {kUsual},
-       .types = assumed_type<0>,
+       .types = assumes_type,
        .quantization = relu6_scales},
       {.ops = {Op::ELU},
        .input_types = {kF32 | kI8},
-       .types = same_type<0>,
+       .types = keeps_type,
        .quantization = rescales},
       {.ops = {Op::LEAKY_RELU},
        .input_types = {kUsual},
-       .types = same_type<0>,
+       .types = keeps_type,
        .quantization = rescales},
       {.ops = {Op::HARD_SWISH},
        .input_types = {kF32 | kI8},
-       .types = assumed_type<0>,
+       .types = assumes_type,
        .quantization = hard_swish_scales},
       {.ops = {Op::LOGISTIC},
        .inputs = at_least(1),
        .outputs = at_least(1),
        .input_types = {kUsual},
-       .types = same_type<0>,
+       .types = keeps_type,
        .quantization = logistic_scales},
       {.ops = {Op::TANH},
        .input_types = {kUsual},
-       .types = same_type<0>,
+       .types = keeps_type,
        .quantization = tanh_scales},
       {.ops = {Op::SOFTMAX},
        .input_types = {kUsual},
@@ -191,12 +191,12 @@ KernelRows activation_kernels() {
        .quantization = softmax_scales},
       {.ops = {Op::LOG_SOFTMAX},
        .input_types = {kF32 | kI8},
-       .types = same_type<0>,
+       .types = keeps_type,
        .operands = same_shape,
        .quantization = log_softmax_scales},
       {.ops = {Op::L2_NORMALIZATION},
        .input_types = {kF32 | kI8},
-       .types = same_type<0>,
+       .types = keeps_type,
        .operands = l2_norm_operands,
        .quantization = writes_unit_range},
       {.ops = {Op::CAST}, .input_types = {kCastable}, .output_type = kCastable},

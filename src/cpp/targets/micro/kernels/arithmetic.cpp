@@ -52,17 +52,17 @@ Obstacle sub_scales(const Node& n) {
                    when(is(n.out(), kI32), has_no_scale(n.out()))});
 }
 
-Obstacle all_symmetric(const Node& n) {
+Obstacle all_centred(const Node& n) {
   if (!is(n.in(0), kI16)) return {};
-  return first_of({is_symmetric(n.in(0)), is_symmetric(n.in(1)), is_symmetric(n.out())});
+  return first_of({int16_is_centred(n.in(0), Reads::kFirst),
+                   int16_is_centred(n.in(1), Reads::kFirst),
+                   int16_is_centred(n.out(), Reads::kFirst)});
 }
 
-Obstacle inputs_match(const Node& n) {
-  return first_of({types_match(n.in(0), n.in(1)), assumed_type<0>(n)});
-}
+Obstacle inputs_match(const Node& n) { return first_of({pair_matches(n), assumes_type(n)}); }
 
 Obstacle mul_scales(const Node& n) {
-  return first_of({when(is(n.out(), kScaled), all_symmetric(n)),
+  return first_of({when(is(n.out(), kScaled), all_centred(n)),
                    can_fuse(n, n.options<fb::MulOptions>().fused_activation_function()),
                    rescales(n)});
 }
@@ -105,19 +105,19 @@ Obstacle squared_difference_scales(const Node& n) {
   if (!is(n.in(0), kScaled)) return {};
   for (const Slot& slot : {n.in(0), n.in(1), n.out()}) {
     const int64_t zero_point = zero_point_of(slot);
-    if (!is_affine(slot) || (zero_point >= INT8_MIN && zero_point <= INT8_MAX)) continue;
+    if (!has_scales_and_zero_points(slot) || is_value_of(Type::INT8, zero_point)) continue;
     return {concat(slot.name, " has zero point ", zero_point, ", which is out of range")};
   }
-  return first_of({all_symmetric(n), inputs_have_scales(n), rescales(n)});
+  return first_of({all_centred(n), inputs_have_scales(n), rescales(n)});
 }
 
 // A byte of 0 or 1 means the same in any plain type of that size.
 Obstacle holds_truths(const Slot& slot) {
-  return when(!is(slot, kI8 | kU8) || is_affine(slot), type_in(slot, kBool));
+  return when(!is(slot, kI8 | kU8) || has_scales_and_zero_points(slot), type_in(slot, kBool));
 }
 
 Obstacle comparison_types(const Node& n) {
-  return first_of({types_match(n.in(0), n.in(1)), holds_truths(n.out())}).wrong_values();
+  return first_of({pair_matches(n), holds_truths(n.out())}).wrong_values();
 }
 
 Obstacle comparison_scales(const Node& n) {
@@ -135,7 +135,7 @@ Obstacle prelu_types(const Node& n) {
   constexpr size_t kAlpha = 1;
   Obstacle slope = type_in(n.in(kAlpha), is(n.in(0), kF32) ? kF32 : kI8);
   return first_of({when(is(n.out(), kI16), type_in(n.in(kAlpha), kI8)),
-                   std::move(slope).wrong_values(), assumed_type<0>(n)});
+                   std::move(slope).wrong_values(), assumes_type(n)});
 }
 
 Obstacle prelu_operands(const Node& n) {
@@ -147,9 +147,8 @@ Obstacle prelu_operands(const Node& n) {
 }
 
 Obstacle select_types(const Node& n) {
-  constexpr size_t kIfTrue = 1;
-  constexpr size_t kIfFalse = 2;
-  return first_of({types_match(n.in(kIfTrue), n.in(kIfFalse)), assumed_type<kIfTrue>(n)});
+  return first_of(
+      {types_match(n.in(at::kIfTrue), n.in(at::kIfFalse)), assumes_type_of<at::kIfTrue>(n)});
 }
 
 Obstacle select_operands(const Node& n) {
@@ -172,19 +171,10 @@ Obstacle select_operands(const Node& n) {
   return shape_is(n.out(), result);
 }
 
-Obstacle add_n_types(const Node& n) {
-  for (size_t i = 1; i < n.op.inputs().size(); ++i) {
-    if (Obstacle found = types_match(n.in(0), n.in(i))) return found;
-  }
-  return same_type<0>(n);
-}
-
 Obstacle add_n_operands(const Node& n) {
   const Shape first(n.in(0).shape());
-  for (size_t i = 1; i < n.op.inputs().size(); ++i) {
-    if (Obstacle found = first_of({is_present(n.in(i)), shape_is(n.in(i), first)})) return found;
-  }
-  return {};
+  return each_input(
+      n, [&](const Slot& input) { return first_of({is_present(input), shape_is(input, first)}); });
 }
 
 Obstacle running_sum_scales(const Node& n) {
@@ -199,17 +189,16 @@ Obstacle add_n_scales(const Node& n) {
 }
 
 Obstacle cumsum_operands(const Node& n) {
-  constexpr size_t kAxis = 1;
-  return first_of({holds_values(n.in(kAxis), 1), rank_within(n.in(0), 1, kMaxRank), same_shape(n),
-                   is_axis(as_int32(n.in(kAxis))[0], n.in(0).rank()).on_invoke()});
+  return first_of({holds_values(n.in(at::kAxes), 1), rank_within(n.in(0), 1, kMaxRank),
+                   same_shape(n),
+                   is_axis(as_int32(n.in(at::kAxes))[0], n.in(0).rank()).on_invoke()});
 }
 
-Obstacle reduced_type(const Node& n) { return same_type<0>(n).on_invoke(); }
+Obstacle reduced_type(const Node& n) { return keeps_type(n).on_invoke(); }
 
 Obstacle reduced_axes(const Node& n) {
-  constexpr size_t kAxes = 1;
   if (n.in(0).rank() == 0) return {};
-  for (const int64_t axis : n.values(kAxes).value_or(Integers())) {
+  for (const int64_t axis : n.values(at::kAxes).value_or(Integers())) {
     if (Obstacle found = is_axis(axis, n.in(0).rank())) return std::move(found).on_invoke();
   }
   return {};
@@ -221,10 +210,9 @@ Obstacle sum_operands(const Node& n) {
 }
 
 Obstacle mean_operands(const Node& n) {
-  constexpr size_t kAxes = 1;
-  const Integers axes = as_int32(n.in(kAxes));
+  const Integers axes = as_int32(n.in(at::kAxes));
   const bool averages_image =
-      is(n.in(0), kF32) && n.in(0).rank() == 4 && n.in(kAxes).elements() == 2 &&
+      is(n.in(0), kF32) && n.in(0).rank() == 4 && n.in(at::kAxes).elements() == 2 &&
       std::minmax({axes[0], axes[1]}) == std::pair<int64_t, int64_t>(1, 2) &&
       n.options<fb::ReducerOptions>().keep_dims();
   if (!averages_image) return sum_operands(n);
@@ -247,14 +235,14 @@ KernelRows arithmetic_kernels() {
        .inputs = at_least(2),
        .outputs = at_least(1),
        .output_type = kUsual | kI32,
-       .types = assumed_type<0, 1>,
+       .types = assumes_type_of<0, 1>,
        .operands = add_operands,
        .quantization = add_scales},
       {.ops = {Op::SUB},
        .inputs = at_least(2),
        .outputs = at_least(1),
        .output_type = kUsual | kI32,
-       .types = assumed_type<0, 1>,
+       .types = assumes_type_of<0, 1>,
        .operands = add_operands,
        .quantization = sub_scales},
       {.ops = {Op::MUL},
@@ -267,19 +255,19 @@ KernelRows arithmetic_kernels() {
        .inputs = at_least(2),
        .outputs = at_least(1),
        .input_types = {kF32 | kI8 | kI32},
-       .types = same_type<0, 1>,
+       .types = keeps_type_of_both,
        .operands = div_operands,
        .quantization = div_scales},
       {.ops = {Op::FLOOR_DIV, Op::FLOOR_MOD},
        .inputs = 2,
        .input_types = {kF32, kF32},
        .output_type = kF32,
-       .types = same_type<0, 1>},
+       .types = keeps_type_of_both},
       {.ops = {Op::MAXIMUM, Op::MINIMUM},
        .inputs = at_least(2),
        .outputs = at_least(1),
        .output_type = kUsual | kI32Or64,
-       .types = assumed_type<0, 1>,
+       .types = assumes_type_of<0, 1>,
        .operands = counts_match_if_same,
        .quantization = copies_values},
       {.ops = {Op::SQUARED_DIFFERENCE},
@@ -324,13 +312,13 @@ KernelRows arithmetic_kernels() {
       {.ops = {Op::ADD_N},
        .inputs = at_least(2),
        .input_types = {kF32 | kI8},
-       .types = add_n_types,
+       .types = all_of_one_type,
        .operands = add_n_operands,
        .quantization = add_n_scales},
       {.ops = {Op::CUMSUM},
        .inputs = 2,
        .input_types = {kF32 | kI8, kI32},
-       .types = same_type<0>,
+       .types = keeps_type,
        .operands = cumsum_operands,
        .quantization = running_sum_scales},
       {.ops = {Op::ARG_MAX, Op::ARG_MIN},
@@ -341,7 +329,7 @@ KernelRows arithmetic_kernels() {
       {.ops = {Op::MEAN},
        .inputs = 2,
        .input_types = {kUsual, kI32},
-       .types = assumed_type<0>,
+       .types = assumes_type,
        .operands = mean_operands,
        .quantization = rescales,
        .shapes = Shapes::kTrustedAtAnyRank},

@@ -20,18 +20,20 @@ Obstacle on_cmsis_nn(Obstacle obstacle, std::string_view remedy) {
   return std::move(obstacle).cured_by(remedy);
 }
 
-Obstacle symmetric_ends(const Node& n) {
-  return on_cmsis_nn(first_of({is_symmetric(n.in(0)), is_symmetric(n.out())}),
+Obstacle centred_ends(const Node& n) {
+  return on_cmsis_nn(first_of({int16_is_centred(n.in(0), Reads::kFirst),
+                               int16_is_centred(n.out(), Reads::kFirst)}),
                      kQuantizeSymmetrically);
 }
 
 Obstacle cmsis_add_scales(const Node& n) {
-  return first_of({symmetric_ends(n), on_cmsis_nn(is_symmetric(n.in(1)), kQuantizeSymmetrically)});
+  return first_of({centred_ends(n),
+                   on_cmsis_nn(int16_is_centred(n.in(1), Reads::kFirst), kQuantizeSymmetrically)});
 }
 
-template <size_t... kInputs>
-Obstacle checked_type(const Node& n) {
-  return on_cmsis_nn(same_type<kInputs...>(n), {});
+template <NodeCheck kCheck>
+Obstacle checked_by_cmsis_nn(const Node& n) {
+  return on_cmsis_nn(kCheck(n), {});
 }
 
 Obstacle four_axes_at_most(const Node& n) {
@@ -76,18 +78,18 @@ Obstacle cmsis_dense_scales(const Node& n) {
   if (is(n.in(0), kF32)) return {};
   const Slot weights = n.in(Role::kWeights);
   const bool is_int8 = is(n.in(0), kI8) && is(weights, kI8);
-  const bool is_per_channel = is_affine(weights) && weights.quantization().scales().size() > 1;
+  const bool has_channel_scales = has_scales_and_zero_points(weights) && is_per_channel(weights);
   const int32_t depth = weights.shape().at_or(weights.rank() - 1, 0);
   const bool runs_as_conv = n.out().rank() > 2 && depth % 4 == 0;
-  const bool drops_zero_point = !is_per_channel && (!is_int8 || runs_as_conv);
+  const bool drops_zero_point = !has_channel_scales && (!is_int8 || runs_as_conv);
   return first_of(
-      {on_cmsis_nn(require(is_int8 || !is_per_channel,
+      {on_cmsis_nn(require(is_int8 || !has_channel_scales,
                            "weights with a scale for each channel need "
                            "INT8 activations, and these are ",
                            n.in(0).type()),
                    "Convert with _experimental_disable_per_channel_quantization_for_dense_layers, "
                    "or build this op with the reference kernel."),
-       symmetric_ends(n),
+       centred_ends(n),
        on_cmsis_nn(when(drops_zero_point, zero_point_is(weights, 0)), kQuantizeSymmetrically)
            .wrong_values()});
 }
@@ -153,10 +155,9 @@ Obstacle cmsis_pad_operands(const Node& n) {
 }
 
 Obstacle cmsis_transpose_operands(const Node& n) {
-  constexpr size_t kPermutation = 1;
   if (!is(n.in(0), kI8)) return {};
   const Ints input = n.in(0).shape();
-  const Integers order = as_int32(n.in(kPermutation));
+  const Integers order = as_int32(n.in(at::kPermutation));
   const bool keeps_matrix =
       input.size() == 2 && std::min(input[0], input[1]) > 1 && order.size() == 2 && order[0] == 0;
   return first_of({on_cmsis_nn(unless(input.size() <= 4,
@@ -240,10 +241,14 @@ KernelTable further_demands(KernelRows rows) {
 
 const KernelTable& cmsis_nn_kernels() {
   static const KernelTable table = further_demands({
-      {.ops = {Op::ADD}, .types = checked_type<0, 1>, .quantization = cmsis_add_scales},
+      {.ops = {Op::ADD},
+       .types = checked_by_cmsis_nn<keeps_type_of_both>,
+       .quantization = cmsis_add_scales},
       {.ops = {Op::BATCH_MATMUL}, .operands = four_axes_at_most},
-      {.ops = {Op::CONV_2D}, .operands = cmsis_conv_operands, .quantization = symmetric_ends},
-      {.ops = {Op::DEPTHWISE_CONV_2D}, .types = checked_type<0>, .quantization = symmetric_ends},
+      {.ops = {Op::CONV_2D}, .operands = cmsis_conv_operands, .quantization = centred_ends},
+      {.ops = {Op::DEPTHWISE_CONV_2D},
+       .types = checked_by_cmsis_nn<keeps_type>,
+       .quantization = centred_ends},
       {.ops = {Op::FULLY_CONNECTED},
        .types = cmsis_dense_types,
        .quantization = cmsis_dense_scales},

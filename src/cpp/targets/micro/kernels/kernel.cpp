@@ -1,7 +1,6 @@
 #include "targets/micro/kernels/kernel.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "ops/infer/micro_shapes.h"
 
@@ -25,11 +24,6 @@ const KernelTable& reference_kernels() {
 std::string as_stored(const Slot& slot) {
   if (slot.has_unknown_shape()) return concat(slot.name, " has no stored shape, so it is a scalar");
   return concat(slot.name, " is stored with shape ", Bracketed{slot.shape()});
-}
-
-Obstacle is_present(const Slot& slot) {
-  return require(slot.exists(), slot.name, " is absent, and the kernel needs it")
-      .cured_by(kBadOperands.remedy);
 }
 
 Obstacle shape_is(const Slot& slot, const Shape& shape) {
@@ -62,27 +56,20 @@ std::optional<Shape> rewritten_shape(const Node& n) {
                             Shape(n.out().shape()));
 }
 
-bool is_affine(const Tensor& tensor) {
-  const Quantization quantization = tensor.quantization();
-  return !quantization.scales().empty() && !quantization.zero_points().empty();
+double scale_in_use(const Tensor& tensor) {
+  return has_scales_and_zero_points(tensor) ? scale_of(tensor) : 0;
 }
 
-double scale_in_use(const Tensor& tensor) { return is_affine(tensor) ? scale_of(tensor) : 0; }
-
-Obstacle has_scale(const Slot& slot) {
+Obstacle needs_scale_and_zero_point(const Slot& slot) {
   return blaming(slot, kQuantizeAgain,
-                 require(!slot.exists() || is_affine(slot), slot.name, " is ", slot.type(),
-                         ", and lacks a scale or a zero point"));
+                 require(!slot.exists() || has_scales_and_zero_points(slot), slot.name, " is ",
+                         slot.type(), ", and lacks a scale or a zero point"));
 }
 
 Obstacle has_no_scale(const Slot& slot) {
   return blaming(slot, "Remove its quantization, or quantize the op to int8.",
-                 require(!is_affine(slot), slot.name, " has a scale, and the kernel takes ",
-                         slot.type(), " only without one"));
-}
-
-Obstacle is_symmetric(const Slot& slot) {
-  return is(slot, kI16) && is_affine(slot) ? zero_point_is(slot, 0) : Obstacle{};
+                 require(!has_scales_and_zero_points(slot), slot.name,
+                         " has a scale, and the kernel takes ", slot.type(), " only without one"));
 }
 
 Obstacle rescales(const Node& n) {
@@ -95,27 +82,12 @@ Obstacle rescales(const Node& n) {
   return {};
 }
 
-Obstacle copies_between(const Slot& from, const Slot& to) {
-  if (!is(from, kScaled) || !is_affine(from) || !is_affine(to)) return {};
-  const auto is_close = [&](double integer) {
-    const auto real = [&](const Slot& slot) {
-      return (integer - static_cast<double>(zero_point_of(slot))) * scale_of(slot);
-    };
-    return std::abs(real(from) - real(to)) <= scale_of(to);
-  };
-  const double half_range = is(from, kI8) ? 0x1p7 : 0x1p15;
-  if (is_close(-half_range) && is_close(half_range - 1)) return {};
-  return scaled_alike(from, to).wrong_values();
-}
-
-Obstacle copies_values(const Node& n) { return copies_between(n.in(0), n.out()); }
-
 Obstacle uses_first_scale(const Slot& slot) {
   const Quantization quantization = slot.quantization();
   const auto is_uniform = [](const auto& values) {
     return std::ranges::all_of(values, [&](auto value) { return value == values[0]; });
   };
-  if (is_affine(slot) && is_uniform(quantization.scales()) &&
+  if (has_scales_and_zero_points(slot) && is_uniform(quantization.scales()) &&
       is_uniform(quantization.zero_points()))
     return {};
   return has_one_scale(slot).wrong_values();
@@ -136,22 +108,14 @@ Obstacle below_one(double multiplier, std::string_view formula) {
 }
 
 Obstacle can_fuse(const Node& n, fb::ActivationFunctionType activation) {
-  using Activation = fb::ActivationFunctionType;
-  if (activation == Activation::TANH || activation == Activation::SIGN_BIT) {
+  if (is_tanh_or_sign_bit(activation)) {
     return Obstacle{concat("the kernel skips the fused activation ",
                            std::string_view(fb::EnumNameActivationFunctionType(activation))),
                     "Make the activation an op of its own."}
         .wrong_values();
   }
-  const bool clamps = activation == Activation::RELU || activation == Activation::RELU6 ||
-                      activation == Activation::RELU_N1_TO_1;
-  if (!clamps || !is(n.out(), kScaled)) return {};
-  double limit = activation == Activation::RELU6 ? 6 : 1;
-  if (activation == Activation::RELU) limit = 0;
-  const double scale = std::abs(scale_in_use(n.out()));
-  return require(scale > 0 && limit <= scale * 0x1p31, n.out().name, " has scale ",
-                 static_cast<float>(scale),
-                 ", at which the limits of the fused activation do not fit 32 bits");
+  return when(is(n.out(), kScaled),
+              activation_fits(n.out(), static_cast<float>(scale_in_use(n.out())), activation));
 }
 
 }  // namespace tfa::micro

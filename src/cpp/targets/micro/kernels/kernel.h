@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "ops/infer/shape_rule.h"
-#include "targets/kit/demands.h"
+#include "targets/kit/operands.h"
+#include "targets/kit/positions.h"
+#include "targets/kit/scaling.h"
 
 namespace tfa::micro {
 
@@ -62,21 +64,27 @@ inline constexpr TypeSet kUsual = kF32 | kScaled;
 // For a kernel that does not count its operands.
 constexpr Count at_least(size_t count) { return {count, kMany}; }
 
-// These inputs must have the output's type.
-template <size_t... kInputs>
-Obstacle same_type(const Node& n) {
-  return first_of({types_match(n.in(kInputs), n.out())...});
+// The output must have the type of the input at `kPosition`.
+template <size_t kPosition>
+Obstacle keeps_type_of(const Node& n) {
+  return types_match(n.in(kPosition), n.out());
 }
 
-// The kernel takes it for granted that they do.
-template <size_t... kInputs>
-Obstacle assumed_type(const Node& n) {
-  return same_type<kInputs...>(n).wrong_values();
+// The kernel takes it for granted that it has the type of each of these.
+template <size_t... kPositions>
+Obstacle assumes_type_of(const Node& n) {
+  return first_of({taken_as_one_type(n.in(kPositions), n.out())...});
+}
+
+inline Obstacle all_of_one_type(const Node& n) {
+  return first_of({all_inputs_match(n), keeps_type(n)});
+}
+inline Obstacle keeps_type_of_both(const Node& n) {
+  return first_of({keeps_type(n), keeps_type_of<1>(n)});
 }
 
 // "its output is stored with shape [2]", or that it has none.
 std::string as_stored(const Slot& slot);
-Obstacle is_present(const Slot& slot);
 Obstacle shape_is(const Slot& slot, const Shape& shape);  // passes an absent operand
 Obstacle holds_values(const Slot& slot, uint64_t count);
 Obstacle same_shape(const Node& n);  // of the first input and the output
@@ -88,17 +96,11 @@ Integers as_int32(const Tensor& tensor);
 std::optional<Shape> rewritten_shape(const Node& n);
 
 // Micro ignores a scale without a zero point, and takes 0 for a missing one.
-bool is_affine(const Tensor& tensor);
 double scale_in_use(const Tensor& tensor);
-Obstacle has_scale(const Slot& slot);
+Obstacle needs_scale_and_zero_point(const Slot& slot);
 Obstacle has_no_scale(const Slot& slot);
-Obstacle is_symmetric(const Slot& slot);  // passes any type but INT16
 // Wrong values unless the first input and the output, where they are INT8 or INT16, have scales.
 Obstacle rescales(const Node& n);
-// Wrong values if an integer that is copied as it is can end up more than one step off.
-Obstacle copies_between(const Slot& from, const Slot& to);
-// The same for the first input and the output.
-Obstacle copies_values(const Node& n);
 // Wrong values if the channels' scales differ: the kernel applies the first to all.
 Obstacle uses_first_scale(const Slot& slot);
 // Wrong values if it has another type, unless it is zeros enough for that one.

@@ -22,7 +22,7 @@ Obstacle bias_suits(const Slot& input, const Slot& bias, TypeSet with_int16) {
 }
 
 Obstacle dense_types(const Node& n) {
-  return first_of({weights_suit(n.in(0), n.in(Role::kWeights), kI8 | kI4), same_type<0>(n),
+  return first_of({weights_suit(n.in(0), n.in(Role::kWeights), kI8 | kI4), keeps_type(n),
                    bias_suits(n.in(0), n.in(Role::kBias), kI32Or64)});
 }
 
@@ -32,7 +32,7 @@ Obstacle conv_types(const Node& n) {
 
 Obstacle depthwise_types(const Node& n) {
   return first_of({weights_suit(n.in(0), n.in(Role::kWeights), kI8 | kI4),
-                   when(is(n.in(0), kScaled), type_in(n.out(), kScaled | kU8)), assumed_type<0>(n),
+                   when(is(n.in(0), kScaled), type_in(n.out(), kScaled | kU8)), assumes_type(n),
                    bias_suits(n.in(0), n.in(Role::kBias), kI64)});
 }
 
@@ -61,7 +61,7 @@ Obstacle conv_operands(const Node& n) {
 }
 
 Obstacle scale_per_channel(const Slot& filter, size_t axis) {
-  const size_t scales = filter.quantization().scales().size();
+  const size_t scales = scale_count(filter);
   const int64_t channels = filter.shape().at_or(axis, 0);
   return require(scales <= 1 || std::cmp_equal(scales, channels), filter.name, " has ", scales,
                  " scales, and must have 1 or ", channels);
@@ -71,9 +71,11 @@ Obstacle filter_scales(const Node& n, const Slot& input, size_t axis,
                        fb::ActivationFunctionType activation) {
   if (is(input, kF32)) return can_fuse(n, activation);
   const Slot filter = n.in(Role::kWeights);
-  return first_of({has_scale(input), has_scale(filter), scale_per_channel(filter, axis),
+  return first_of({needs_scale_and_zero_point(input), needs_scale_and_zero_point(filter),
+                   scale_per_channel(filter, axis),
                    scale_per_channel(filter, filter.quantization().axis()), can_fuse(n, activation),
-                   has_scale(n.out()).wrong_values(), zero_point_is(filter, 0).wrong_values()});
+                   needs_scale_and_zero_point(n.out()).wrong_values(),
+                   zero_point_is(filter, 0).wrong_values()});
 }
 
 Obstacle conv_scales(const Node& n) {
@@ -140,9 +142,9 @@ Obstacle dense_scales(const Node& n) {
   Obstacle fused = can_fuse(n, n.options<fb::FullyConnectedOptions>().fused_activation_function());
   if (is(n.in(0), kF32)) return fused;
   const Slot weights = n.in(Role::kWeights);
-  if (!is_affine(weights) || weights.quantization().scales().size() == 1) {
+  if (!has_scales_and_zero_points(weights) || scale_count(weights) == 1) {
     return first_of({dense_bias_scale(n), positive_product(n), fused, rescales(n),
-                     has_scale(weights).wrong_values()});
+                     needs_scale_and_zero_point(weights).wrong_values()});
   }
   return first_of({when(is(weights, kI4), has_one_scale(weights)),
                    scale_per_channel(weights, weights.quantization().axis()), fused, rescales(n)});
@@ -151,7 +153,7 @@ Obstacle dense_scales(const Node& n) {
 Obstacle matmul_types(const Node& n) {
   return first_of({require(n.in(0).type() == n.in(1).type(), "the kernel does not take ",
                            n.in(0).type(), " activations with ", n.in(1).type(), " weights"),
-                   same_type<0>(n)});
+                   keeps_type(n)});
 }
 
 Obstacle matmul_operands(const Node& n) {
@@ -165,8 +167,10 @@ Obstacle matmul_operands(const Node& n) {
 
 Obstacle matmul_scales(const Node& n) {
   if (is(n.in(0), kF32)) return {};
-  return first_of({positive_product(n), is_symmetric(n.in(0)), is_symmetric(n.in(1)),
-                   is_symmetric(n.out()), rescales(n), uses_first_scale(n.in(1))});
+  return first_of({positive_product(n), int16_is_centred(n.in(0), Reads::kFirst),
+                   int16_is_centred(n.in(1), Reads::kFirst),
+                   int16_is_centred(n.out(), Reads::kFirst), rescales(n),
+                   uses_first_scale(n.in(1))});
 }
 
 Obstacle pool_scales(const Node& n) {
@@ -222,7 +226,7 @@ KernelRows layer_kernels() {
        .inputs = at_least(1),
        .outputs = at_least(1),
        .input_types = {kUsual},
-       .types = assumed_type<0>,
+       .types = assumes_type,
        .quantization = pool_scales},
       {.ops = {Op::L2_POOL_2D},
        .input_types = {kF32},

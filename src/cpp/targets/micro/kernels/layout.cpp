@@ -51,7 +51,7 @@ Obstacle squeeze_operands(const Node& n) {
     if (n.out().shape().at_or(axis, -1) < kept[axis]) return shape_is(n.out(), kept);
   }
   if (n.out().dense_bytes() == n.in(0).dense_bytes()) return {};
-  return first_of({shape_is(n.out(), kept), same_type<0>(n)}).on_invoke();
+  return first_of({shape_is(n.out(), kept), keeps_type(n)}).on_invoke();
 }
 
 Obstacle expand_dims_operands(const Node& n) {
@@ -66,44 +66,35 @@ Obstacle expand_dims_operands(const Node& n) {
 }
 
 Obstacle transpose_operands(const Node& n) {
-  constexpr size_t kPermutation = 1;
   const int64_t rank = std::ssize(n.in(0).shape());
-  if (Obstacle found = first_of({rank_within(n.in(0), 0, 5), is_stored_constant(n.in(kPermutation)),
-                                 shape_is(n.in(kPermutation), {rank})}))
+  if (Obstacle found =
+          first_of({rank_within(n.in(0), 0, 5), is_stored_constant(n.in(at::kPermutation)),
+                    shape_is(n.in(at::kPermutation), {rank})}))
     return found;
-  const Integers order = as_int32(n.in(kPermutation));
+  const Integers order = as_int32(n.in(at::kPermutation));
   for (int64_t i = 0; i < rank; ++i) {
     if (order[i] >= 0 && order[i] < rank) continue;
-    return {concat(n.in(kPermutation).name, " holds ", order[i], ", and the kernel takes 0 to ",
+    return {concat(n.in(at::kPermutation).name, " holds ", order[i], ", and the kernel takes 0 to ",
                    rank - 1),
             kBadIndex.remedy};
   }
-  return read_as_int32(n, kPermutation);
-}
-
-Obstacle concatenation_types(const Node& n) {
-  for (size_t i = 1; i < n.op.inputs().size(); ++i) {
-    if (Obstacle found = types_match(n.in(0), n.in(i))) return found;
-  }
-  return same_type<0>(n);
+  return read_as_int32(n, at::kPermutation);
 }
 
 Obstacle concatenation_operands(const Node& n) {
   for (size_t i = 0; i < n.op.inputs().size(); ++i) {
     if (Obstacle found = first_of({is_present(n.in(i)), rank_within(n.in(i), 0, 6)})) return found;
   }
-  return unless(n.options<fb::ConcatenationOptions>().fused_activation_function() ==
-                    fb::ActivationFunctionType::NONE,
-                "the kernel takes no fused activation", "Make the activation an op of its own.");
+  return fuses_nothing(n.options<fb::ConcatenationOptions>().fused_activation_function());
 }
 
 Obstacle concatenation_scales(const Node& n) {
   if (!is(n.out(), kScaled)) return {};
-  Obstacle found = is_symmetric(n.out());
+  Obstacle found = int16_is_centred(n.out(), Reads::kFirst);
   for (size_t i = 0; i < n.op.inputs().size(); ++i) {
     found = first_of(
-        {found, is_symmetric(n.in(i)),
-         is(n.out(), kI8) ? scaled_alike(n.out(), n.in(i)) : copies_between(n.in(i), n.out())});
+        {found, int16_is_centred(n.in(i), Reads::kFirst),
+         is(n.out(), kI8) ? scaled_alike(n.out(), n.in(i)) : copy_is_faithful(n.in(i), n.out())});
   }
   return found;
 }
@@ -138,78 +129,63 @@ Obstacle split_operands(const Node& n) {
 
 template <size_t kInput>
 Obstacle copies_to_each(const Node& n) {
-  for (size_t i = 0; i < n.op.outputs().size(); ++i) {
-    if (Obstacle found = copies_between(n.in(kInput), n.out(i))) return found;
-  }
-  return {};
+  return first_among(n.op.outputs().size(),
+                     [&](size_t i) { return copy_is_faithful(n.in(kInput), n.out(i)); });
 }
 
 Obstacle copies_from_each(const Node& n) {
-  for (size_t i = 0; i < n.op.inputs().size(); ++i) {
-    if (Obstacle found = copies_between(n.in(i), n.out())) return found;
-  }
-  return {};
+  return each_input(n, [&](const Slot& input) { return copy_is_faithful(input, n.out()); });
 }
 
 Obstacle pad_types(const Node& n) {
-  constexpr size_t kValue = 2;
-  return first_of({same_type<0>(n), types_match(n.in(0), n.in(kValue))});
+  return first_of({keeps_type(n), types_match(n.in(0), n.in(at::kPadValue))});
 }
 
 Obstacle pad_operands(const Node& n) {
-  constexpr size_t kPaddings = 1;
-  constexpr size_t kValue = 2;
   const Ints input = n.in(0).shape();
-  if (Obstacle found = first_of({rank_within(n.in(0), 0, 5), holds_values(n.in(kValue), 1),
-                                 is_stored_constant(n.in(kPaddings)),
-                                 holds_values(n.in(kPaddings), 2 * n.out().rank())})) {
+  if (Obstacle found = first_of({rank_within(n.in(0), 0, 5), holds_values(n.in(at::kPadValue), 1),
+                                 is_stored_constant(n.in(at::kPaddings)),
+                                 holds_values(n.in(at::kPaddings), 2 * n.out().rank())})) {
     return found;
   }
-  const Integers paddings = as_int32(n.in(kPaddings));
+  const Integers paddings = as_int32(n.in(at::kPaddings));
   Shape padded;
   for (size_t axis = 0; axis < n.out().rank(); ++axis) {
     padded.push_back(input.at_or(axis, 0) + paddings[2 * axis] + paddings[(2 * axis) + 1]);
   }
   Obstacle differs = shape_is(n.out(), padded);
-  Obstacle misread = type_in(n.in(kPaddings), kI32);
+  Obstacle misread = type_in(n.in(at::kPaddings), kI32);
   return differs && misread ? misread : differs;
 }
 
 Obstacle pad_scales(const Node& n) {
-  constexpr size_t kValue = 2;
   if (!is(n.in(0), kI8)) return copies_values(n);
-  const int64_t zero_point = zero_point_of(n.out());
-  return first_of(
-      {scaled_alike(n.out(), n.in(kValue)),
-       require(n.in(kValue).exists() || (zero_point >= INT8_MIN && zero_point <= INT8_MAX),
-               n.out().name, " has zero point ", zero_point, ", which is out of range"),
-       copies_values(n)});
+  return first_of({scaled_alike(n.out(), n.in(at::kPadValue)),
+                   when(!n.in(at::kPadValue).exists() && is(n.out(), kI8),
+                        zero_point_fits(n.out(), zero_point_of(n.out()))),
+                   copies_values(n)});
 }
 
 Obstacle mirror_pad_types(const Node& n) {
-  constexpr size_t kPaddings = 1;
-  return first_of({assumed_type<0>(n), type_in(n.in(kPaddings), kI32Or64).wrong_values()});
+  return first_of({assumes_type(n), type_in(n.in(at::kPaddings), kI32Or64).wrong_values()});
 }
 
 Obstacle mirror_pad_operands(const Node& n) {
-  constexpr size_t kPaddings = 1;
-  const Ints paddings = n.in(kPaddings).shape();
+  const Ints paddings = n.in(at::kPaddings).shape();
   const int64_t rank = std::ssize(n.in(0).shape());
   return paddings.size() == 2 && paddings[0] == rank ? Obstacle{}
-                                                     : shape_is(n.in(kPaddings), {rank, 2});
+                                                     : shape_is(n.in(at::kPaddings), {rank, 2});
 }
 
 Obstacle batch_block_operands(const Node& n) {
-  constexpr size_t kBlockShape = 1;
-  constexpr size_t kCropsOrPaddings = 2;
-  const Integers block = as_int32(n.in(kBlockShape));
+  const Integers block = as_int32(n.in(at::kBlockShape));
   const bool divides_by_zero = n.in(0).rank() == 4 && block.size() >= 2 && block[1] == 0;
   return first_of(
       {rank_within(n.in(0), 3, 4), rank_within(n.out(), 3, 4),
-       when(divides_by_zero, first_of({type_in(n.in(kBlockShape), kI32),
+       when(divides_by_zero, first_of({type_in(n.in(at::kBlockShape), kI32),
                                        Obstacle{"its block's width is 0", kBadIndex.remedy}})
                                  .aborts()),
-       read_as_int32(n, kBlockShape), read_as_int32(n, kCropsOrPaddings)});
+       read_as_int32(n, at::kBlockShape), read_as_int32(n, at::kMargins)});
 }
 
 template <typename Options>
@@ -223,9 +199,8 @@ Obstacle depth_block_operands(const Node& n) {
 }
 
 Obstacle resize_operands(const Node& n) {
-  constexpr size_t kSize = 1;
-  return first_of({rank_within(n.in(0), 4, 4), rank_within(n.in(kSize), 1, 1),
-                   is_stored_constant(n.in(kSize)), rank_within(n.out(), 0, 4).aborts()});
+  return first_of({rank_within(n.in(0), 4, 4), rank_within(n.in(at::kNewSize), 1, 1),
+                   is_stored_constant(n.in(at::kNewSize)), rank_within(n.out(), 0, 4).aborts()});
 }
 
 Obstacle bilinear_operands(const Node& n) {
@@ -236,8 +211,7 @@ Obstacle bilinear_operands(const Node& n) {
 }
 
 Obstacle nearest_operands(const Node& n) {
-  constexpr size_t kSize = 1;
-  return first_of({resize_operands(n), shape_is(n.in(kSize), {2})});
+  return first_of({resize_operands(n), shape_is(n.in(at::kNewSize), {2})});
 }
 
 }  // namespace
@@ -246,40 +220,40 @@ KernelRows layout_kernels() {
   return {
       {.ops = {Op::RESHAPE},
        .inputs = {1, 2},
-       .types = same_type<0>,
+       .types = keeps_type,
        .operands = reshape_operands,
        .quantization = copies_values,
        .shapes = Shapes::kChecked},
       {.ops = {Op::SQUEEZE},
-       .types = assumed_type<0>,
+       .types = assumes_type,
        .operands = squeeze_operands,
        .quantization = copies_values,
        .shapes = Shapes::kChecked},
       {.ops = {Op::EXPAND_DIMS},
        .inputs = 2,
        .input_types = {kUsual, kI32},
-       .types = assumed_type<0>,
+       .types = assumes_type,
        .operands = expand_dims_operands,
        .quantization = copies_values,
        .shapes = Shapes::kChecked},
       {.ops = {Op::TRANSPOSE},
        .inputs = 2,
        .input_types = {kUsual},
-       .types = same_type<0>,
+       .types = keeps_type,
        .operands = transpose_operands,
        .quantization = copies_values},
       {.ops = {Op::CONCATENATION},
        .inputs = {1, 10},
        .outputs = at_least(1),
        .input_types = {kUsual | kI32Or64 | kBool},
-       .types = concatenation_types,
+       .types = all_of_one_type,
        .operands = concatenation_operands,
        .quantization = concatenation_scales},
       {.ops = {Op::PACK},
        .inputs = at_least(1),
        .outputs = at_least(1),
        .output_type = kUsual | kI32Or64,
-       .types = assumed_type<0, 1>,
+       .types = assumes_type_of<0, 1>,
        .operands = pack_operands,
        .quantization = copies_from_each,
        .shapes = Shapes::kTrustedAtAnyRank},
@@ -287,7 +261,7 @@ KernelRows layout_kernels() {
        .inputs = at_least(1),
        .outputs = at_least(1),
        .input_types = {kUsual | kI32},
-       .types = assumed_type<0>,
+       .types = assumes_type,
        .operands = unpack_operands,
        .quantization = copies_to_each<0>,
        .shapes = Shapes::kTrustedAtAnyRank},
@@ -295,7 +269,7 @@ KernelRows layout_kernels() {
        .inputs = at_least(2),
        .outputs = at_least(1),
        .input_types = {kAnyType, kUsual | kI32},
-       .types = assumed_type<kSplitInput>,
+       .types = assumes_type_of<kSplitInput>,
        .operands = split_operands<kSplitInput, kSplitAxis>,
        .quantization = copies_to_each<kSplitInput>,
        .shapes = Shapes::kTrustedAtAnyRank},
@@ -303,7 +277,7 @@ KernelRows layout_kernels() {
        .inputs = 3,
        .outputs = at_least(1),
        .input_types = {kUsual | kI32},
-       .types = assumed_type<0>,
+       .types = assumes_type,
        .operands = split_operands<0, kSplitVAxis>,
        .quantization = copies_to_each<0>,
        .shapes = Shapes::kTrustedAtAnyRank,
@@ -325,31 +299,31 @@ KernelRows layout_kernels() {
       {.ops = {Op::BATCH_TO_SPACE_ND, Op::SPACE_TO_BATCH_ND},
        .inputs = 3,
        .input_types = {kF32 | kI8},
-       .types = same_type<0>,
+       .types = keeps_type,
        .operands = batch_block_operands,
        .quantization = copies_values},
       {.ops = {Op::DEPTH_TO_SPACE},
        .input_types = {kF32 | kI8},
-       .types = same_type<0>,
+       .types = keeps_type,
        .operands = depth_block_operands<fb::DepthToSpaceOptions>,
        .quantization = copies_values},
       {.ops = {Op::SPACE_TO_DEPTH},
        .input_types = {kF32 | kI8},
-       .types = same_type<0>,
+       .types = keeps_type,
        .operands = depth_block_operands<fb::SpaceToDepthOptions>,
        .quantization = copies_values},
       {.ops = {Op::RESIZE_BILINEAR},
        .inputs = 2,
        .input_types = {kAnyType, kI32},
        .output_type = kF32 | kI8,
-       .types = assumed_type<0>,
+       .types = assumes_type,
        .operands = bilinear_operands,
        .quantization = copies_values},
       {.ops = {Op::RESIZE_NEAREST_NEIGHBOR},
        .inputs = 2,
        .input_types = {kAnyType, kI32},
        .output_type = kUsual,
-       .types = assumed_type<0>,
+       .types = assumes_type,
        .operands = nearest_operands,
        .quantization = copies_values},
   };

@@ -30,7 +30,7 @@ Obstacle svdf_types(const Node& n) {
                            n.in(svdf::kFeatureWeights).type(), " weights"),
                    type_in(n.in(svdf::kTimeWeights), memory),
                    type_in(n.in(svdf::kBias), is_float ? kF32 : kI32),
-                   type_in(n.in(svdf::kState), memory), same_type<0>(n), mixed});
+                   type_in(n.in(svdf::kState), memory), keeps_type(n), mixed});
 }
 
 Obstacle svdf_operands(const Node& n) {
@@ -79,7 +79,7 @@ Obstacle lstm_types(const Node& n) {
   if (is(input, kI16)) bias = kI64;
   return first_of({require(is(weights, is_float ? kF32 : kI8), "the kernel does not take ",
                            input.type(), " activations with ", weights.type(), " weights"),
-                   types_match(input, n.in(lstm::kOutputState)), same_type<0>(n),
+                   types_match(input, n.in(lstm::kOutputState)), keeps_type(n),
                    type_in(n.in(lstm::kCellState), kF32 | kI16),
                    when(is_float, type_in(n.in(lstm::kCellState), kF32)).wrong_values(),
                    type_in(forget_bias, bias).wrong_values()});

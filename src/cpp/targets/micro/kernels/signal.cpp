@@ -6,10 +6,8 @@ namespace {
 
 // Every input and the first output are vectors.
 Obstacle all_vectors(const Node& n) {
-  for (size_t i = 0; i < n.op.inputs().size(); ++i) {
-    if (Obstacle found = rank_within(n.in(i), 1, 1)) return found;
-  }
-  return rank_within(n.out(), 1, 1);
+  const auto is_vector = [](const Slot& slot) { return rank_within(slot, 1, 1); };
+  return first_of({each_input(n, is_vector), is_vector(n.out())});
 }
 
 template <size_t kRank>
@@ -83,17 +81,14 @@ KernelRows signal_kernels() {
                                  .output_type = kI16,
                                  .types = second_output_is<Type::BOOL>,
                                  .operands = framer_ranks}),
-      signal_op(
-          "SignalIrfft",
-          {.input_types = {kF32 | kI16 | kI32}, .types = same_type<0>, .operands = keeps_rank}),
-      signal_op(
-          "SignalOverlapAdd",
-          {.input_types = {kF32 | kI16}, .types = same_type<0>, .operands = overlap_add_ranks}),
+      signal_op("SignalIrfft",
+                {.input_types = {kF32 | kI16 | kI32}, .types = keeps_type, .operands = keeps_rank}),
+      signal_op("SignalOverlapAdd",
+                {.input_types = {kF32 | kI16}, .types = keeps_type, .operands = overlap_add_ranks}),
       signal_op("SignalPCAN",
                 {.input_types = {kU32, kU32, kI16}, .output_type = kU32, .operands = all_vectors}),
-      signal_op(
-          "SignalRfft",
-          {.input_types = {kF32 | kI16 | kI32}, .types = same_type<0>, .operands = keeps_rank}),
+      signal_op("SignalRfft",
+                {.input_types = {kF32 | kI16 | kI32}, .types = keeps_type, .operands = keeps_rank}),
       signal_op("SignalStacker", {.outputs = 2,
                                   .input_types = {kI16},
                                   .output_type = kI16,
