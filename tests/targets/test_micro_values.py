@@ -205,10 +205,6 @@ UNEVEN, EVEN = [0.01, 0.02, 0.03, 0.04], [0.01] * 4
 WIDE = {"dtype": I16, "scales": (0.1, 0.01, 0.01)}
 WRONG = {
     **{f"{op} to another scale": copier(op, scale=0.08) for op in COPIERS},
-    **{
-        f"{op} to another type": copier(op, "uint8", zero=0)
-        for op in ("SQUEEZE", "EXPAND_DIMS", "SLICE", "GATHER", "GATHER_ND", "UNPACK", "SPLIT_V")
-    },
     "a zero point 2 off": copier("RESHAPE", zero=2),
     "a scale 3% off": copier("RESHAPE", scale=0.0412),
     "split": case("SPLIT", [given(0), fed(I8, ROW, 0.1)], stored(I8, ROW, 0.2), lambda _, x: x,
@@ -270,6 +266,11 @@ WRONG = {
     "output too large": floats("RELU", [], [4, 16], relu),
     "no broadcast": floats("ADD", [stored(F32, [3])], ROW, lambda x, c: x + np.resize(c, 8)),
 }  # fmt: skip
+# Only the sign differs, so values from 0 to 127 come out right.
+WRONG_ON_SOME_INPUTS = {
+    f"{op} to uint8": copier(op, "uint8", zero=0)
+    for op in ("SQUEEZE", "EXPAND_DIMS", "SLICE", "GATHER", "GATHER_ND", "UNPACK", "SPLIT_V")
+}
 RIGHT = {
     **{op: copier(op) for op in COPIERS},
     **{f"{op} to nearly its scale": copier(op, scale=0.0401) for op in COPIERS},
@@ -344,10 +345,11 @@ def said(data, target="micro"):
     ("cases", "expected"),
     [
         (WRONG, (False, [("error", "micro-wrong-values")])),
+        (WRONG_ON_SOME_INPUTS, (False, [("warning", "micro-wrong-values")])),
         (RIGHT, (True, [])),
         (DOUBTED, (True, [("warning", "micro-unchecked")])),
     ],
-    ids=["wrong", "right", "doubted"],
+    ids=["wrong", "on some inputs", "right", "doubted"],
 )
 def test_we_report_wrong_values_where_the_live_runtime_has_them(cases, expected):
     calls = [(made.graph.build(), made.feeds) for made in cases.values()]

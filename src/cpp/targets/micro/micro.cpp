@@ -102,29 +102,24 @@ Finding too_small(std::string_view bound, uint64_t needed, uint64_t given) {
       kArena, {}, concat("the model needs ", bound, needed, " bytes, and the arena has ", given)};
 }
 
-// `least` is a lower bound, if there is one.
-Finding unknown_fit(uint64_t given, std::optional<uint64_t> least, std::string_view why) {
-  if (least && *least > given) return too_small("at least ", *least, given);
-  const std::string bound = least ? concat(", and at least ", *least, " bytes") : "";
-  return {kArenaUnproven, {}, concat("the arena's size is unknown", bound, ": ", why)};
-}
-
-// Passes only an arena that is known to be large enough.
+// Passes only an arena that is known to be large enough. `least` is a lower bound, if there is one.
 void check_fit(uint64_t given, std::optional<uint64_t> least, Firmware& firmware,
                std::vector<Finding>& findings) {
+  const auto unknown_fit = [&](std::optional<uint64_t> bytes, std::string_view why) {
+    if (bytes && *bytes > given) return findings.push_back(too_small("at least ", *bytes, given));
+    const std::string bound = bytes ? concat(", and at least ", *bytes, " bytes") : "";
+    firmware.unproven_fit = {
+        kArenaUnproven, {}, concat("the arena's size is unknown", bound, ": ", why)};
+  };
   const TotalArena& arena = firmware.arena;
-  if (!arena.total_bytes) {
-    findings.push_back(unknown_fit(given, least, arena.unknown_because));
-    return;
-  }
+  if (!arena.total_bytes) return unknown_fit(least, arena.unknown_because);
   const uint64_t needed = *arena.total_bytes;
   const auto clamped = [](uint64_t bytes) {
     return static_cast<int64_t>(std::min<uint64_t>(bytes, INT64_MAX));
   };
   firmware.headroom_bytes = clamped(given) - clamped(needed);
   if (!arena.uncounted_ops.empty()) {
-    findings.push_back(unknown_fit(
-        given, needed, concat("that leaves out what ", arena.uncounted_ops.front(), " allocates")));
+    unknown_fit(needed, concat("that leaves out what ", arena.uncounted_ops.front(), " allocates"));
   } else if (needed > given) {
     findings.push_back(too_small("", needed, given));
   }
