@@ -13,7 +13,7 @@ from support.builder import GraphBuilder
 from support.c_arrays import rows
 from support.containers import zipped
 from support.corpus import EXAMPLE, ROOT
-from tflite_analyzer._budgets.limits import VERDICTS
+from tflite_analyzer._model.check import VERDICTS
 
 pytestmark = pytest.mark.no_sanitizer
 
@@ -39,7 +39,8 @@ def loop():
     g = GraphBuilder()
     cond, body = g.subgraph(), g.subgraph()
     cond.output(cond.op("CAST", [cond.input("x", [1])], dtype="BOOL"))
-    body.output(body.op("RELU", [body.input("x", [1])]))
+    one = body.constant("w", np.ones((1, 1), np.float32))
+    body.output(body.op("FULLY_CONNECTED", [body.input("x", [1]), one, None]))
     g.output(g.op("WHILE", [g.input("x", [1])], cond_subgraph_index=1, body_subgraph_index=2))
     return g.build()
 
@@ -310,6 +311,6 @@ def test_names_stay_text_in_markdown(cli, save, name):
     assert html == ["<details><summary>Details</summary>", "</details>"]
     assert not {"link_open", "em_open", "heading_open"} & {each.type for each in tokens}
     assert "@" not in "".join(each.content for each in tokens if each.type == "text")
-    fenced = [each.content for each in tokens if each.type == "fence"]
+    fenced = [each.content.replace(r"\x0a", r"\n") for each in tokens if each.type == "fence"]
     assert [name.replace("\n", r"\n") in each for each in fenced] == [True, True]
     assert "| MACs | 1 k | at least 1 k |" in text
