@@ -1,9 +1,6 @@
 #include "targets/kit/demands.h"
 
-#include <algorithm>
 #include <cmath>
-
-#include "model/values/elements.h"
 
 namespace tfa {
 namespace {
@@ -11,12 +8,6 @@ namespace {
 constexpr std::string_view kChangeType =
     "Convert with a type that the kernel takes: plain float32, or full int8 quantization with a "
     "representative dataset.";
-
-template <typename... Parts>
-Obstacle about(const Slot& slot, bool holds, std::string_view remedy, const Parts&... rest) {
-  if (holds || !slot.exists()) return {};
-  return {concat(slot.name, rest...), remedy, Obstacle::Effect::kRefused, slot.name.is_output};
-}
 
 }  // namespace
 
@@ -56,29 +47,6 @@ Obstacle is_stored_constant(const Slot& slot) {
                " is computed at run time, and the kernel needs a constant");
 }
 
-Obstacle has_one_scale(const Slot& slot) {
-  const size_t scales = slot.quantization().scales().size();
-  return about(slot, scales == 1, kQuantizeAgain, " has ", scales, " scales, and must have one");
-}
-
-Obstacle scale_is(const Slot& slot, float scale, float tolerance) {
-  return about(slot, std::abs(scale_of(slot) - scale) <= tolerance, kQuantizeAgain, " has scale ",
-               scale_of(slot), ", and must have ", scale);
-}
-
-Obstacle zero_point_is(const Slot& slot, int64_t zero_point) {
-  return about(slot, zero_point_of(slot) == zero_point, kQuantizeAgain, " has zero point ",
-               zero_point_of(slot), ", and must have ", zero_point);
-}
-
-Obstacle scaled_alike(const Slot& reference, const Slot& slot) {
-  return about(
-      slot, !reference.exists() || quantized_alike(reference, slot),
-      "Give both the same scale and zero point, with a QUANTIZE op where they must change.",
-      " has scale ", scale_of(slot), " and zero point ", zero_point_of(slot), ", and must have ",
-      scale_of(reference), " and ", zero_point_of(reference), " like ", reference.name);
-}
-
 Obstacle taken_as_one_type(const Slot& reference, const Slot& slot) {
   const auto are = [&](TypeSet types) { return is(reference, types) && is(slot, types); };
   const double shift =
@@ -87,30 +55,6 @@ Obstacle taken_as_one_type(const Slot& reference, const Slot& slot) {
   mismatch.needs_some_inputs = std::abs(shift) < 128 && (are(kQ8) || are(kI16 | kU16) ||
                                                          are(kI32 | kU32) || are(kI64 | kU64));
   return mismatch;
-}
-
-Obstacle if_values_drift(Obstacle mismatch, const Slot& from, const Slot& to, int sign) {
-  const auto has_one = [](const Slot& slot) {
-    return is(slot, kQ8 | kI16) && slot.quantization().scales().size() == 1;
-  };
-  if (!mismatch || !has_one(from) || !has_one(to)) return {};
-  constexpr uint64_t kSamples = 256;
-  const double step = is(from, kI16) ? 256 : 1;
-  const double least = is(from, kU8) ? 0 : -128 * step;
-  // A constant is judged by the values that it holds, and any other tensor by all that it can.
-  const uint64_t held = stored_elements(from.type(), from.data());
-  uint64_t drifted = 0;
-  for (uint64_t i = 0; i < kSamples; ++i) {
-    const double stored = held > 0 ? real_at(from.type(), from.data(), i * held / kSamples)
-                                   : least + (static_cast<double>(i) * step);
-    const double real = sign * (stored - static_cast<double>(zero_point_of(from))) * scale_of(from);
-    const double due = std::round(real / scale_of(to)) + static_cast<double>(zero_point_of(to));
-    const double error = std::clamp(due, least, least + (256 * step) - 1) - (sign * stored);
-    if (!(std::abs(error) <= step)) ++drifted;
-  }
-  if (drifted == 0) return {};
-  mismatch.needs_some_inputs = drifted <= kSamples / 2;
-  return std::move(mismatch).wrong_values();
 }
 
 void Blame::add(size_t op, FindingKind kind, const Obstacle& obstacle, std::string_view lead) {

@@ -1,11 +1,11 @@
 // What a CPU kernel demands of an op, beyond what the op's shape rule checks.
 //
 //   Obstacle logistic(const Node& n) {
-//     return first_of({types_match(n.in(0), n.out()),
-//                      when(is(n.out(), kI8), scale_is(n.out(), 1.0F / 256))});
+//     return first_of({keeps_type(n), when(is(n.out(), kI8), scale_is(n.out(), 1.0F / 256))});
 //   }
 //
 // Every entry of `first_of` is evaluated, so each must be safe whatever the others find.
+// scaling.h has the demands on quantization, and operands.h those on the op as a whole.
 #pragma once
 
 #include <map>
@@ -39,6 +39,13 @@ Obstacle require(bool holds, const Parts&... reason) {
   return holds ? Obstacle{} : Obstacle{concat(reason...)};
 }
 
+// A demand on one operand, whose name starts the reason. It passes an absent operand.
+template <typename... Parts>
+Obstacle about(const Slot& slot, bool holds, std::string_view remedy, const Parts&... rest) {
+  if (holds || !slot.exists()) return {};
+  return {concat(slot.name, rest...), remedy, Obstacle::Effect::kRefused, slot.name.is_output};
+}
+
 inline Obstacle when(bool applies, Obstacle obstacle) {
   return applies ? std::move(obstacle) : Obstacle{};
 }
@@ -48,22 +55,10 @@ Obstacle type_in(const Slot& slot, TypeSet types);
 Obstacle types_match(const Slot& reference, const Slot& slot);
 Obstacle rank_within(const Slot& slot, size_t least, size_t most);  // also passes an unknown shape
 Obstacle is_stored_constant(const Slot& slot);
-Obstacle has_one_scale(const Slot& slot);
-Obstacle scale_is(const Slot& slot, float scale, float tolerance = 0);
-Obstacle zero_point_is(const Slot& slot, int64_t zero_point);
-Obstacle scaled_alike(const Slot& reference, const Slot& slot);
 
 // For a kernel that takes both to be of one type, without a look. Where only the sign differs,
 // small values come out right.
 Obstacle taken_as_one_type(const Slot& reference, const Slot& slot);
-
-// For a kernel that moves stored integers as they are, times `sign`, between two scales. `mismatch`
-// becomes wrong values if most of them then stand for a number that is more than one 8-bit step
-// off, and a warning if only some do. Converters leave differences of rounding, which pass.
-Obstacle if_values_drift(Obstacle mismatch, const Slot& from, const Slot& to, int sign = 1);
-inline Obstacle copy_is_faithful(const Slot& from, const Slot& to) {
-  return if_values_drift(scaled_alike(from, to), from, to);
-}
 
 // Turns obstacles into findings, in the order of the ops. One wrong tensor is one fault, so of the
 // op that writes it and those that read it, only the one at which the runtime stops gets a finding.

@@ -3,12 +3,37 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/values/elements.h"
+
 namespace tfa {
 
 bool is_value_of(Type type, int64_t value) {
   const int64_t count = int64_t{1} << type_facts(type).bits;
   const int64_t least = type == Type::UINT8 ? 0 : -count / 2;
   return value >= least && value < least + count;
+}
+
+Obstacle has_one_scale(const Slot& slot) {
+  const size_t scales = slot.quantization().scales().size();
+  return about(slot, scales == 1, kQuantizeAgain, " has ", scales, " scales, and must have one");
+}
+
+Obstacle scale_is(const Slot& slot, float scale, float tolerance) {
+  return about(slot, std::abs(scale_of(slot) - scale) <= tolerance, kQuantizeAgain, " has scale ",
+               scale_of(slot), ", and must have ", scale);
+}
+
+Obstacle zero_point_is(const Slot& slot, int64_t zero_point) {
+  return about(slot, zero_point_of(slot) == zero_point, kQuantizeAgain, " has zero point ",
+               zero_point_of(slot), ", and must have ", zero_point);
+}
+
+Obstacle scaled_alike(const Slot& reference, const Slot& slot) {
+  return about(
+      slot, !reference.exists() || quantized_alike(reference, slot),
+      "Give both the same scale and zero point, with a QUANTIZE op where they must change.",
+      " has scale ", scale_of(slot), " and zero point ", zero_point_of(slot), ", and must have ",
+      scale_of(reference), " and ", zero_point_of(reference), " like ", reference.name);
 }
 
 Obstacle needs_scales(const Slot& slot) {
@@ -64,6 +89,30 @@ Obstacle activation_fits(const Slot& output, float scale, fb::ActivationFunction
   return require(scale != 0 && std::abs(limit / scale) <= 0x1p31F, output.name, " has scale ",
                  scale, ", in which the limits of the fused activation do not fit 32 bits")
       .cured_by(kQuantizeAgain);
+}
+
+Obstacle if_values_drift(Obstacle mismatch, const Slot& from, const Slot& to, int sign) {
+  const auto has_one = [](const Slot& slot) {
+    return is(slot, kQ8 | kI16) && slot.quantization().scales().size() == 1;
+  };
+  if (!mismatch || !has_one(from) || !has_one(to)) return {};
+  constexpr uint64_t kSamples = 256;
+  const double step = is(from, kI16) ? 256 : 1;
+  const double least = is(from, kU8) ? 0 : -128 * step;
+  // A constant is judged by the values that it holds, and any other tensor by all that it can.
+  const uint64_t held = stored_elements(from.type(), from.data());
+  uint64_t drifted = 0;
+  for (uint64_t i = 0; i < kSamples; ++i) {
+    const double stored = held > 0 ? real_at(from.type(), from.data(), i * held / kSamples)
+                                   : least + (static_cast<double>(i) * step);
+    const double real = sign * (stored - static_cast<double>(zero_point_of(from))) * scale_of(from);
+    const double due = std::round(real / scale_of(to)) + static_cast<double>(zero_point_of(to));
+    const double error = std::clamp(due, least, least + (256 * step) - 1) - (sign * stored);
+    if (!(std::abs(error) <= step)) ++drifted;
+  }
+  if (drifted == 0) return {};
+  mismatch.needs_some_inputs = drifted <= kSamples / 2;
+  return std::move(mismatch).wrong_values();
 }
 
 }  // namespace tfa

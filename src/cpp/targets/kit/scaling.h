@@ -34,6 +34,10 @@ bool is_value_of(Type type, int64_t value);
 enum class Reads : uint8_t { kSole, kFirst };
 
 // These pass an absent operand.
+Obstacle has_one_scale(const Slot& slot);
+Obstacle scale_is(const Slot& slot, float scale, float tolerance = 0);
+Obstacle zero_point_is(const Slot& slot, int64_t zero_point);
+Obstacle scaled_alike(const Slot& reference, const Slot& slot);
 Obstacle needs_scales(const Slot& slot);  // for the tensor or for each channel, and not in blocks
 Obstacle has_positive_scale(const Slot& slot);
 Obstacle is_centred(const Slot& slot, Reads reads = Reads::kSole);  // its zero point is 0
@@ -45,7 +49,14 @@ Obstacle zero_point_fits(const Slot& slot, int64_t zero_point);
 // The limits of the fused activation can be expressed in `scale`, the output's.
 Obstacle activation_fits(const Slot& output, float scale, fb::ActivationFunctionType activation);
 
-// For a kernel that moves the stored values of its first input to its output.
+// For a kernel that moves stored integers as they are, times `sign`, between two scales. `mismatch`
+// becomes wrong values if most of them then stand for a number that is more than one 8-bit step
+// off, and a warning if only some do. Converters leave differences of rounding, which pass.
+Obstacle if_values_drift(Obstacle mismatch, const Slot& from, const Slot& to, int sign = 1);
+inline Obstacle copy_is_faithful(const Slot& from, const Slot& to) {
+  return if_values_drift(scaled_alike(from, to), from, to);
+}
+// The same from the first input to the output.
 inline Obstacle copies_values(const Node& n) { return copy_is_faithful(n.in(0), n.out()); }
 
 }  // namespace tfa
