@@ -16,7 +16,8 @@ from support.browsing import residual_network
 from support.builder import GraphBuilder, quantized
 from tflite_analyzer import ModelAnalyzer, create_html, load
 from tflite_analyzer._api.model import borrow
-from tflite_analyzer._api.page import render_page
+from tflite_analyzer._page.payload import render_page
+from tflite_analyzer._sources.window import open_window
 from tflite_analyzer._page.payload import page_of
 
 MARKUP = '</script><!--<script></title><img src=x onerror="alert(1)">'
@@ -160,12 +161,12 @@ def test_a_container_offers_every_member(tmp_path):
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("cut.tflite", data[:40])
         archive.writestr("whole.tflite", data)
-    text = render_page(path)
+    text = render_page(open_window(path))
     cut, whole = Page(text).data("page")["members"]
 
     assert cut["error"].startswith("bundle.task[cut.tflite] ")
     assert whole == {"name": "whole.tflite", "bytes": len(data), "error": None, "overlays": []}
-    assert Page(text).data("model-1") == Page(render_page(path, "whole")).data("model-0")
+    assert Page(text).data("model-1") == Page(render_page(open_window(path), "whole")).data("model-0")
     assert tmp_path.name not in text
 
 

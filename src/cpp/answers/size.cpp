@@ -10,8 +10,6 @@
 namespace tfa {
 namespace {
 
-constexpr size_t kMostTensors = 20;
-
 std::vector<LikeTensors> largest_like_tensors(const Model& model, const Size& size) {
   const auto tensor = [&](const Size::Constant& constant) {
     return model.subgraphs()[constant.subgraph].tensor(constant.tensor);
@@ -37,7 +35,7 @@ std::vector<LikeTensors> largest_like_tensors(const Model& model, const Size& si
     return std::tuple(kSaturated - (group[0]->bytes * group.size()), group[0]->subgraph,
                       group[0]->tensor);
   });
-  groups.resize(std::min(groups.size(), kMostTensors));
+  groups.resize(std::min(groups.size(), SizeAnswer::kMostTensors));
 
   std::vector<LikeTensors> largest;
   for (const Group& group : groups) {

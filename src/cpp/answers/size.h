@@ -20,6 +20,8 @@ struct LikeTensors {
 };
 
 struct SizeAnswer {
+  static constexpr size_t kMostTensors = 20;  // in a ranking
+
   // For a bundle that holds the model's external weights, the rankings can take them in.
   explicit SizeAnswer(const Model& source, bool ranks_external = false);
 

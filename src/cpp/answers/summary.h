@@ -73,6 +73,7 @@ struct SummaryAnswer {
   SummaryAnswer(const ShapedModel& source, const SummaryParts& parts);
 
   const Model& model;
+  uint64_t total_bytes = model.bytes().size();
   std::optional<Llm> llm;
   Totals totals;
   std::optional<uint64_t> arena_bytes;

@@ -2,7 +2,9 @@
 
 #include <pybind11/stl.h>
 
+#include "bindings/answer.h"
 #include "describe/json_values.h"
+#include "report/json/bundle.h"
 
 namespace tfa {
 namespace {
@@ -146,6 +148,14 @@ std::optional<size_t> position_of(const Bundle& bundle, const Member* member) {
   return bundle.position_of(*member);
 }
 
+template <typename T>
+Answer ask_bundle(const Bundle& self) {
+  const py::gil_scoped_release no_gil;
+  uint64_t inflated = 0;
+  for (const Member* model : self.models()) inflated = saturating_add(inflated, model->bytes);
+  return {std::max(self.file_bytes, inflated), std::make_shared<T>(self)};
+}
+
 py::object bundle_findings(const Bundle& self) {
   return to_data(self.file_bytes, [&](JsonWriter& json) {
     write_findings(json, self.findings(Bundle::Tokens::kCounted));
@@ -165,6 +175,9 @@ BundleClass bind_bundle(py::module_& module) {
   });
   BundleClass bundle(module, "Bundle");
   bundle.def(py::init(&bundle_of), "source"_a)
+      .def("summary", ask_bundle<BundleSummary>, py::keep_alive<0, 1>())
+      .def("size", ask_bundle<BundleSize>, py::keep_alive<0, 1>())
+      .def("metadata", ask_bundle<BundleMetadata>, py::keep_alive<0, 1>())
       .def("main", [](const Bundle& self) { return position_of(self, self.main()); })
       .def("is_more_than_a_model", &Bundle::is_more_than_a_model)
       .def("whole_bytes", &Bundle::whole_bytes)

@@ -296,6 +296,14 @@ void find_peak(const Model& model, const Timeline& timeline, const Blocks& found
   std::ranges::stable_sort(plan.peak_tensors, std::greater{}, &LiveTensor::bytes);
 }
 
+// An offline plan, such as Vela's, may overlap tensors that are alive at once.
+void limit_to_arena(uint64_t arena, MemoryPlan& plan) {
+  if (plan.lower_bound_bytes > arena) plan.lower_bound_bytes = arena;
+  for (std::vector<uint64_t>& by_op : plan.live_bytes) {
+    for (uint64_t& bytes : by_op) bytes = std::min(bytes, arena);
+  }
+}
+
 void add_scratch(const Timeline& timeline, const std::vector<ScratchBuffer>& scratch,
                  Blocks& found) {
   const size_t first = found.blocks.size();
@@ -363,6 +371,7 @@ MemoryPlan plan_memory(const Model& model, std::optional<size_t> only) {
   } else {
     plan.arena_bytes = place(found, offline, plan.unknown_because);
   }
+  if (plan.offline_tensors != 0 && plan.arena_bytes) limit_to_arena(*plan.arena_bytes, plan);
   return plan;
 }
 

@@ -2,6 +2,7 @@
 
 #include "describe/json_values.h"
 #include "report/json/answers.h"
+#include "report/json/bundle.h"
 #include "report/json/parts.h"
 
 namespace tfa {
@@ -37,11 +38,8 @@ void write_packed_file(JsonWriter& json, const PackedFile& file) {
   });
 }
 
-}  // namespace
-
-void write_answer(JsonWriter& json, const MetadataAnswer& answer) {
+void write_metadata_fields(JsonWriter& json, const MetadataAnswer& answer, std::span<const Finding> findings) {
   const auto write_tensor = [&](const auto& port) { write_described_tensor(json, port); };
-  json.object([&] {
     json.key("entries").objects(answer.entries, [&](const MetadataAnswer::Entry& entry) {
       json.field("name", entry.name);
       json.field("buffer", entry.buffer);
@@ -53,12 +51,33 @@ void write_answer(JsonWriter& json, const MetadataAnswer& answer) {
     write_record(json.key("conversion"), answer.conversion.root());
     write_debug(json.key("debug"), answer);
     write_compiled(json.key("compiled_for"), answer.compiled);
-    write_findings(json.key("findings"), answer.findings);
+    write_findings(json.key("findings"), findings);
     json.key("inputs").array(answer.inputs, write_tensor);
     json.key("outputs").array(answer.outputs, write_tensor);
     json.key("packed_files").objects(answer.packed_files, [&](const PackedFile& file) {
       write_packed_file(json, file);
     });
+}
+
+}  // namespace
+
+void write_answer(JsonWriter& json, const MetadataAnswer& answer) {
+  json.object([&] { write_metadata_fields(json, answer, answer.findings); });
+}
+
+void write_answer(JsonWriter& json, const BundleMetadata& answer) {
+  const Bundle& bundle = answer.members.bundle;
+  json.object([&] {
+    if (const Member* main = bundle.main()) {
+      write_metadata_fields(json, *answer.members.of(*main), answer.findings);
+    } else {
+      write_findings(json.key("findings"), answer.findings);
+    }
+    if (!bundle.is_more_than_a_model()) return;
+    write_plain(json.key("container"), answer.container);
+    write_plain(json.key("llm_metadata"), answer.llm_metadata);
+    write_plain(json.key("tokenizer"), answer.tokenizer);
+    write_members(json, answer.members, "metadata");
   });
 }
 

@@ -5,6 +5,7 @@
 #include "answers/cost.h"
 #include "describe/json_values.h"
 #include "report/json/answers.h"
+#include "report/json/bundle.h"
 #include "report/json/parts.h"
 
 namespace tfa {
@@ -112,14 +113,11 @@ void write_folded(JsonWriter& json, const std::vector<ScopeShare>& shares) {
   });
 }
 
-}  // namespace
-
-void write_answer(JsonWriter& json, const SummaryAnswer& answer) {
+void write_summary_fields(JsonWriter& json, const SummaryAnswer& answer) {
   const Model& model = answer.model;
-  json.object([&] {
     json.key("llm");
     answer.llm ? write_answer(json, *answer.llm) : json.null();
-    json.field("total_bytes", model.bytes().size());
+    json.field("total_bytes", answer.total_bytes);
     json.field("description", view(model.raw().description()));
     json.field("subgraph_count", model.subgraphs().size());
     write_totals(json, answer.totals);
@@ -152,6 +150,24 @@ void write_answer(JsonWriter& json, const SummaryAnswer& answer) {
     write_counts(json.key("custom_ops"), answer.custom_ops);
     write_compiled(json.key("compiled_for"), answer.compiled);
     write_findings(json.key("findings"), answer.findings);
+}
+
+}  // namespace
+
+void write_answer(JsonWriter& json, const SummaryAnswer& answer) {
+  json.object([&] { write_summary_fields(json, answer); });
+}
+
+void write_answer(JsonWriter& json, const BundleSummary& answer) {
+  const Bundle& bundle = answer.members.bundle;
+  json.object([&] {
+    if (answer.whole) {
+      write_summary_fields(json, *answer.whole);
+    } else {
+      json.field("total_bytes", bundle.file_bytes);
+      write_findings(json.key("findings"), answer.findings);
+    }
+    if (bundle.is_more_than_a_model()) write_members(json, answer.members, "summary");
   });
 }
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .._base.errors import printable
 from .._base.streams import print_any
-from .._model.opened import DUMP_FORMATS, OpenedModel
+from .._model.opened import DUMP_FORMATS, OpenedBundle, OpenedModel
 from .._sources.window import Source
 from .model import Model, borrow
 
@@ -23,27 +23,27 @@ class ModelAnalyzer:
         "webserver" serves the page at `host` and `port` until Ctrl-C, and returns an empty string.
         """
         if result_format == "webserver":
+            from .._page.payload import page_of, render_page
             from .._page.server import serve
             from .._sources.snapshots import snapshots
-            from .page import render_page
 
             if isinstance(tflite_model, Model):
-                serve(lambda: render_page(tflite_model), host, port)
+                serve(lambda: page_of(borrow(tflite_model)), host, port)
             else:
                 current = snapshots(tflite_model)
                 serve(lambda: render_page(current()), host, port)
             return ""
         if result_format == "html":
-            from .page import render_page
+            from .page import create_html
 
-            return render_page(tflite_model)
+            return create_html(tflite_model)
         if result_format not in (*DUMP_FORMATS, "summary"):
             raise ValueError(f"result_format {result_format!r} is not supported")
         model = borrow(tflite_model)
         if result_format == "summary":
             from .._screens.summary import format_summary
 
-            return format_summary(model.ask(lambda core: core.summary()))
+            return format_summary(OpenedBundle(model).ask(lambda core: core.summary()))
         with model.answering():
             return model.core.report(result_format)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from .._base.pickling import NotPicklable
-from .._model.opened import OpenedModel, load_window
+from .._model.opened import OpenedBundle, OpenedModel, load_window
 from .._runtime.defaults import RUNS, SEED, THREADS, TIMEOUT, WARMUP, XNNPACK
 from .._sources.keeper import Keeper
 from .._sources.window import Source, open_window
@@ -81,7 +81,7 @@ class Model(NotPicklable):
 
     def summary(self) -> Summary:
         """Inputs and outputs, totals, the verdict on quantization, op counts and findings."""
-        return self._opened.ask(lambda core: core.summary())
+        return OpenedBundle(self._opened).ask(lambda core: core.summary())
 
     def cost(self, *, signature: str | None = None) -> Cost:
         """MACs and parameters by op, type, scope and signature, of the model or one signature."""
@@ -95,14 +95,11 @@ class Model(NotPicklable):
 
     def size(self) -> Size:
         """What each byte of the file is for, and what could be saved."""
-        return self._opened.ask(lambda core: core.size())
+        return OpenedBundle(self._opened).ask(lambda core: core.size())
 
     def metadata(self) -> Metadata:
         """Every metadata entry, decoded where its format is known, and the packed files."""
-        from .._model.metadata import read_metadata
-
-        with self._opened.answering():
-            return read_metadata(self._opened).data()
+        return OpenedBundle(self._opened).ask(lambda core: core.metadata())
 
     def weights(self, *, progress: Callable[[int, int], object] | None = None) -> Weights:
         """Statistics of every constant, and warnings. It reads every weight, on all cores.

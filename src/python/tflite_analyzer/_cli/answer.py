@@ -1,4 +1,4 @@
-"""The shape of a command that asks one question of one model."""
+"""The shape of a command that asks one question of a model or a bundle."""
 
 from __future__ import annotations
 
@@ -7,14 +7,13 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from .._base.errors import about
-from .._model.opened import load_window
-from .._sources.window import Window, has_model_identifier
+from .._model.opened import load_window, open_bundle
 from .common import add_json_argument, add_model_argument, open_input, print_answer, print_streamed
 from .input_shape import add_input_shape_argument, resized
 
 if TYPE_CHECKING:
     from .._core import Answer
-    from .._model.opened import OpenedModel
+    from .._model.opened import OpenedBundle, OpenedModel
 
 T = TypeVar("T")
 
@@ -30,22 +29,19 @@ def add_shaped_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_shape_argument(parser)
 
 
-def is_for_whole(args: argparse.Namespace, window: Window) -> bool:
-    """False if the input is a plain model, or an option speaks of one model."""
-    is_narrowed = args.member is not None or getattr(args, "input_shape", [])
-    return not is_narrowed and not has_model_identifier(window.data)
-
-
 def answer(
-    args: argparse.Namespace,
-    ask: Callable[[OpenedModel], Answer[T]],
-    show: Callable[[T], str],
-    window: Window | None = None,
+    args: argparse.Namespace, ask: Callable[[OpenedModel], Answer[T]], show: Callable[[T], str]
 ) -> int:
-    model = load_window(window or open_input(args.model), args.member)
+    model = load_window(open_input(args.model), args.member)
     model = resized(model, getattr(args, "input_shape", []))
     with about(model.name):
         return present(args, ask(model), show)
+
+
+def bundle_of(args: argparse.Namespace) -> OpenedBundle:
+    shapes = getattr(args, "input_shape", [])
+    resize = (lambda model: resized(model, shapes)) if shapes else None
+    return open_bundle(open_input(args.model), args.member, resize)
 
 
 def present(args: argparse.Namespace, result: Answer[T], show: Callable[[T], str]) -> int:

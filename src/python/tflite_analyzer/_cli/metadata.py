@@ -1,22 +1,28 @@
-import argparse
-from functools import partial
+from __future__ import annotations
 
-from .._base.errors import about
-from .._model.metadata import read_metadata
-from .._model.opened import load_window
+import argparse
+from typing import TYPE_CHECKING
+
 from .._screens.metadata import format_metadata
 from .answer import add_arguments as add_arguments
-from .answer import is_for_whole, present
-from .common import open_input
+from .answer import bundle_of, present
+
+if TYPE_CHECKING:
+    from .._answers.bundle import BundleMetadata
+    from .._model.opened import OpenedBundle
 
 
 def run(args: argparse.Namespace) -> int:
-    window = open_input(args.model)
-    if is_for_whole(args, window):
-        from . import bundle
+    bundle = bundle_of(args)
+    with bundle.answering():
+        return present(args, bundle.core.metadata(), lambda data: _screen(data, bundle))
 
-        return bundle.metadata(args, window)
-    model = load_window(window, args.member)
-    show = partial(format_metadata, signatures=len(model.signatures))
-    with about(model.name):
-        return present(args, read_metadata(model), show)
+
+def _screen(data: BundleMetadata, bundle: OpenedBundle) -> str:
+    main = bundle.core.main()
+    signatures = 0 if main is None else bundle.open(main).facts["signatures"]
+    if "members" not in data:
+        return format_metadata(data, signatures)
+    from .._screens.bundle import format_bundle_metadata
+
+    return format_bundle_metadata(data, signatures)

@@ -2,9 +2,8 @@
 
 import argparse
 
-from .._api.page import render_page
 from .._model.opened import load_window
-from .._page.payload import page_of
+from .._page.payload import page_of, render_page
 from .._sources.flatc_json import compiled
 from .._sources.window import Window
 from .common import UsageError, add_model_argument, input_file

@@ -1,16 +1,26 @@
+from __future__ import annotations
+
 import argparse
+from typing import TYPE_CHECKING
 
 from .._screens.summary import format_summary
-from .answer import add_shaped_arguments, answer, is_for_whole
-from .common import open_input
+from .answer import add_shaped_arguments, bundle_of, present
+
+if TYPE_CHECKING:
+    from .._answers.bundle import BundleSummary
 
 add_arguments = add_shaped_arguments
 
 
 def run(args: argparse.Namespace) -> int:
-    window = open_input(args.model)
-    if is_for_whole(args, window):
-        from . import bundle
+    bundle = bundle_of(args)
+    with bundle.answering():
+        return present(args, bundle.core.summary(), _screen)
 
-        return bundle.summary(args, window)
-    return answer(args, lambda model: model.core.summary(), format_summary, window)
+
+def _screen(data: BundleSummary) -> str:
+    if "members" not in data:
+        return format_summary(data)
+    from .._screens.bundle import format_bundle_summary
+
+    return format_bundle_summary(data)

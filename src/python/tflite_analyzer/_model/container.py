@@ -10,14 +10,13 @@ from .._bundle.llm_metadata import read_llm_metadata
 from .._bundle.tokenizer import Tokens, TooLargeError, count_tokens, is_hugging_face
 from .._sources.containers import choose_among, is_archive, members
 from .._sources.litertlm import MAGIC, attributes_of, litertlm_header
-from .opened import OpenedBundle, OpenedModel
+from .opened import MemberFacts, OpenedBundle, OpenedModel
 
 if TYPE_CHECKING:
     from .._answers.bundle import Container, Kind, LlmMetadata, Tokenizer
     from .._sources.keeper import Keeper
     from .._sources.member import Member
     from .._sources.window import Window
-    from .opened import MemberFacts
 
 
 class LlmFacts(NamedTuple):
@@ -46,8 +45,11 @@ class OpenedContainer(OpenedBundle):
         self.facts = list(map(_facts_of, self.found, roles.kinds_of(self.found)))
         self._tokens: dict[int, Tokens | ModelError] = {}
 
-    def open(self, position: int) -> OpenedModel:
-        return OpenedModel(self.found[position].open())
+    def open(self, position: int, keeper: Keeper | None = None) -> OpenedModel:
+        return OpenedModel(self.found[position].open(), keeper)
+
+    def read(self, position: int) -> memoryview:
+        return self.found[position].open().data
 
     def container(self) -> Container:
         if self.window.data[: len(MAGIC)] != MAGIC:
@@ -94,4 +96,5 @@ def _facts_of(member: Member, kind: Kind) -> MemberFacts:
     stated = (value for key, value in attributes.items() if key.lower() == "backend_constraint")
     backends = [each.strip() for each in str(next(stated, "")).split(",") if each.strip()]
     sizes = member.size, member.stored_size
-    return member.name, kind, roles.role_of(member), *sizes, backends, attributes, member.problem
+    role = roles.role_of(member)
+    return MemberFacts(member.name, kind, role, *sizes, backends, attributes, member.problem)

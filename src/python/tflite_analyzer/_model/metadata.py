@@ -10,8 +10,6 @@ from .._sources.window import Window
 from .._sources.zip import zip_members
 
 if TYPE_CHECKING:
-    from .. import _core
-    from .._answers.metadata import Metadata
     from .._sources.member import Member
     from .opened import OpenedModel
 
@@ -25,10 +23,6 @@ def packed_files(model: OpenedModel) -> dict[str, Member]:
     """Of several files with one name the last counts, as in any zip."""
     window = Window(model.name, memoryview(model.core))  # type: ignore[arg-type]
     return {member.name: member for member in zip_members(window)}
-
-
-def read_metadata(model: OpenedModel) -> _core.Answer[Metadata]:
-    return model.core.metadata(*read_packed_files(model))
 
 
 def read_packed_files(model: OpenedModel) -> PackedFiles:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from .. import _core
 from .._base.errors import ModelError, about, printable
@@ -20,11 +20,6 @@ if TYPE_CHECKING:
     from .graph import Signature, Subgraph
     from .input_shapes import Place
     from .metadata import PackedFiles
-
-    # A member's name, kind, role, bytes, bytes in the file, backends, attributes and problem.
-    MemberFacts = tuple[
-        str, Kind, str | None, int, int | None, list[str], dict[str, Any], str | None
-    ]
 
 T = TypeVar("T")
 
@@ -118,6 +113,19 @@ class OpenedModel(NotPicklable):
         return _core.SourceMap(self.core)
 
 
+class MemberFacts(NamedTuple):
+    """The fields of `Member` in answers/bundle.h, in their order."""
+
+    name: str
+    kind: Kind
+    role: str | None
+    size: int
+    stored_size: int | None
+    backends: list[str]
+    attributes: dict[str, Any]
+    problem: str | None
+
+
 class OpenedBundle(NotPicklable):
     """A bundle of one model. bindings/bundle.cpp reads it, and `OpenedContainer` likewise."""
 
@@ -125,14 +133,17 @@ class OpenedBundle(NotPicklable):
 
     def __init__(self, model: OpenedModel) -> None:
         self.name, self.size, self.keeper = model.name, model.size, model.keeper
-        self.facts: list[MemberFacts] = [
-            ("model.tflite", "model", None, model.size, model.size, [], {}, None)
+        self.facts = [
+            MemberFacts("model.tflite", "model", None, model.size, model.size, [], {}, None)
         ]
         self._model = model
 
-    def open(self, position: int) -> OpenedModel:
-        """A member, for the length of one call. Raises `ModelError`."""
+    def open(self, position: int, keeper: Keeper | None = None) -> OpenedModel:
+        """A member, which needs a keeper to outlast one call. Raises `ModelError`."""
         return self._model
+
+    def read(self, position: int) -> memoryview:
+        return memoryview(self._model.unchecked)  # type: ignore[arg-type]
 
     @staticmethod
     def packed_files(model: OpenedModel) -> PackedFiles:

@@ -11,10 +11,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from .. import _core
+from .._base.data import for_json
 from .._base.errors import ModelError, printable
 
 if TYPE_CHECKING:
-    from .._answers.common import Finding
+    from .._answers.summary import Summary
 
 _HEAD = """\
 <!doctype html>
@@ -48,11 +49,10 @@ class PageModel(NamedTuple):
 
 
 class Whole(NamedTuple):
-    """What `summary` says of a bundle, where it is not what the main model says alone."""
+    """What `summary` says of a bundle, which stands in for what its main model says alone."""
 
     main: int  # its position among the models
-    summary: Mapping[str, object]
-    findings: Sequence[Finding]
+    summary: Summary
 
 
 def assemble_page(
@@ -96,8 +96,8 @@ def assemble_page(
     )
     bundle = None
     if whole:
-        findings = [{**each, "message": without_folder(each["message"])} for each in whole.findings]
-        bundle = {"main": whole.main, "summary": {**whole.summary, "findings": findings}}
+        findings = [{**each, "message": without_folder(each["message"])} for each in whole.summary["findings"]]
+        bundle = {"main": whole.main, "summary": for_json({**whole.summary, "findings": findings})}
     page = _script_json({"title": title, "members": members, "bundle": bundle})
     tail = f"<script>{script}</script>\n</body>\n</html>\n"
     return "".join([head, *_data_element("page", page), *payloads, tail])

@@ -115,7 +115,6 @@ def format_memory(data: Memory) -> str:
     rows.append(
         ("Flash", f"{exact_size(data['flash_bytes'])} for the model, plus the kernels' code")
     )
-    # An offline plan, such as Vela's, may overlap tensors that are alive at once.
     if bound is not None and (head is None or bound < head):
         rows.append(("Lower bound", f"{exact_size(bound)} of activations are alive at once"))
     if data["variable_bytes"] and data["total_arena_bytes"] is None:
