@@ -98,9 +98,10 @@ def ask_core(model, original):
         assert core.report(form)
     for form in ("json", "payload"):
         assert STRICT_JSON.decode(core.report(form))
-    for analysis in (core.summary, core.cost, core.size, lambda: core.memory("micro")):
+    for analysis in (core.cost, lambda: core.memory("micro")):
         assert analysis().data()
-    assert core.metadata([], []).data()
+    for question in (model.summary, model.size, model.metadata):
+        assert question()
     assert core.weights(None).data()
     assert core.check(TARGETS).data()
     assert tfa.diff(model, original, weights=True, max_growth=0)

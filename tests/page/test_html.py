@@ -16,9 +16,8 @@ from support.browsing import residual_network
 from support.builder import GraphBuilder, quantized
 from tflite_analyzer import ModelAnalyzer, create_html, load
 from tflite_analyzer._api.model import borrow
-from tflite_analyzer._page.payload import render_page
+from tflite_analyzer._page.payload import page_of, render_page
 from tflite_analyzer._sources.window import open_window
-from tflite_analyzer._page.payload import page_of
 
 MARKUP = '</script><!--<script></title><img src=x onerror="alert(1)">'
 CONSTANT, FROM_CONSTANT = 1, 8
@@ -166,7 +165,9 @@ def test_a_container_offers_every_member(tmp_path):
 
     assert cut["error"].startswith("bundle.task[cut.tflite] ")
     assert whole == {"name": "whole.tflite", "bytes": len(data), "error": None, "overlays": []}
-    assert Page(text).data("model-1") == Page(render_page(open_window(path), "whole")).data("model-0")
+    assert Page(text).data("model-1") == Page(render_page(open_window(path), "whole")).data(
+        "model-0"
+    )
     assert tmp_path.name not in text
 
 

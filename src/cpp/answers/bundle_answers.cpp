@@ -30,7 +30,7 @@ void count_in(Totals& totals, const Totals* embedder) {
     const std::optional<uint64_t> more = embedder != nullptr ? embedder->*figure : std::nullopt;
     totals.*figure = own && more ? std::optional(saturating_add(*own, *more)) : std::nullopt;
   }
-  const auto has_more = [&](bool Totals::*flag) {
+  const auto has_more = [&](bool Totals::* flag) {
     return totals.*flag || (embedder != nullptr && embedder->*flag);
   };
   totals.has_more_macs = totals.macs && has_more(&Totals::has_more_macs);
@@ -119,28 +119,30 @@ BundleSize::BundleSize(const Bundle& bundle) : members(bundle), total_bytes(bund
   const auto rank = [&](const Member& member, const SizeAnswer& answer) {
     for (const auto& [type, bytes] : answer.by_type) type_sums.add(type, bytes);
     for (const ScopeShare& share : answer.by_scope) scope_sums.add(share.scope, share.amount);
-    for (const auto& one : answer.largest_tensors) largest_tensors.push_back({&member, {one, 1, ""}});
+    for (const auto& one : answer.largest_tensors)
+      largest_tensors.push_back({&member, {one, 1, ""}});
     for (const auto& group : answer.largest_groups) largest_groups.push_back({&member, group});
     add_savings(savings, answer.size.savings);
     sampled_bytes += answer.size.sampled_bytes;
   };
   bool is_all_placed = true;
-  members.ask_each(
-      [](const MemberModel& model) { return SizeAnswer(model.stored); },
-      [&](const Member& member, const SizeAnswer* answer, std::string_view /*why*/) {
-        is_all_placed = is_all_placed && member.stored_bytes;
-        if (answer != nullptr && member.stored_bytes == member.bytes) {
-          for (const Size::Part& part : answer->size.parts) part_sums.add(part.label, part.bytes);
-        } else {
-          part_sums.add(kParts[static_cast<size_t>(member.kind)], member.stored_bytes.value_or(0));
-        }
-        if (answer == nullptr) return;
-        if (roles_with_weights.contains(member.role)) {
-          return rank(member, SizeAnswer(answer->model, /*ranks_external=*/true));
-        }
-        rank(member, *answer);
-        external_tensors += answer->size.external_tensors;
-      });
+  members.ask_each([](const MemberModel& model) { return SizeAnswer(model.stored); },
+                   [&](const Member& member, const SizeAnswer* answer, std::string_view /*why*/) {
+                     is_all_placed = is_all_placed && member.stored_bytes;
+                     if (answer != nullptr && member.stored_bytes == member.bytes) {
+                       for (const Size::Part& part : answer->size.parts)
+                         part_sums.add(part.label, part.bytes);
+                     } else {
+                       part_sums.add(kParts[static_cast<size_t>(member.kind)],
+                                     member.stored_bytes.value_or(0));
+                     }
+                     if (answer == nullptr) return;
+                     if (roles_with_weights.contains(member.role)) {
+                       return rank(member, SizeAnswer(answer->model, /*ranks_external=*/true));
+                     }
+                     rank(member, *answer);
+                     external_tensors += answer->size.external_tensors;
+                   });
   part_sums.add(is_all_placed ? "container and its padding" : "container and compressed contents",
                 total_bytes - std::min(total_bytes, part_sums.total));
   parts = std::move(part_sums).largest_first();

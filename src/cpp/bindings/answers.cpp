@@ -9,8 +9,6 @@
 #include "answers/metadata.h"
 #include "answers/op_facts.h"
 #include "answers/op_table.h"
-#include "answers/size.h"
-#include "answers/summary.h"
 #include "answers/weights.h"
 #include "bindings/answer.h"
 #include "targets/registry.h"
@@ -31,19 +29,6 @@ template <typename T>
 Answer ask_shaped(const OpenModel& self) {
   const py::gil_scoped_release no_gil;
   return {self.model().bytes().size(), std::make_shared<T>(self.shaped())};
-}
-
-Answer summary(const OpenModel& self) {
-  const py::gil_scoped_release no_gil;
-  const SummaryParts parts(self.model(), [&]() -> const ShapedModel& { return self.shaped(); });
-  return {self.model().bytes().size(), std::make_shared<SummaryAnswer>(self.shaped(), parts)};
-}
-
-Answer summary_with_embedder(const OpenModel& self, const OpenModel& embedder) {
-  const py::gil_scoped_release no_gil;
-  const auto found = std::make_shared<SummaryAnswer>(self.shaped());
-  if (found->llm) found->llm->add_embedder(embedder.model());
-  return {self.model().bytes().size(), found};
 }
 
 py::object data_of(const Answer& answer) { return to_data(answer.input_size, answer.write); }
@@ -119,28 +104,6 @@ std::optional<Counterparts> counterparts(const OpenModel& self, const OpenModel&
   return std::nullopt;
 }
 
-std::string utf8_of(py::handle text) {
-  return text.attr("encode")("utf-8", "backslashreplace").cast<std::string>();
-}
-
-// Each file is its name, its size, and its lines if it holds labels.
-Answer metadata(const OpenModel& self, const py::list& files, const py::list& damage) {
-  std::vector<PackedFile> packed;
-  for (const py::handle item : files) {
-    const auto [name, size, lines] = item.cast<std::tuple<py::str, uint64_t, py::object>>();
-    PackedFile& file = packed.emplace_back(PackedFile{utf8_of(name), size});
-    if (lines.is_none()) continue;
-    file.label_count = py::len(lines);
-    const py::list first = lines[py::slice(0, PackedFile::kFirstLabels, 1)];
-    for (const py::handle line : first) file.first_labels.push_back(utf8_of(line));
-  }
-  std::vector<std::string> problems;
-  for (const py::handle problem : damage) problems.push_back(utf8_of(problem));
-  const py::gil_scoped_release no_gil;
-  return {self.model().bytes().size(),
-          std::make_shared<MetadataAnswer>(self.shaped().inferred(), packed, problems)};
-}
-
 py::object label_file_names(const OpenModel& self) {
   return to_data(self.model().bytes().size(),
                  [&](JsonWriter& json) { json.value(label_files(self.model())); });
@@ -170,18 +133,13 @@ void bind_answers(py::module_& module, ModelClass& model) {
           "write"_a)
       .def("is_fine", [](const Answer& self) { return self.is_fine; });
   const py::keep_alive<0, 1> keeps_model;
-  model.def("summary", summary, keeps_model)
-      .def("cost", cost, "signature"_a = py::none(), keeps_model)
+  model.def("cost", cost, "signature"_a = py::none(), keeps_model)
       .def("cost_in_brief", cost_in_brief, "signature"_a = py::none())
       .def("memory", memory, "target"_a, "signature"_a = py::none(), keeps_model)
-      .def("summary_with_embedder", summary_with_embedder, "embedder"_a, keeps_model,
-           py::keep_alive<0, 2>())
-      .def("size", ask<SizeAnswer, bool>, "ranks_external"_a = false, keeps_model)
       // `kernels` is a position in `weight_kernels()`, so that tests can compare them.
       .def("weights", weights, "progress"_a, "kernels"_a = 0, keeps_model)
       .def("weights_in_brief", weights_in_brief, "progress"_a, "lists_all"_a)
       .def("match", counterparts, "other"_a, "subgraph"_a)
-      .def("metadata", metadata, "files"_a, "damage"_a, keeps_model)
       .def("op_table", ask_shaped<OpTableAnswer>, keeps_model)
       .def("label_files", label_file_names)
       .def("op_facts",

@@ -3,7 +3,6 @@
 #include <pybind11/stl.h>
 
 #include "bindings/answer.h"
-#include "describe/json_values.h"
 #include "report/json/bundle.h"
 
 namespace tfa {
@@ -19,10 +18,6 @@ std::shared_ptr<py::object> held(py::object object) {
             const py::gil_scoped_acquire gil;
             delete last;
           }};
-}
-
-std::string text_from(py::handle text) {
-  return text.attr("encode")("utf-8", "backslashreplace").cast<std::string>();
 }
 
 std::optional<std::string> optional_text_from(py::handle text) {
@@ -156,12 +151,6 @@ Answer ask_bundle(const Bundle& self) {
   return {std::max(self.file_bytes, inflated), std::make_shared<T>(self)};
 }
 
-py::object bundle_findings(const Bundle& self) {
-  return to_data(self.file_bytes, [&](JsonWriter& json) {
-    write_findings(json, self.findings(Bundle::Tokens::kCounted));
-  });
-}
-
 }  // namespace
 
 BundleClass bind_bundle(py::module_& module) {
@@ -180,14 +169,12 @@ BundleClass bind_bundle(py::module_& module) {
       .def("metadata", ask_bundle<BundleMetadata>, py::keep_alive<0, 1>())
       .def("main", [](const Bundle& self) { return position_of(self, self.main()); })
       .def("is_more_than_a_model", &Bundle::is_more_than_a_model)
-      .def("whole_bytes", &Bundle::whole_bytes)
       .def(
           "part",
           [](const Bundle& self, std::string_view kind) {
             return position_of(self, self.part(kind_named(kind)));
           },
-          "kind"_a)
-      .def("findings", bundle_findings);
+          "kind"_a);
   return bundle;
 }
 

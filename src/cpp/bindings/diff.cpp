@@ -3,21 +3,18 @@
 
 #include "answers/bundle_diff.h"
 #include "bindings/answer.h"
+#include "bindings/bundle.h"
 
 namespace tfa {
 namespace {
 
 using namespace pybind11::literals;  // NOLINT(google-build-using-namespace)
 
-std::string encoded(py::handle text) {
-  return text.attr("encode")("utf-8", "backslashreplace").cast<std::string>();
-}
-
 ComparedBundle::Fields fields_of(const py::dict& given) {
   ComparedBundle::Fields fields;
   for (const auto [name, texts] : given) {
-    auto& field = fields.emplace_back(encoded(name), std::set<std::string>());
-    for (const py::handle text : texts) field.second.insert(encoded(text));
+    auto& field = fields.emplace_back(text_from(name), std::set<std::string>());
+    for (const py::handle text : texts) field.second.insert(text_from(text));
   }
   return fields;
 }

@@ -38,25 +38,26 @@ void write_packed_file(JsonWriter& json, const PackedFile& file) {
   });
 }
 
-void write_metadata_fields(JsonWriter& json, const MetadataAnswer& answer, std::span<const Finding> findings) {
+void write_metadata_fields(JsonWriter& json, const MetadataAnswer& answer,
+                           std::span<const Finding> findings) {
   const auto write_tensor = [&](const auto& port) { write_described_tensor(json, port); };
-    json.key("entries").objects(answer.entries, [&](const MetadataAnswer::Entry& entry) {
-      json.field("name", entry.name);
-      json.field("buffer", entry.buffer);
-      json.field("size", entry.size);
-      json.field("text", entry.text);
-    });
-    json.field("min_runtime_version", text_of(answer.min_runtime));
-    write_stored(json.key("task"), answer.task.root());
-    write_record(json.key("conversion"), answer.conversion.root());
-    write_debug(json.key("debug"), answer);
-    write_compiled(json.key("compiled_for"), answer.compiled);
-    write_findings(json.key("findings"), findings);
-    json.key("inputs").array(answer.inputs, write_tensor);
-    json.key("outputs").array(answer.outputs, write_tensor);
-    json.key("packed_files").objects(answer.packed_files, [&](const PackedFile& file) {
-      write_packed_file(json, file);
-    });
+  json.key("entries").objects(answer.entries, [&](const MetadataAnswer::Entry& entry) {
+    json.field("name", entry.name);
+    json.field("buffer", entry.buffer);
+    json.field("size", entry.size);
+    json.field("text", entry.text);
+  });
+  json.field("min_runtime_version", text_of(answer.min_runtime));
+  write_stored(json.key("task"), answer.task.root());
+  write_record(json.key("conversion"), answer.conversion.root());
+  write_debug(json.key("debug"), answer);
+  write_compiled(json.key("compiled_for"), answer.compiled);
+  write_findings(json.key("findings"), findings);
+  json.key("inputs").array(answer.inputs, write_tensor);
+  json.key("outputs").array(answer.outputs, write_tensor);
+  json.key("packed_files").objects(answer.packed_files, [&](const PackedFile& file) {
+    write_packed_file(json, file);
+  });
 }
 
 }  // namespace

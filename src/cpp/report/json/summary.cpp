@@ -115,41 +115,41 @@ void write_folded(JsonWriter& json, const std::vector<ScopeShare>& shares) {
 
 void write_summary_fields(JsonWriter& json, const SummaryAnswer& answer) {
   const Model& model = answer.model;
-    json.key("llm");
-    answer.llm ? write_answer(json, *answer.llm) : json.null();
-    json.field("total_bytes", answer.total_bytes);
-    json.field("description", view(model.raw().description()));
-    json.field("subgraph_count", model.subgraphs().size());
-    write_totals(json, answer.totals);
-    json.field("arena_bytes", answer.arena_bytes);
-    json.field("total_arena_bytes", answer.total_arena_bytes);
-    json.field("litert_ram_bytes", answer.litert_ram_bytes);
-    json.field("min_runtime", text_of(answer.oldest_runtime.version));
-    json.field("set_by", answer.oldest_runtime.set_by);
-    json.key("quantization").object([&] {
-      json.field("verdict", scheme_name(answer.quantization));
-      write_counts(json.key("layers"), answer.layers_by_scheme);
-      write_counts(json.key("float_ops"), answer.float_ops);
-      json.key("weights").objects(answer.weight_formats, [&](const auto& each) {
-        write_format(json, each.first);
-        json.field("ops", each.second);
-      });
+  json.key("llm");
+  answer.llm ? write_answer(json, *answer.llm) : json.null();
+  json.field("total_bytes", answer.total_bytes);
+  json.field("description", view(model.raw().description()));
+  json.field("subgraph_count", model.subgraphs().size());
+  write_totals(json, answer.totals);
+  json.field("arena_bytes", answer.arena_bytes);
+  json.field("total_arena_bytes", answer.total_arena_bytes);
+  json.field("litert_ram_bytes", answer.litert_ram_bytes);
+  json.field("min_runtime", text_of(answer.oldest_runtime.version));
+  json.field("set_by", answer.oldest_runtime.set_by);
+  json.key("quantization").object([&] {
+    json.field("verdict", scheme_name(answer.quantization));
+    write_counts(json.key("layers"), answer.layers_by_scheme);
+    write_counts(json.key("float_ops"), answer.float_ops);
+    json.key("weights").objects(answer.weight_formats, [&](const auto& each) {
+      write_format(json, each.first);
+      json.field("ops", each.second);
     });
-    json.key("signatures").objects(answer.signatures, [&](const SummaryAnswer::Signature& each) {
-      write_entry_point(json, each.entry);
-      write_ports(json.key("inputs"), each.inputs);
-      write_ports(json.key("outputs"), each.outputs);
-      write_detection(json.key("detection"), answer.detections.at(each.entry.subgraph));
-    });
-    json.key("dynamic_tensors").objects(answer.dynamic_tensors, [&](const DynamicTensors& each) {
-      write_dynamic(json, model.subgraphs()[each.at.subgraph], each);
-    });
-    json.field("op_count", model.op_count());
-    write_counts(json.key("ops_by_type"), answer.ops_by_type);
-    write_counts(json.key("flex_ops"), answer.flex_ops);
-    write_counts(json.key("custom_ops"), answer.custom_ops);
-    write_compiled(json.key("compiled_for"), answer.compiled);
-    write_findings(json.key("findings"), answer.findings);
+  });
+  json.key("signatures").objects(answer.signatures, [&](const SummaryAnswer::Signature& each) {
+    write_entry_point(json, each.entry);
+    write_ports(json.key("inputs"), each.inputs);
+    write_ports(json.key("outputs"), each.outputs);
+    write_detection(json.key("detection"), answer.detections.at(each.entry.subgraph));
+  });
+  json.key("dynamic_tensors").objects(answer.dynamic_tensors, [&](const DynamicTensors& each) {
+    write_dynamic(json, model.subgraphs()[each.at.subgraph], each);
+  });
+  json.field("op_count", model.op_count());
+  write_counts(json.key("ops_by_type"), answer.ops_by_type);
+  write_counts(json.key("flex_ops"), answer.flex_ops);
+  write_counts(json.key("custom_ops"), answer.custom_ops);
+  write_compiled(json.key("compiled_for"), answer.compiled);
+  write_findings(json.key("findings"), answer.findings);
 }
 
 }  // namespace

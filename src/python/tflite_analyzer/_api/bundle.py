@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from .._base.pickling import NotPicklable
 from .._model.opened import OpenedBundle, open_bundle
@@ -99,27 +99,16 @@ class Bundle(NotPicklable):
         signature: str | None = None,
         min_delegated: float | None = None,
     ) -> BundleCheck:
-        """`Model.check` of each model, after the findings about the bundle itself."""
-        from .._budgets.limits import add_outcomes, read_limits
+        """`Model.check` of each model, after the findings about the bundle itself.
 
-        names = [targets] if isinstance(targets, str) else list(targets)
+        A model that cannot be read is an error finding, and raises only if no other can be.
+        """
+        from .._model.check import Request, check_bundle, read_limits
+        from .._model.targets import parse_targets
+
         limits = read_limits(max_size, max_macs, quantization)
-        findings = [
-            {**each, "target": None, "member": None} for each in self._opened.core.findings()
-        ]
-        whole = {"findings": findings, "targets": []}
-        add_outcomes(whole, limits.judge_bundle(self._opened.core.whole_bytes()), member=None)
-        for position, member in enumerate(self._members):
-            if member.kind != "model":
-                continue
-            model = self._opened.open(position)
-            answer = Model(model).check(
-                names, strict=strict, arena=arena, signature=signature, min_delegated=min_delegated
-            )
-            whole["findings"] += [{**each, "member": member.name} for each in answer["findings"]]
-            whole["targets"] += [{**each, "member": member.name} for each in answer["targets"]]
-            add_outcomes(whole, limits.judge(model), member=member.name)
-        return cast("BundleCheck", whole)
+        request = Request(parse_targets(targets, strict, arena, min_delegated), limits, signature)
+        return check_bundle(self._opened, request)
 
     def __repr__(self) -> str:
         models = sum(each.kind == "model" for each in self._members)

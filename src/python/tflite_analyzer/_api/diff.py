@@ -34,9 +34,4 @@ def diff(
 def _opened(source: Source | Model | Bundle) -> OpenedBundle:
     if isinstance(source, Model):
         return OpenedBundle(borrow(source))
-    if not isinstance(source, Bundle):
-        return open_bundle(open_window(source))
-    source._keeper.check()
-    if source._is_container:
-        return open_bundle(source._window, keeper=source._keeper)
-    return OpenedBundle(source._models[0]._borrow())
+    return source._opened if isinstance(source, Bundle) else open_bundle(open_window(source))

@@ -211,18 +211,13 @@ class Model(NotPicklable):
         `signature` answers for an application that runs only that one. `min_delegated` is the share
         of the MACs, from 0 to 1, that each delegate or NPU must take.
         """
-        from .._budgets.limits import add_outcomes, read_limits
-        from .._model.signatures import signature_position
+        from .._model.check import Request, check_model, read_limits
         from .._model.targets import parse_targets
 
         limits = read_limits(max_size, max_macs, quantization)
-        chosen = parse_targets(targets, strict, arena, min_delegated)
+        request = Request(parse_targets(targets, strict, arena, min_delegated), limits, signature)
         with self._opened.answering():
-            answer = self._opened.core.check(
-                chosen, signature_position(self._opened, signature)
-            ).data()
-        add_outcomes(answer, limits.judge(self._opened))
-        return answer
+            return check_model(self._opened, request).data()
 
     def micro_resolver(self) -> str:
         """C++ that registers the model's ops with TFLite Micro's `MicroMutableOpResolver`."""

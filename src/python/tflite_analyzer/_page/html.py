@@ -96,7 +96,10 @@ def assemble_page(
     )
     bundle = None
     if whole:
-        findings = [{**each, "message": without_folder(each["message"])} for each in whole.summary["findings"]]
+        findings = [
+            {**each, "message": without_folder(each["message"])}
+            for each in whole.summary["findings"]
+        ]
         bundle = {"main": whole.main, "summary": for_json({**whole.summary, "findings": findings})}
     page = _script_json({"title": title, "members": members, "bundle": bundle})
     tail = f"<script>{script}</script>\n</body>\n</html>\n"

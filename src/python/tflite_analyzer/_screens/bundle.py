@@ -64,8 +64,6 @@ def _title(entries: list[MemberEntry]) -> str:
 
 
 def format_bundle_summary(data: BundleSummary) -> str:
-    if "members" not in data:
-        return format_summary(data)
     entries, main = data["members"], data["main"]
     listing = [*_members(entries), _HINT]
     if main is None:
@@ -74,19 +72,17 @@ def format_bundle_summary(data: BundleSummary) -> str:
     note = [f"{_title(entries)}. Above is the main one, {short(main, 40)}."]
     if any(each["role"] in EMBEDDERS for each in entries):
         note.append("The embedder is counted in, and the file size is the bundle's.")
+    else:
+        note.append("The file size is the bundle's.")
     return sections(format_summary(data).splitlines(), note, listing)
 
 
 def format_bundle_size(data: BundleSize) -> str:
-    if "members" not in data:
-        return format_size(data)
     listing = [*_members(data["members"], data["total_bytes"]), _HINT]
     return sections(format_size(data).splitlines(), listing)
 
 
 def format_bundle_metadata(data: BundleMetadata, signatures: int) -> str:
-    if "members" not in data:
-        return format_metadata(data, signatures)
     entries, container = data["members"], data["container"]
     version = f", in LiteRT-LM's format {container['version']}" if container["version"] else ""
     heading = [_title(entries) + version]
