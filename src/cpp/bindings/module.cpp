@@ -9,9 +9,9 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   tfa::bind_interrupt(module);
   tfa::bind_names(module);
   tfa::ModelClass model = tfa::bind_model(module);
-  tfa::bind_bundle(module);
   tfa::bind_reports(model);
   tfa::bind_answers(module, model);
+  tfa::bind_bundle(module);
   tfa::bind_diff(module);
   tfa::bind_values(model);
   tfa::bind_uses(model);

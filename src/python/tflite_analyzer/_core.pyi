@@ -2,12 +2,20 @@ from collections.abc import Callable, Sequence
 from typing import Any, Generic, NoReturn, TypedDict, TypeVar, type_check_only
 
 from ._answers.brief import BriefCheck, BriefCost, BriefWeights, ScopeRow
-from ._answers.bundle import BundleDiff, BundleMetadata, BundleSize, BundleSummary, Kind
+from ._answers.bundle import (
+    BundleCheck,
+    BundleDiff,
+    BundleMetadata,
+    BundleSize,
+    BundleSummary,
+    Kind,
+)
 from ._answers.check import Check as CheckData
 from ._answers.cost import Cost
 from ._answers.memory import Memory
 from ._answers.op_table import OpRow
 from ._answers.weights import Weights
+from ._model.check import Limits, Row
 from ._model.compared_members import ComparedMembers
 from ._model.opened import OpenedBundle
 from ._model.targets import Target
@@ -41,10 +49,10 @@ class TargetRow(TypedDict):
     about: str
 
 def targets() -> list[TargetRow]: ...
-def write_checks(
-    files: list[tuple[str, str | None, Check | None, str | None, str | None]],
-    write: Callable[[bytes], object],
-) -> None: ...
+def write_checks(files: list[Row], write: Callable[[bytes], object]) -> None: ...
+def checks_data(files: list[Row]) -> BundleCheck: ...
+def check_bundle(bundle: Bundle, limits: Limits) -> Check | None: ...
+def check_unreadable(member: bytes, why: bytes) -> Check: ...
 def litertlm_header(window: memoryview) -> dict[str, Any]: ...
 
 FEWEST_FOLDED: int
@@ -129,7 +137,9 @@ class Model:
     def cost(self, signature: int | None = None) -> Answer[Cost]: ...
     def report(self, format: str) -> str: ...
     def write_report(self, format: str, write: Callable[[bytes], object]) -> None: ...
-    def check(self, targets: list[Target], signature: int | None = None) -> Check: ...
+    def check(
+        self, targets: list[Target], signature: int | None = None, limits: Limits = ...
+    ) -> Check: ...
     def write_target_report(
         self, targets: list[Target], write: Callable[[bytes], object]
     ) -> None: ...

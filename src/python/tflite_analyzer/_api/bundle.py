@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from .._base.pickling import NotPicklable
-from .._model.opened import OpenedBundle, open_bundle
+from .._model import open_bundle
+from .._model.opened import OpenedBundle
 from .._sources.keeper import Keeper
 from .._sources.window import Source
 from .model import Model

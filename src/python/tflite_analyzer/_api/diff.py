@@ -2,9 +2,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .._budgets.limits import is_amount
+from .._model import open_bundle
+from .._model.check import is_amount
 from .._model.comparison import comparing
-from .._model.opened import OpenedBundle, open_bundle
+from .._model.opened import OpenedBundle
 from .._sources.window import Source, open_window
 from .bundle import Bundle
 from .model import Model, borrow

@@ -4,8 +4,8 @@ import argparse
 from functools import partial
 
 from .._base.streams import typed_name
+from .._model import open_bundle
 from .._model.comparison import comparing
-from .._model.opened import open_bundle
 from .._screens.diff import format_diff
 from .._sources.window import has_model_identifier
 from .answer import present

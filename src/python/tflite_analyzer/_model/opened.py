@@ -203,18 +203,3 @@ def load_window(
     from .._sources.containers import choose_model
 
     return OpenedModel(choose_model(window, member), keeper)
-
-
-def open_bundle(
-    window: Window,
-    member: str | int | None = None,
-    resize: Callable[[OpenedModel], OpenedModel] | None = None,
-    keeper: Keeper | None = None,
-) -> OpenedBundle:
-    """All that `window` holds, unless `member` or `resize` speaks of one model."""
-    if member is None and resize is None and not has_model_identifier(window.data):
-        from .container import OpenedContainer
-
-        return OpenedContainer(window, keeper or Keeper())
-    model = load_window(window, member, keeper and keeper.for_member())
-    return OpenedBundle(resize(model) if resize else model)

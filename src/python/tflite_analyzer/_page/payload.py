@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from .._base.errors import ModelError, printable
-from .._model.opened import OpenedBundle, OpenedModel, open_bundle
+from .._model import open_bundle
+from .._model.opened import OpenedBundle, OpenedModel
 from .._screens.metadata import metadata_sections
 from .._sources.containers import model_openers
 from .._sources.flatc_json import compiled
