@@ -12,7 +12,6 @@ LAYERS = [
     "_sources",
     "_bundle",
     "_model",
-    "_budgets",
     "_runtime",
     "_profile",
     "_activations",
@@ -83,3 +82,7 @@ def test_no_modules_import_each_other_in_a_circle():
 def test_the_types_of_answers_cost_no_start_up_time():
     users = {layer(a) for a, others in AT_RUN_TIME.items() if "_answers" in map(layer, others)}
     assert users == {"_answers"}
+
+
+def test_nothing_imports_the_public_api():
+    assert {layer(a) for a, b in EDGES if layer(b) == "_api"} == {"_api"}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -90,7 +90,7 @@ def check_whole(bundle: OpenedBundle, request: Request) -> list[Checked]:
     return [Checked(None, check)] if check else []
 
 
-def check_members(openers: list[Opener], request: Request) -> list[Checked]:
+def check_members(openers: Sequence[Opener], request: Request) -> list[Checked]:
     """A member without the signature is checked whole, unless no member has it."""
     checked, lacking, has_signature = [], {}, False
     for position, (name, open_it) in enumerate(openers):

@@ -1,1 +1,0 @@
-"""Holds a model's figures against limits: fixed ones for `check`, and growth for `diff`."""
