@@ -312,5 +312,7 @@ def test_names_stay_text_in_markdown(cli, save, name):
     assert not {"link_open", "em_open", "heading_open"} & {each.type for each in tokens}
     assert "@" not in "".join(each.content for each in tokens if each.type == "text")
     fenced = [each.content.replace(r"\x0a", r"\n") for each in tokens if each.type == "fence"]
-    assert [name.replace("\n", r"\n") in each for each in fenced] == [True, True]
+    shown = [each.replace(r"\x0a", "\n").replace(r"\n", "\n") for each in fenced]
+    assert [name in each for each in shown] == [True, True]
+    assert not any("\n# @all" in each for each in fenced)
     assert "| MACs | 1 k | at least 1 k |" in text

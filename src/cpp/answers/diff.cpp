@@ -1,6 +1,9 @@
 #include "answers/diff.h"
 
+#include <algorithm>
+
 #include "answers/memory.h"
+#include "base/parallel.h"
 #include "targets/registry.h"
 
 namespace tfa {
@@ -28,34 +31,37 @@ ModelDiff::ComparedWeights compare_weights(const Diff& diff, const std::function
 }
 
 struct Measured {
-  explicit Measured(const ShapedModel& shaped)
-      : model(shaped), cost(shaped), memory(shaped, *find_target("micro")) {}
+  Measured(const ShapedModel& shaped, bool has_budget) : model(shaped), cost(shaped) {
+    const MemoryPlan plan = plan_for_micro(model);
+    const Target& micro = *find_target("micro");
+    const TargetResult result = micro.check(
+        model, {.target = &micro, .wants_arena = has_budget, .stops_at_first_error = true});
+    runs_on_micro = std::ranges::none_of(result.findings, stops);
+    arena = arena_figure(model, plan);
+    if (result.firmware) total_arena = total_arena_figure(model, plan, result.firmware->arena);
+  }
 
-  void plan_for_litert() {
-    if (!memory.litert) memory.litert.emplace(model).itemize(model.inferred());
+  [[nodiscard]] Figure litert_arena() const {
+    LitertMemory memory(model, std::nullopt, LitertMemory::Weights::kLeftOut);
+    memory.set_caches_apart(model.inferred(), cost);
+    return litert_arena_figure(model, memory);
   }
 
   [[nodiscard]] ModelDiff::Side side(bool is_for_micro) const {
-    return {model.stored().bytes().size(),
-            model.stored().op_count(),
-            ModelDiff::Counts(Totals(model, cost)),
-            Precision(model.stored()).verdict,
-            arena_figure(model, memory),
-            is_for_micro ? std::nullopt : std::optional(litert_arena_figure(model, memory))};
+    return {.total_bytes = model.stored().bytes().size(),
+            .ops = model.stored().op_count(),
+            .counts = ModelDiff::Counts(Totals(model, cost)),
+            .quantization = Precision(model.stored()).verdict,
+            .arena = arena,
+            .litert_arena = is_for_micro ? std::nullopt : std::optional(litert_arena())};
   }
 
   const ShapedModel& model;
   Cost cost;
-  MemoryAnswer memory;
+  bool runs_on_micro = false;
+  Figure arena{Measure::kArena, std::nullopt};
+  Figure total_arena{Measure::kTotalArena, std::nullopt};
 };
-
-void hold_arenas_for_micro(const Measured& old, const Measured& fresh, Growth& growth) {
-  growth.hold(arena_figure(old.model, old.memory), arena_figure(fresh.model, fresh.memory));
-  const Figure before = total_arena_figure(old.model, old.memory);
-  const Figure after = total_arena_figure(fresh.model, fresh.memory);
-  // Where the whole arena is unknown, the arena for activations stands for it.
-  if (before.value && after.value) growth.hold(before, after);
-}
 
 std::string_view verdict_on_models(const DiffOutcome& outcome) {
   if (outcome.differs) return "The models differ.";
@@ -73,29 +79,35 @@ ModelDiff::Counts::Counts(const Totals& totals)
       has_uncounted_ops(!totals.uncounted_ops.empty()) {}
 
 ModelDiff::ModelDiff(const ShapedModel& before, const ShapedModel& after,
-                     const DiffOptions& options)
-    : diff(before.stored(), after.stored()) {
+                     const DiffOptions& options) {
+  const size_t threads = threads_for(before.stored().item_count() + after.stored().item_count());
+  const bool has_budget = options.max_growth.has_value();
+  std::unique_ptr<Measured> old;
+  std::unique_ptr<Measured> fresh;
+  run_tasks({[&] { diff = Diff(before.stored(), after.stored()); },
+             [&] { old = std::make_unique<Measured>(before, has_budget); },
+             [&] { fresh = std::make_unique<Measured>(after, has_budget); }},
+            threads);
+  const bool is_for_micro = old->runs_on_micro && fresh->runs_on_micro;
+  sides.resize(2);
+  run_tasks({[&] { sides.front() = old->side(is_for_micro); },
+             [&] { sides.back() = fresh->side(is_for_micro); }},
+            threads);
+
   if (options.with_weights) weights = compare_weights(diff, options.poll);
   outcome.differs = !diff.changes.empty() || (weights && !weights->different.empty());
   outcome.is_complete = !diff.has_unread_settings && (!weights || weights->not_compared.empty());
   outcome.verdict = verdict_on_models(outcome);
 
-  Measured old(before);
-  Measured fresh(after);
-  const bool is_for_micro = !old.memory.blocker && !fresh.memory.blocker;
-  for (Measured* each : {&old, &fresh}) {
-    if (!is_for_micro) each->plan_for_litert();
-    sides.push_back(each->side(is_for_micro));
-  }
   if (!options.max_growth) return;
   Growth& growth = outcome.growth.emplace(*options.max_growth);
   growth.hold(size_figure(before.stored()), size_figure(after.stored()));
-  growth.hold(macs_figure(before, old.cost), macs_figure(after, fresh.cost));
-  if (is_for_micro) {
-    hold_arenas_for_micro(old, fresh, growth);
-  } else {
-    growth.hold(litert_arena_figure(before, old.memory), litert_arena_figure(after, fresh.memory));
-  }
+  growth.hold(macs_figure(before, old->cost), macs_figure(after, fresh->cost));
+  growth.hold(sides.front().litert_arena.value_or(old->arena),
+              sides.back().litert_arena.value_or(fresh->arena));
+  // Where the whole arena is unknown, the arena for activations stands for it.
+  if (is_for_micro && old->total_arena.value && fresh->total_arena.value)
+    growth.hold(old->total_arena, fresh->total_arena);
 }
 
 }  // namespace tfa

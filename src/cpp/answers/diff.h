@@ -33,13 +33,14 @@ struct DiffOutcome {
 struct ModelDiff {
   // Unlike Totals, it does not look into a model, so it can hold those of a bundle.
   struct Counts {
+    Counts() = default;
     explicit Counts(const Totals& totals);
 
     std::optional<uint64_t> parameters;
     std::optional<uint64_t> macs;
-    bool has_more_parameters;
-    bool has_more_macs;
-    bool has_uncounted_ops;
+    bool has_more_parameters = false;
+    bool has_more_macs = false;
+    bool has_uncounted_ops = false;
   };
   struct Side {
     uint64_t total_bytes;

@@ -169,23 +169,20 @@ Figure macs_figure(const ShapedModel& model, const Cost& cost) {
   return figure;
 }
 
-Figure arena_figure(const ShapedModel& model, const MemoryAnswer& memory) {
-  const MemoryPlan& plan = memory.plan;
+Figure arena_figure(const ShapedModel& model, const MemoryPlan& plan) {
   return planned({Measure::kArena, plan.arena_bytes}, model, plan.rests_on_placeholder,
                  plan.unsized_tensors + plan.skipped_subgraphs);
 }
 
-Figure total_arena_figure(const ShapedModel& model, const MemoryAnswer& memory) {
-  const micro::TotalArena& arena = memory.firmware.arena;
-  Figure figure = planned({Measure::kTotalArena, arena.total_bytes}, model,
-                          memory.plan.rests_on_placeholder, 0);
+Figure total_arena_figure(const ShapedModel& model, const MemoryPlan& plan,
+                          const micro::TotalArena& arena) {
+  Figure figure =
+      planned({Measure::kTotalArena, arena.total_bytes}, model, plan.rests_on_placeholder, 0);
   for (const std::string& name : arena.uncounted_ops) figure.gaps.push_back({kOp, name});
   return figure;
 }
 
-Figure litert_arena_figure(const ShapedModel& model, const MemoryAnswer& memory) {
-  if (!memory.litert) return {Measure::kLitertArena, std::nullopt};
-  const LitertMemory& litert = *memory.litert;
+Figure litert_arena_figure(const ShapedModel& model, const LitertMemory& litert) {
   const auto bytes = only_if(litert.ram_bytes.has_value(), litert.activation_bytes);
   return planned({Measure::kLitertArena, bytes}, model, litert.rests_on_placeholder,
                  litert.unsized_tensors);

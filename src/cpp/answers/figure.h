@@ -69,10 +69,15 @@ struct Figure {
 Figure size_figure(const Model& model);
 Figure macs_figure(const ShapedModel& model, const Cost& cost);
 
-struct MemoryAnswer;
-Figure arena_figure(const ShapedModel& model, const MemoryAnswer& memory);
-Figure total_arena_figure(const ShapedModel& model, const MemoryAnswer& memory);
+struct LitertMemory;
+struct MemoryPlan;
+namespace micro {
+struct TotalArena;
+}
+Figure arena_figure(const ShapedModel& model, const MemoryPlan& plan);
+Figure total_arena_figure(const ShapedModel& model, const MemoryPlan& plan,
+                          const micro::TotalArena& arena);
 // The activations alone, since the weights in LiteRT's RAM would hide their growth.
-Figure litert_arena_figure(const ShapedModel& model, const MemoryAnswer& memory);
+Figure litert_arena_figure(const ShapedModel& model, const LitertMemory& litert);
 
 }  // namespace tfa

@@ -64,7 +64,7 @@ std::vector<bool> reached_from(const CallGraph& calls, std::vector<size_t> open)
 
 }  // namespace
 
-LitertMemory::LitertMemory(const ShapedModel& model, std::optional<size_t> only) {
+LitertMemory::LitertMemory(const ShapedModel& model, std::optional<size_t> only, Weights weights) {
   if (Compiled::find(model.stored())) {
     unknown_because = "the model is compiled for an accelerator, whose runtime has its own memory";
     return;
@@ -105,6 +105,7 @@ LitertMemory::LitertMemory(const ShapedModel& model, std::optional<size_t> only)
     std::ranges::sort(arenas, {}, &Arena::subgraph);
   };
   const auto count_weights = [&] {
+    if (weights == Weights::kLeftOut) return;
     const xnnpack::Packing packing = xnnpack::packing(model.stored());
     packed_bytes = packing.bytes;
     packed_once_bytes = packing.once_bytes;
@@ -125,11 +126,11 @@ void LitertMemory::itemize(const Model& model) {
     }
   }
   scratch_ops = commonest_first(scratch);
-  set_caches_apart(model);
+  if (ram_bytes) set_caches_apart(model, Cost(model));
 }
 
-void LitertMemory::set_caches_apart(const Model& model) {
-  const std::optional<Llm> llm = ram_bytes ? Llm::find(model, Cost(model)) : std::nullopt;
+void LitertMemory::set_caches_apart(const Model& model, const Cost& cost) {
+  const std::optional<Llm> llm = Llm::find(model, cost);
   if (!llm) return;
   for (const Arena& arena : arenas) {
     const auto inputs = llm->cache_inputs.find(arena.subgraph);

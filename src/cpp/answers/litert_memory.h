@@ -18,11 +18,17 @@ struct LitertMemory {
     LitertPlan plan;
   };
 
+  // Leaving them out spares asking XNNPACK what it packs.
+  enum class Weights : uint8_t { kCounted, kLeftOut };
+
   // For a process that runs every signature, or only the one with this subgraph.
-  explicit LitertMemory(const ShapedModel& model, std::optional<size_t> only = std::nullopt);
+  explicit LitertMemory(const ShapedModel& model, std::optional<size_t> only = std::nullopt,
+                        Weights weights = Weights::kCounted);
 
   // Fills in `scratch_ops` and `cache_bytes`, which the total does not need.
   void itemize(const Model& model);
+  // Moves the KV caches among the inputs and outputs from `activation_bytes` to `cache_bytes`.
+  void set_caches_apart(const Model& model, const Cost& cost);
 
   std::optional<uint64_t> ram_bytes;  // the sum of the five parts below
   std::string_view unknown_because;   // set when `ram_bytes` is not
@@ -39,9 +45,6 @@ struct LitertMemory {
   bool rests_on_placeholder = false;
 
  private:
-  // Moves the KV caches among the inputs and outputs from `activation_bytes` to `cache_bytes`.
-  void set_caches_apart(const Model& model);
-
   std::vector<size_t> planned_;  // subgraphs
 };
 

@@ -43,6 +43,7 @@ struct ConstantPair {
 };
 
 struct Diff {
+  Diff() = default;
   // Throws ModelError if the details would be past the limit for the two files.
   Diff(const Model& before, const Model& after);
 
