@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "answers/bundle_answers.h"
 #include "base/commas.h"
 
 namespace tfa {
@@ -79,17 +80,11 @@ Site member_site(const Bundle& bundle, size_t position) {
 
 // As the summary has them.
 void take_totals(const Bundle& bundle, ModelDiff::Side& side) {
-  if (bundle.models().size() == 1) return;
-  side.total_bytes = bundle.file_bytes;
-  const auto add = [](std::optional<uint64_t>& sum, std::optional<uint64_t> more) {
-    sum = sum && more ? std::optional(saturating_add(*sum, *more)) : std::nullopt;
-  };
-  for (const Member* embedder : bundle.embedders()) {
-    const auto model = embedder->open();
-    const Totals totals(model->shaped(), Cost(model->shaped()));
-    add(side.counts.parameters, totals.parameters);
-    add(side.counts.macs, totals.macs);
-  }
+  if (!bundle.is_more_than_a_model()) return;
+  const BundleSummary summary(bundle);
+  if (!summary.whole) return;
+  side.total_bytes = summary.whole->total_bytes;
+  side.counts = ModelDiff::Counts(summary.whole->totals);
 }
 
 bool has_more_to_compare(const ComparedBundle& side) {
