@@ -26,11 +26,12 @@ function otherTheme(theme: string): string {
 }
 
 /** Says whose figures the overview gives, if the file holds more than a model. */
-function scopeNote({ members, bundle }: Page, member: number): string {
-  if (members.length < 2)
-    return bundle
-      ? "The only model of a bundle. As in the summary command, the file size and findings are the bundle's."
-      : "";
+function scopeNote({ title, members, bundle }: Page, member: number): string {
+  if (members.length < 2) {
+    if (bundle) return "The only model of a bundle. The file size and findings are the bundle's.";
+    if (members[0].name === title) return "";
+    return "A model inside the file. All that follows, the file size too, is of this model alone.";
+  }
   return bundle?.main === member
     ? `The main one of ${members.length} models. As in the summary command, the file size and findings are the bundle's, and any embedder counts in the LLM's figures and the parameters. The rest is of this model alone.`
     : `One of ${members.length} models in the file. All that follows is of this model alone.`;

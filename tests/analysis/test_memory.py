@@ -78,10 +78,12 @@ def check_invariants(data):
     if data["arena_bytes"] is None:
         assert re.search("compiled for an accelerator|shapes of some", data["unknown_because"])
     else:
-        assert data["offline_tensors"] or bound <= data["arena_bytes"]
+        assert bound <= data["arena_bytes"]
         assert data["idle_bytes"] <= data["arena_bytes"]
     assert all(live <= bound for graph in data["live_bytes"] for live in graph)
-    assert sum(tensor["bytes"] for tensor in (peak["tensors"] if peak else [])) == bound
+    alive = sum(tensor["bytes"] for tensor in (peak["tensors"] if peak else []))
+    may_overlap = data["offline_tensors"] and data["arena_bytes"] is not None
+    assert bound == (min(alive, data["arena_bytes"]) if may_overlap else alive)
     if peak and peak["op"] is not None:
         assert data["live_bytes"][peak["subgraph"]][peak["op"]] == bound
 
