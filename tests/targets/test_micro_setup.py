@@ -139,7 +139,7 @@ def test_velas_output_is_valid(cli, save):
     assert tfa.load(npu_parts()).verify() == []
     assert [each.code for each in tfa.load(npu_parts("mine")).verify()] == ["written-twice"]
     memory = tfa.load(npu_parts()).memory()
-    assert memory["lower_bound_bytes"] > memory["arena_bytes"]
+    assert memory["lower_bound_bytes"] == memory["arena_bytes"]
     assert "lower bound" not in cli("memory", save(npu_parts())).stdout.lower()
 
 
