@@ -53,7 +53,7 @@ class Memory(TypedDict):
     flash_bytes: int  # The size of the model
     arena_bytes: int | None  # The part of the arena's head that holds the activations
     unknown_because: str | None  # Why that is null
-    # The most that is alive at once. Only an offline plan that overlaps live tensors needs less
+    # The most that is alive at once. Where an offline plan overlaps tensors, at most `arena_bytes`
     lower_bound_bytes: int | None
     idle_bytes: int  # Tensors that Micro plans but never uses, such as other signatures'
     variable_bytes: int  # Variable tensors, in the tail. Resource variables do not count
