@@ -70,14 +70,16 @@ Bundle bundle_of_one(const ShapedModel& model) {
 // Against the last model, which is mostly a close relative.
 void compare(const Model& model) {
   static std::vector<uint8_t> last;
-  const Model other(last.empty() ? model.bytes() : last);
+  const File file(region_of(last.empty() ? model.bytes().read() : last), Model::kAlignment);
+  const Model other(file);
   const ShapedModel before(model);
   const ShapedModel after(other);
   const Bundle old = bundle_of_one(before);
   const Bundle fresh = bundle_of_one(after);
   attempt_answer<BundleDiff>(model, ComparedBundle{old}, ComparedBundle{fresh},
                              DiffOptions{.with_weights = true, .max_growth = 0.05});
-  last.assign(model.bytes().begin(), model.bytes().end());
+  const Bytes bytes = model.bytes().read();
+  last.assign(bytes.begin(), bytes.end());
 }
 
 // Some models get another size for their first input, as with --input-shape.
@@ -126,11 +128,13 @@ void run_all(const Model& model) {
 }  // namespace
 
 void drive(Bytes bytes) {
+  const File file(region_of(bytes, bytes.size() % 8 == 0), Model::kAlignment);
   std::optional<Model> model;
   try {
     // Each external file is the model's own bytes.
-    model.emplace(
-        bytes, [&](std::string_view) { return ExternalFile{ExternalFile::State::kRead, bytes}; });
+    model.emplace(file, [&](std::string_view) {
+      return ExternalFile{ExternalFile::State::kRead, file.all()};
+    });
   } catch (const ModelError&) {
     return;
   }

@@ -9,7 +9,8 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
-    const tfa::LitertlmHeader header({data, size});
+    const tfa::File file(tfa::region_of({data, size}));
+    const tfa::LitertlmHeader header(file.all());
     static_cast<void>(header.items());
     size_t driven = 0;
     for (const tfa::LitertlmSection& section : header.sections()) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/limits.h"
+#include "drive.h"
 #include "model/model.h"
 #include "schema/walk.h"
 
@@ -58,7 +59,9 @@ uint64_t pick(const Spot& spot, uint64_t old, size_t file_size, std::mt19937& ra
 void corrupt(uint8_t* data, size_t size, std::mt19937& random) {
   std::vector<Spot> spots;
   try {
-    const Model model({data, size});
+    const File file(region_of({data, size}), Model::kAlignment);
+    if (file.origin() != data) return;  // a copy, which is not the one to change
+    const Model model(file);
     collect(Record(&model_schema().table("Model"), &model.raw()), random, spots);
   } catch (const ModelError&) {
     return;

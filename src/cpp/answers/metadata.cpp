@@ -13,10 +13,10 @@ constexpr FindingKind kDamagedFiles{"metadata-damaged", Severity::kWarning,
                                     "Copy the model again, or pack its files again."};
 
 // Many entries are a short text, such as a flag or a tool's version.
-std::optional<std::string_view> short_text(Bytes bytes) {
+std::optional<std::string_view> short_text(FileRange bytes) {
   constexpr size_t kLongest = 256;
   if (bytes.size() > kLongest) return std::nullopt;
-  std::string_view text = as_text(bytes);
+  std::string_view text = as_text(bytes.read());
   text = text.substr(0, text.find_last_not_of('\0') + 1);
   const auto is_binary = [](uint8_t c) { return c < ' ' && c != '\n' && c != '\r' && c != '\t'; };
   if (text.empty() || !is_utf8(text) || std::ranges::any_of(text, is_binary)) return std::nullopt;
@@ -52,7 +52,7 @@ MetadataAnswer::MetadataAnswer(const Model& source, std::vector<PackedFile> file
       sources(model),
       packed_files(std::move(files)) {
   for (const fb::Metadata& entry : model.metadata()) {
-    const Bytes bytes = model.buffer(entry.buffer()).data;
+    const FileRange bytes = model.buffer(entry.buffer()).data;
     entries.push_back({view(entry.name()), entry.buffer(), bytes.size(), short_text(bytes)});
   }
   if (sources.readable()) ops_with_location = sources.count_located(model);

@@ -4,12 +4,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <thread>
-#include <vector>
-
-#include "base/bytes.h"
 
 namespace tfa {
+
+inline constexpr size_t kHugePage = size_t{2} << 20;
 
 // The cores that this process may use, which in a container can be fewer than the machine has.
 size_t core_count();
@@ -23,10 +23,12 @@ void move_to_another_core(std::thread& thread);
 size_t size_for_huge_pages(size_t size);
 void use_huge_pages(char* start, size_t size);
 
-// A hint that these parts of a mapped file are about to be read. Their pages come from the disk
-// together, and nothing around them does. Without it, the report on a file that is not cached
-// takes 6 times as long on smollm2, and reads 7 times as much. A part of several MiB is read as
-// huge pages, which alone takes 45% off that report.
-void prefetch(std::vector<Bytes> parts);
+// For memory that is touched here and there, where each huge page would be mostly waste.
+void avoid_huge_pages(void* start, size_t size);
+// For a part of that which is about to be written in full.
+void prepare_pages(uint8_t* start, size_t size);
+
+// A hint that this part of a file is about to be read, so that the disk gets many such together.
+void read_ahead(int descriptor, uint64_t offset, uint64_t size);
 
 }  // namespace tfa

@@ -4,6 +4,7 @@
 #include <pybind11/pybind11.h>
 
 #include <functional>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <string_view>
@@ -18,11 +19,11 @@ namespace tfa {
 
 namespace py = pybind11;
 
-// A model together with the Python buffer that it looks into, which it keeps alive.
+// A model together with its files.
 class OpenModel {
  public:
   // `find_file` is None, or a function that returns an ExternalFile of _sources/external.py.
-  OpenModel(const py::buffer& window, const py::object& find_file);
+  OpenModel(const Region& region, const py::object& find_file);
 
   // The same file with other input shapes. `base` must outlive it.
   OpenModel(const OpenModel& base, InputShapes inputs);
@@ -37,19 +38,14 @@ class OpenModel {
   [[nodiscard]] Operator op(size_t subgraph, size_t index) const;
   [[nodiscard]] Tensor tensor(size_t subgraph, size_t index) const;
 
-  // A memoryview of part of an external file, which keeps that file mapped.
-  [[nodiscard]] py::object external_view(Bytes part) const;
-
   // Built on first use. Call it with the GIL held.
   const Links& links(size_t subgraph);
 
  private:
-  py::buffer_info window_;
-  py::list external_views_;
-  std::unique_ptr<uint8_t[]> aligned_copy_;
+  std::list<File> files_;  // its own, then those of external weights; empty if it has a `base`
   std::shared_ptr<const Model> model_;
   const Model* shown_;  // what Python's tensors show: inferred shapes only if inputs were given
-  mutable std::once_flag is_inferred_;
+  mutable std::mutex shaped_mutex_;
   mutable std::unique_ptr<ShapedModel> shaped_;
   std::mutex links_mutex_;  // never held while waiting for the GIL
   std::vector<std::unique_ptr<Links>> links_;
@@ -58,6 +54,9 @@ class OpenModel {
 using ModelClass = py::class_<OpenModel>;
 
 Bytes bytes_of(const py::buffer_info& buffer);
+
+// A reference that may be copied and dropped without the GIL.
+std::shared_ptr<py::object> held(py::object object);
 
 // Invalid UTF-8 becomes \xNN.
 py::str to_str(std::string_view text);
@@ -91,6 +90,7 @@ void bind_extraction(py::module_& module, ModelClass& model);
 void bind_interrupt(py::module_& module);
 void bind_names(py::module_& module);
 void bind_metadata(py::module_& module, ModelClass& model);
+void bind_regions(py::module_& module);
 void bind_reports(ModelClass& model);
 void bind_targets(py::module_& module, ModelClass& model);
 void bind_uses(ModelClass& model);

@@ -12,14 +12,6 @@ using namespace pybind11::literals;  // NOLINT(google-build-using-namespace)
 
 py::module_ errors() { return py::module_::import("tflite_analyzer._base.errors"); }
 
-// A reference that may be copied and dropped without the GIL.
-std::shared_ptr<py::object> held(py::object object) {
-  return {new py::object(std::move(object)), [](const py::object* last) {
-            const py::gil_scoped_acquire gil;
-            delete last;
-          }};
-}
-
 std::optional<std::string> optional_text_from(py::handle text) {
   if (text.is_none()) return std::nullopt;
   return text_from(text);

@@ -24,12 +24,11 @@ void write_header_items(JsonWriter& json, const std::vector<LitertlmItem>& items
 void bind_containers(py::module_& module) {
   module.def(
       "litertlm_header",
-      [](const py::buffer& window) {
-        const py::buffer_info file = window.request();
-        const Bytes bytes = bytes_of(file);
+      [](const Region& region) {
         // The text comes from the header alone, however large the file is.
         return to_data(0, [&](JsonWriter& json) {
-          const LitertlmHeader header(bytes);
+          const File file(region);
+          const LitertlmHeader header(file.all());
           json.object([&] {
             json.field("version", header.version());
             write_header_items(json, header.items());
@@ -42,7 +41,7 @@ void bind_containers(py::module_& module) {
           });
         });
       },
-      py::arg("window"));
+      py::arg("region"));
 }
 
 }  // namespace tfa

@@ -2,14 +2,12 @@
 #include <pybind11/stl.h>
 
 #include <unordered_map>
-#include <unordered_set>
 
 #include "analysis/grouping/scopes.h"
 #include "answers/op_table.h"
 #include "base/limits.h"
 #include "bindings/bindings.h"
 #include "describe/json_values.h"
-#include "model/scattered.h"
 
 namespace tfa {
 
@@ -22,47 +20,44 @@ Bytes bytes_of(const py::buffer_info& buffer) {
   return {static_cast<const uint8_t*>(buffer.ptr), static_cast<size_t>(buffer.size)};
 }
 
-OpenModel::OpenModel(const py::buffer& window, const py::object& find_file)
-    : window_(window.request()) {
+std::shared_ptr<py::object> held(py::object object) {
+  return {new py::object(std::move(object)), [](const py::object* last) {
+            const py::gil_scoped_acquire gil;
+            delete last;
+          }};
+}
+
+OpenModel::OpenModel(const Region& region, const py::object& find_file) {
   const auto find = [&](std::string_view name) {
     const py::gil_scoped_acquire gil;
     if (find_file.is_none()) return ExternalFile{};
     const py::object found = find_file(py::bytes(name));
-    const py::memoryview data(found.attr("data").attr("toreadonly")());  // ours alone to release
-    const Bytes bytes = bytes_of(py::buffer(data).request());
-    if (!bytes.empty()) external_views_.append(data);
-    return ExternalFile{static_cast<ExternalFile::State>(found.attr("state").cast<uint8_t>()),
-                        bytes, found.attr("reason").cast<std::string>()};
+    ExternalFile file{
+        .state = static_cast<ExternalFile::State>(found.attr("state").cast<uint8_t>()),
+        .reason = found.attr("reason").cast<std::string>()};
+    if (found.attr("data").is_none()) return file;
+    const auto other = found.attr("data").cast<Region>();
+    const auto known = std::find_if(std::next(files_.begin()), files_.end(),
+                                    [&](const File& each) { return each.region() == other; });
+    file.data = (known == files_.end() ? files_.emplace_back(other) : *known).all();
+    return file;
   };
-  Bytes bytes = bytes_of(window_);
-  const bool is_mapped =
-      py::isinstance(py::getattr(window, "obj", window), py::module_::import("mmap").attr("mmap"));
   const py::gil_scoped_release no_gil;
-  if (reinterpret_cast<uintptr_t>(bytes.data()) % Model::kAlignment != 0 &&
-      Model::has_identifier(bytes)) {
-    aligned_copy_.reset(new uint8_t[bytes.size()]);
-    std::memcpy(aligned_copy_.get(), bytes.data(), bytes.size());
-    bytes = {aligned_copy_.get(), bytes.size()};
-  }
-  if (is_mapped) prefetch_tables(bytes);
-  model_ = std::make_shared<Model>(bytes, find);
-  if (is_mapped || !model_->external_files().empty()) prefetch_buffer_heads(*model_);
+  model_ = std::make_shared<Model>(files_.emplace_back(region, Model::kAlignment), find);
   shown_ = model_.get();
   links_.resize(model_->subgraphs().size());
 }
 
 OpenModel::OpenModel(const OpenModel& base, InputShapes inputs)
-    : external_views_(base.external_views_),
-      model_(base.model_),
-      links_(model_->subgraphs().size()) {
+    : model_(base.model_), links_(model_->subgraphs().size()) {
   const py::gil_scoped_release no_gil;
-  std::call_once(is_inferred_,
-                 [&] { shaped_ = std::make_unique<ShapedModel>(*model_, std::move(inputs)); });
+  shaped_ = std::make_unique<ShapedModel>(*model_, std::move(inputs));
   shown_ = &shaped_->inferred();
 }
 
 const ShapedModel& OpenModel::shaped() const {
-  std::call_once(is_inferred_, [&] { shaped_ = std::make_unique<ShapedModel>(*model_); });
+  const std::scoped_lock lock(shaped_mutex_);
+  if (!shaped_) shaped_ = std::make_unique<ShapedModel>(*model_);
   return *shaped_;
 }
 
@@ -76,18 +71,6 @@ Operator OpenModel::op(size_t subgraph, size_t index) const {
 Tensor OpenModel::tensor(size_t subgraph, size_t index) const {
   if (!this->subgraph(subgraph).has_tensor(index)) throw py::index_error("no such tensor");
   return this->subgraph(subgraph).tensor(index);
-}
-
-py::object OpenModel::external_view(Bytes part) const {
-  for (const py::handle data : external_views_) {
-    const Bytes file = bytes_of(py::reinterpret_borrow<py::buffer>(data).request());
-    const uint64_t offset =
-        reinterpret_cast<uintptr_t>(part.data()) - reinterpret_cast<uintptr_t>(file.data());
-    if (!fits(offset, part.size(), file.size())) continue;
-    const auto start = static_cast<py::ssize_t>(offset);
-    return data[py::slice(start, start + std::ssize(part), 1)];
-  }
-  return py::bytes();  // a tensor with no elements
 }
 
 const Links& OpenModel::links(size_t subgraph) {
@@ -174,23 +157,6 @@ py::list op_outputs(const OpenModel& self, size_t subgraph) {
   return column(graph.op_count(), [&](size_t i) { return to_tuple(graph.op(i).outputs()); });
 }
 
-// The buffer, start and end of each large constant in the file.
-py::list weight_spans(const OpenModel& self) {
-  constexpr size_t kLarge = 4096;
-  py::list spans;
-  std::unordered_set<uint64_t> seen;
-  for (const Subgraph& graph : self.model().subgraphs()) {
-    for (size_t i = 0; i < graph.tensor_count(); ++i) {
-      const Tensor tensor = graph.tensor(i);
-      const Bytes data = tensor.data_in_file();
-      if (data.size() < kLarge || !seen.insert(tensor.buffer().owner).second) continue;
-      const uint64_t start = self.model().offset_of(data);
-      spans.append(py::make_tuple(tensor.buffer().owner, start, start + data.size()));
-    }
-  }
-  return spans;
-}
-
 py::str op_scope(OpenModel& self, size_t subgraph, size_t index) {
   Scopes scopes;
   const Operator op = self.op(subgraph, index);
@@ -257,13 +223,9 @@ py::object inferred_tensors(const OpenModel& self) {
 }  // namespace
 
 ModelClass bind_model(py::module_& module) {
-  ModelClass model(module, "Model", py::buffer_protocol());
-  model
-      .def(py::init<const py::buffer&, const py::object&>(), "window"_a, "find_file"_a = py::none())
-      .def_buffer([](const OpenModel& self) {
-        const Bytes bytes = self.model().bytes();
-        return py::buffer_info(bytes.data(), static_cast<py::ssize_t>(bytes.size()));
-      })
+  ModelClass model(module, "Model");
+  model.def(py::init<const Region&, const py::object&>(), "region"_a, "find_file"_a = py::none())
+      .def("region", [](const OpenModel& self) { return self.model().bytes().file()->region(); })
       .def("with_input_shapes", with_input_shapes, "inputs"_a, py::keep_alive<0, 1>())
       .def("inferred_tensors", inferred_tensors)
       .def("describe", describe_model)
@@ -277,7 +239,6 @@ ModelClass bind_model(py::module_& module) {
       .def("op_names", names_of_ops, "subgraph"_a)
       .def("op_inputs", op_inputs, "subgraph"_a)
       .def("op_outputs", op_outputs, "subgraph"_a)
-      .def("weight_spans", weight_spans)
       .def("scope", op_scope, "subgraph"_a, "index"_a)
       .def("quantization", describe_quantization, "subgraph"_a, "index"_a)
       .def(

@@ -5,6 +5,7 @@
 PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   module.doc() = "The C++ core of tflite-analyzer. Private: use tflite_analyzer.";
   pybind11::register_exception<tfa::ModelError>(module, "Unreadable", PyExc_ValueError);
+  tfa::bind_regions(module);
   tfa::bind_containers(module);
   tfa::bind_interrupt(module);
   tfa::bind_names(module);

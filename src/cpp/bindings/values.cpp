@@ -46,7 +46,7 @@ py::list strings_of(const Tensor& tensor) {
   py::list list;
   if (count == 0) return list;
   if (tensor.sparsity() != nullptr) throw py::value_error("strings cannot be sparse");
-  const auto strings = Strings::open(tensor.data());
+  const auto strings = Strings::open(tensor.data().read());
   if (!strings) throw py::value_error("its table of strings runs past its buffer");
   if (strings->size() < count) {
     throw py::value_error(concat("its shape needs ", count, " strings, but ", buffer_label(tensor),
@@ -60,8 +60,7 @@ py::list strings_of(const Tensor& tensor) {
   return list;
 }
 
-// The values come as a list of strings, as new bytes, as a slice of the model's bytes, or as a
-// view of an external file.
+// The values come as a list of strings, as new bytes, or as the Region that holds them.
 py::tuple values(const OpenModel& self, size_t subgraph, size_t index, bool dequantize) {
   const Tensor tensor = self.tensor(subgraph, index);
   const Type type = tensor.type();
@@ -78,24 +77,25 @@ py::tuple values(const OpenModel& self, size_t subgraph, size_t index, bool dequ
   }
 
   const auto stored = open_reader<StoredValues>(self.model(), tensor);
-  const Bytes data = stored.bytes();
+  const auto all = [&] { return stored.run(0, stored.size()).bytes; };
   const TypeFacts& facts = type_facts(type);
   if (type == Type::BFLOAT16 || (is_float(type) && facts.bits == 8)) {
-    const auto decode = [&](auto out) { decode_floats(type, data, 0, out); };
+    const auto decode = [&](auto out) { decode_floats(type, all(), 0, out); };
     return py::make_tuple("FLOAT32", filled<float>(stored.size(), decode));
   }
   if (facts.bits < 8) {
-    const auto unpack = [&](auto out) { unpack_integers(type, data, 0, out); };
+    const auto unpack = [&](auto out) { unpack_integers(type, all(), 0, out); };
     return py::make_tuple(facts.kind == TypeKind::kSigned ? "INT8" : "UINT8",
                           filled<int8_t>(stored.size(), unpack));
   }
-  if (!tensor.is_plain()) {
+  if (!tensor.is_plain() || tensor.data().empty()) {
+    const Bytes data = stored.bytes();
     const auto copy = [&](auto out) { std::ranges::copy(data, out.begin()); };
     return py::make_tuple(facts.name, filled<uint8_t>(data.size(), copy));
   }
-  if (tensor.data_in_file().empty()) return py::make_tuple(facts.name, self.external_view(data));
-  const auto start = static_cast<py::ssize_t>(self.model().offset_of(data));
-  return py::make_tuple(facts.name, py::slice(start, start + std::ssize(data), 1));
+  const FileRange data = tensor.data();
+  return py::make_tuple(
+      facts.name, data.file()->region().part(data.offset(), data.offset() + tensor.dense_bytes()));
 }
 
 }  // namespace

@@ -73,12 +73,15 @@ std::string compression_text(const Tensor& tensor) {
 TFA_INLINE_CALLEES void write_preview(Text& out, const Tensor& tensor, size_t limit) {
   if (tensor.compression() != nullptr) return write_compressed(out, tensor, limit);
   const Type type = tensor.type();
-  const Bytes data = tensor.data();
+  constexpr size_t kWidestElement = 16;
+  const FileRange whole = tensor.data();
+  const Bytes data = (type == Type::STRING ? whole : whole.first(limit * kWidestElement)).read();
   if (type == Type::INT32 || type == Type::INT8) {  // by far the commonest
     const Ints ints(data);
-    return write_first(out, type == Type::INT8 ? data.size() : ints.size(), limit, [&](size_t i) {
-      out << (type == Type::INT8 ? int32_t{static_cast<int8_t>(data[i])} : ints[i]);
-    });
+    return write_first(
+        out, whole.size() / (type == Type::INT8 ? 1 : sizeof(int32_t)), limit, [&](size_t i) {
+          out << (type == Type::INT8 ? int32_t{static_cast<int8_t>(data[i])} : ints[i]);
+        });
   }
   if (const auto strings = type == Type::STRING ? Strings::open(data) : std::nullopt) {
     return write_first(out, strings->size(), limit,
@@ -88,7 +91,7 @@ TFA_INLINE_CALLEES void write_preview(Text& out, const Tensor& tensor, size_t li
     out << "[opaque]";
     return;
   }
-  uint64_t count = stored_elements(type, data);
+  uint64_t count = stored_elements(type, whole);
   if (type_facts(type).bits < 8) count = std::min(count, tensor.elements());  // not the padding
   write_first(out, count, limit, [&](size_t i) { write_element(out, type, data, i); });
 }

@@ -46,7 +46,7 @@ uint64_t tables_along(const Tensor& tensor, size_t axis) {
   return axis == kAxisOfOneTable ? 1 : static_cast<uint32_t>(tensor.shape().at_or(axis, 1));
 }
 
-uint64_t values_in(Bytes tables, Type type) {
+uint64_t values_in(FileRange tables, Type type) {
   const size_t width = type_facts(type).bits / 8;
   return width == 0 ? 0 : tables.size() / width;
 }
@@ -96,7 +96,7 @@ Compression of_decode(const Tensor& encoded, const Tensor& ancillary, const Tens
   if (lut.tables.size() < sizeof(DecodeHeader)) {
     return failed(lut, kDamaged, "the header of its compressed data is cut short");
   }
-  const auto header = load<DecodeHeader>(lut.tables.data());
+  const auto header = load<DecodeHeader>(lut.tables.first(sizeof(DecodeHeader)).read().data());
   if (header.version == 1 && header.method == DecodeHeader::Method::kHuffman) {
     return failed(lut, kUnread, "it is compressed by Huffman coding, which we do not read");
   }
@@ -224,7 +224,7 @@ Compressions::Compressions(const Model& model) {
   }
   const Buffer* metadata = model.metadata_buffer(kCompressionMetadata);
   has_metadata = metadata != nullptr && !metadata->data.empty();
-  if (has_metadata) finder.read_metadata(metadata->data);
+  if (has_metadata) finder.read_metadata(metadata->data.read());
 }
 
 }  // namespace tfa

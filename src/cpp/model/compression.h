@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/bytes.h"
+#include "base/file.h"
 
 namespace tfa {
 
@@ -36,8 +36,8 @@ struct Compression {
   uint8_t bits = 0;          // of an index
   int32_t decoded = -1;      // for an input of TFLM_DECODE, the first tensor made from it
   std::string_view problem;  // a clause, for kUnread and kDamaged
-  Bytes indices;             // high bits first
-  Bytes tables;
+  FileRange indices;         // high bits first
+  FileRange tables;
   uint64_t table_length = 0;  // in values
   // The tables take turns, for `run` values each.
   uint64_t table_count = 1;

@@ -67,7 +67,7 @@ struct Tally {
   void add(const Model& model, const Operator& op) {
     const size_t reads = op.inputs().size() + op.intermediates().size();
     const size_t writes = op.outputs().size();
-    const size_t custom = model.custom_options(op).size();
+    const size_t custom = model.custom_options_range(op).size();
     operands += reads;
     results += writes;
     for (const int32_t output : op.outputs()) {

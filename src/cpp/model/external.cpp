@@ -14,7 +14,7 @@ using FileIdentity = std::pair<uintptr_t, std::string_view>;
 
 FileIdentity identity_of(const ExternalFile& file, std::string_view name) {
   if (file.data.empty()) return {0, name};
-  return {reinterpret_cast<uintptr_t>(file.data.data()), {}};
+  return {file.data.place(), {}};
 }
 
 }  // namespace
@@ -33,7 +33,7 @@ void Model::open_external_buffers(const FindFile& find_file) {
     if (is_new_name && find_file) entry->second = find_file(name);
     const auto [id, is_new_file] =
         file_ids.try_emplace(identity_of(entry->second, name), file_ids.size());
-    if (is_new_file) mapped_bytes_ += entry->second.data.size();
+    if (is_new_file) other_files_bytes_ += entry->second.data.size();
     file_id_of_group[group] = id->second;
   }
 
@@ -44,7 +44,7 @@ void Model::open_external_buffers(const FindFile& find_file) {
     if (const auto name = file_of(*raw)) {
       const std::tuple range(file_id_of_group[raw->group()], extent.offset, extent.size);
       buffer.owner = owners.try_emplace(range, buffer.owner).first->second;
-      const Bytes file = external_files_.at(*name).data;
+      const FileRange file = external_files_.at(*name).data;
       if (is_unpacked(*raw) && fits(extent.offset, extent.size, file.size())) {
         buffer.data = file.subspan(extent.offset, extent.size);
       }

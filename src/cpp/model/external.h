@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/bytes.h"
+#include "base/file.h"
 #include "schema/flat.h"
 #include "schema/generated.h"
 
@@ -21,7 +21,7 @@ struct ExternalFile {
   };
 
   State state = State::kNoFolder;
-  Bytes data = {};          // must outlive the model
+  FileRange data = {};      // its File must outlive the model
   std::string reason = {};  // why it was not read
 };
 

@@ -106,7 +106,8 @@ const Pairs* system_pairs(Bytes header) {
 
 }  // namespace
 
-LitertlmHeader::LitertlmHeader(Bytes file) : file_size_(file.size()) {
+LitertlmHeader::LitertlmHeader(FileRange whole) : file_size_(whole.size()) {
+  const Bytes file = whole.first(kHeaderAt).read();
   if (file.size() < kHeaderAt) damaged("it ends before its header");
   if (const auto major = load<uint32_t>(&file[kMajorVersionAt]); major != kMajorVersion) {
     throw ModelError(concat("is a LiteRT-LM container of format version ", major,
@@ -117,9 +118,10 @@ LitertlmHeader::LitertlmHeader(Bytes file) : file_size_(file.size()) {
   // sooner.
   const bool is_first_layout = load<uint64_t>(&file[kHeaderEndAt]) == 0;
   const auto end = load<uint64_t>(&file[is_first_layout ? kFirstHeaderEndAt : kHeaderEndAt]);
-  if (end <= kHeaderAt || end > file.size()) damaged("its header lies outside the file");
+  if (end <= kHeaderAt || end > file_size_) damaged("its header lies outside the file");
   if (end - kHeaderAt > kMaxHeaderBytes) damaged("its header is past the limit of 16 MiB");
-  header_.assign(file.data() + kHeaderAt, file.data() + end);
+  const Bytes header = whole.subspan(kHeaderAt, end - kHeaderAt).read();
+  header_.assign(header.begin(), header.end());
   flatbuffers::Verifier verifier(header_.data(), header_.size());
   if (!litertlm::VerifyLiteRTLMMetaDataBuffer(verifier)) damaged("its header cannot be read");
   version_ = concat(kMajorVersion, ".", load<uint32_t>(&file[kMinorVersionAt]), ".",

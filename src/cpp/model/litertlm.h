@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "base/bytes.h"
+#include "base/file.h"
 
 namespace tfa {
 
@@ -27,7 +27,7 @@ struct LitertlmSection {
 // Verifies the header. Throws ModelError.
 class LitertlmHeader {
  public:
-  explicit LitertlmHeader(Bytes file);
+  explicit LitertlmHeader(FileRange whole);
   [[nodiscard]] const std::string& version() const { return version_; }
   [[nodiscard]] std::vector<LitertlmItem> items() const;
   [[nodiscard]] std::vector<LitertlmSection> sections() const;

@@ -118,7 +118,7 @@ std::string RuntimeVersion::text() const { return concat(parts[0], '.', parts[1]
 
 Bytes metadata_bytes(const Model& model, std::string_view name) {
   const Buffer* buffer = model.metadata_buffer(name);
-  return buffer == nullptr ? Bytes() : buffer->data;
+  return buffer == nullptr ? Bytes() : buffer->data.read();
 }
 
 std::string_view min_runtime_text(const Model& model) {

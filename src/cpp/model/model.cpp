@@ -13,7 +13,7 @@ Model::Model(const Model& stored, Reshapes reshapes)
       external_files_(stored.external_files_),
       file_buffer_count_(stored.file_buffer_count_),
       external_bytes_(stored.external_bytes_),
-      mapped_bytes_(stored.mapped_bytes_),
+      other_files_bytes_(stored.other_files_bytes_),
       item_count_(stored.item_count_),
       data_bytes_(stored.data_bytes_),
       custom_options_bytes_(stored.custom_options_bytes_),
@@ -31,10 +31,6 @@ void Model::find_compressions() {
     const std::vector<Compression>& own = compressions_.tensors[i];
     if (!own.empty()) subgraphs_[i].compressions_ = own.data();
   }
-}
-
-bool Model::has_identifier(Bytes bytes) {
-  return bytes.size() >= 8 && as_text(bytes.subspan(4, 4)) == fb::ModelIdentifier();
 }
 
 const Buffer* Model::metadata_buffer(std::string_view name) const {
@@ -60,8 +56,9 @@ std::vector<size_t> Model::op_code_uses() const {
   return uses;
 }
 
-Bytes Model::custom_options(const Operator& op) const {
-  if (op.raw().custom_options() != nullptr) return view(op.raw().custom_options()).bytes();
+FileRange Model::custom_options_range(const Operator& op) const {
+  if (op.raw().custom_options() != nullptr)
+    return range_of(view(op.raw().custom_options()).bytes());
   const Extent extent = large_custom_options(op.raw());
   if (!extent.is_set() || !fits(extent.offset, extent.size, bytes_.size())) return {};
   return bytes_.subspan(extent.offset, extent.size);

@@ -1,4 +1,4 @@
-// The verified, immutable model. It borrows its bytes, and its parts are small views into them.
+// The verified, immutable model. It borrows its file, and its parts are small views into that.
 //
 // Once a Model exists, every offset in it is safe to follow. Indices may still be wrong, since a
 // broken model must print: a lookup out of range gives an empty tensor, buffer or op code.
@@ -100,17 +100,15 @@ class Model {
  public:
   static constexpr size_t kAlignment = 4;
 
-  static bool has_identifier(Bytes bytes);
-
-  // Throws ModelError. `bytes` must start at a multiple of kAlignment and outlive the model.
-  explicit Model(Bytes bytes, const FindFile& find_file = {});
+  // Throws ModelError. `file` must have been made with kAlignment, and outlive the model.
+  explicit Model(const File& file, const FindFile& find_file = {});
   // The same bytes, with other shapes. What those point to must outlive the model too.
   Model(const Model& stored, Reshapes reshapes);
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
   ~Model() = default;
 
-  [[nodiscard]] Bytes bytes() const { return bytes_; }
+  [[nodiscard]] FileRange bytes() const { return bytes_; }
   [[nodiscard]] const fb::Model& raw() const { return *raw_; }
   [[nodiscard]] const std::vector<Subgraph>& subgraphs() const { return subgraphs_; }
   // The file's own buffers, then one for each external buffer. `Buffer::owner` is an index here.
@@ -152,12 +150,21 @@ class Model {
   [[nodiscard]] std::vector<size_t> op_code_uses() const;
 
   // Inline or stored by offset; empty if out of range.
-  [[nodiscard]] Bytes custom_options(const Operator& op) const;
+  [[nodiscard]] FileRange custom_options_range(const Operator& op) const;
+  [[nodiscard]] Bytes custom_options(const Operator& op) const {
+    return custom_options_range(op).read();
+  }
+  // Where in the file a part of its tables is.
+  [[nodiscard]] FileRange range_of(Bytes part) const {
+    return part.data() == nullptr
+               ? FileRange()
+               : bytes_.subspan(reinterpret_cast<uintptr_t>(part.data()) - bytes_.place(),
+                                part.size());
+  }
 
   // Of a part of another file, this serves only to tell it from other parts.
-  [[nodiscard]] uint64_t offset_of(Bytes part) const {
-    if (part.data() == nullptr) return 0;
-    return reinterpret_cast<uintptr_t>(part.data()) - reinterpret_cast<uintptr_t>(bytes_.data());
+  [[nodiscard]] uint64_t offset_of(FileRange part) const {
+    return part.file() == nullptr ? 0 : part.place() - bytes_.place();
   }
   // Tensors and ops, in all subgraphs.
   [[nodiscard]] size_t item_count() const { return item_count_; }
@@ -167,7 +174,7 @@ class Model {
   // What external buffers take in other files, read or not. A range counts once.
   [[nodiscard]] uint64_t external_bytes() const { return external_bytes_; }
   // This file and the others that were read, which together bound the work on values.
-  [[nodiscard]] uint64_t input_bytes() const { return bytes_.size() + mapped_bytes_; }
+  [[nodiscard]] uint64_t input_bytes() const { return bytes_.size() + other_files_bytes_; }
 
  private:
   friend class Opener;
@@ -177,7 +184,7 @@ class Model {
   [[nodiscard]] size_t external_position(uint32_t id) const;  // SIZE_MAX if there is none
   void find_compressions();
 
-  Bytes bytes_;
+  FileRange bytes_;
   const fb::Model* raw_ = nullptr;
   std::vector<Subgraph> subgraphs_;
   std::vector<Buffer> buffers_;
@@ -186,7 +193,7 @@ class Model {
   std::map<std::string_view, ExternalFile> external_files_;
   size_t file_buffer_count_ = 0;
   uint64_t external_bytes_ = 0;
-  uint64_t mapped_bytes_ = 0;
+  uint64_t other_files_bytes_ = 0;
   OpCode missing_op_code_;
   size_t item_count_ = 0;
   uint64_t data_bytes_ = 0;

@@ -2,6 +2,7 @@
 //
 // The generated verifier checks each tensor, op and buffer. The two tables above them are checked
 // here, so that the rest can be spread over the cores and weighed against the limits as it goes.
+// No table is accepted until all that it refers to has been fetched.
 #include <algorithm>
 
 #include "base/inlining.h"
@@ -11,12 +12,14 @@
 #include "model/expansion.h"
 #include "model/model.h"
 #include "model/slices.h"
+#include "model/table_fetcher.h"
 
 namespace tfa {
 namespace {
 
 using flatbuffers::Verifier;
 using flatbuffers::voffset_t;
+using Reach = TableFetcher::Reach;
 
 // Long names and scales put each tensor's table far from the last, where the CPU does not guess.
 // Loading them ahead takes a fifth off opening smollm2.
@@ -37,9 +40,11 @@ void warm_up([[maybe_unused]] const void* table) {
 
 class Opener {
  public:
-  explicit Opener(Model& model)
+  Opener(Model& model, const File& file)
       : model_(model),
-        head_(model.bytes_.first(std::min<size_t>(model.bytes_.size(), kLargestFlatBuffer))),
+        file_(file),
+        flat_(file.all().first(kLargestFlatBuffer)),
+        fetcher_(file),
         expansion_(model) {}
 
   void open(const FindFile& find_file) {
@@ -65,17 +70,39 @@ class Opener {
     find_shared_buffers();
     model_.open_external_buffers(find_file);
     expansion_.charge_references_by_index();
+    expect_heads();
     model_.find_compressions();
   }
 
  private:
-  static constexpr size_t kLargestFlatBuffer = (size_t{1} << 31) - 2;
-
   // Our own limit takes the place of the verifier's million tables.
-  [[nodiscard]] Verifier verifier() const {
+  [[nodiscard]] Verifier verifier(FileRange within) const {
     const auto max_tables =
         static_cast<uint32_t>(std::min<uint64_t>(expansion_.limit(), UINT32_MAX));
-    return {head_.data(), head_.size(), kMaxNesting, max_tables};
+    return {file_.origin() + within.offset(), within.size(), kMaxNesting, max_tables};
+  }
+  [[nodiscard]] Verifier verifier() const { return verifier(flat_); }
+
+  // It refuses a table that refers to any byte outside the fetched ones around `table`.
+  [[nodiscard]] Verifier verifier_near(const void* table) const {
+    const FileRange run = file_.fetched_around(reinterpret_cast<uintptr_t>(table) - flat_.place());
+    return verifier(flat_.subspan(run.offset(), run.size()));
+  }
+
+  // Nearly every table passes `near`, which spares it the walk that fetches its parts one by one.
+  template <typename Table>
+  bool verify(const Table& table, Verifier& near, std::string_view name) const {
+    return table.Verify(near) || fetch_and_verify(table, near, name);
+  }
+
+  template <typename Table>
+  TFA_RARELY_CALLED bool fetch_and_verify(const Table& table, Verifier& near,
+                                          std::string_view name) const {
+    fetcher_.fetch(&table, model_schema().table(name), Reach::kAll);
+    std::destroy_at(&near);  // a verifier that has failed is left in mid-table
+    std::construct_at(&near, verifier_near(&table));
+    Verifier whole = verifier();
+    return table.Verify(whole);
   }
 
   template <typename... Parts>
@@ -101,18 +128,23 @@ class Opener {
   void verify_each(Verifier& v, Tables<Table> list, std::string_view name) {
     const TableInfo& info = model_schema().table(name);
     for (const Table& table : list) {
+      fetcher_.fetch(&table, info, Reach::kAll);
       if (!table.Verify(v)) damaged("one of its ", name, " tables");
       expansion_.charge(kRowBytes + referenced_bytes(Record(&info, &table)));
     }
   }
 
   void open_root() {
-    if (!Model::has_identifier(head_)) throw ModelError("is not a TensorFlow Lite model.");
-    const auto root_offset = load<uint32_t>(head_.data());
-    if (root_offset == 0 || root_offset >= head_.size() || root_offset % 4 != 0) {
+    fetcher_.fetch_likely();
+    const Bytes start = flat_.first(8).read();
+    if (start.size() < 8 || as_text(start.subspan(4)) != fb::ModelIdentifier())
+      throw ModelError("is not a TensorFlow Lite model.");
+    const auto root_offset = load<uint32_t>(start.data());
+    if (root_offset == 0 || root_offset >= flat_.size() || root_offset % 4 != 0) {
       damaged("its root table");
     }
-    const fb::Model& root = *fb::GetModel(head_.data());
+    const fb::Model& root = *fb::GetModel(start.data());
+    fetcher_.fetch(&root, model_schema().table("Model"), Reach::kOwnFields);
     const flatbuffers::Table& table = untyped(root);
     Verifier v = verifier();
     bool ok = table.VerifyTableStart(v) &&
@@ -146,7 +178,9 @@ class Opener {
     const Tables<fb::SubGraph> graphs(model_.raw_->subgraphs());
     expansion_.charge(graphs.size() * kSubgraphBytes);
     model_.subgraphs_.reserve(graphs.size());
+    const TableInfo& info = model_schema().table("SubGraph");
     for (size_t i = 0; i < graphs.size(); ++i) {
+      fetcher_.fetch(&graphs[i], info, Reach::kOwnFields);
       const flatbuffers::Table& table = untyped(graphs[i]);
       Verifier v = verifier();
       bool ok = table.VerifyTableStart(v) && verify_string(v, table, fb::SubGraph::VT_NAME) &&
@@ -167,15 +201,17 @@ class Opener {
     const Subgraph& graph = *slice.graph;
     const Tables<fb::Tensor> tensors(graph.raw().tensors());
     const Tables<fb::Operator> ops(graph.raw().operators());
-    Verifier v = verifier();
+    if (slice.begin == slice.end) return;
+    Verifier v = slice.of == Slice::Of::kOps ? verifier_near(&ops[slice.begin])
+                                             : verifier_near(&tensors[slice.begin]);
     Tally tally;
     for (size_t i = slice.begin; i < slice.end && tally.bytes <= expansion_.limit(); ++i) {
       if (slice.of == Slice::Of::kOps) {
-        if (!ops[i].Verify(v)) damaged("operator ", i, " of subgraph ", graph.index());
+        if (!verify(ops[i], v, "Operator")) damaged("operator ", i, " of subgraph ", graph.index());
         tally.add(model_, graph.op(i));
       } else {
         if (i + kLookAhead < tensors.size()) warm_up(&tensors[i + kLookAhead]);
-        if (!tensors[i].Verify(v)) damaged("tensor ", i, " of subgraph ", graph.index());
+        if (!verify(tensors[i], v, "Tensor")) damaged("tensor ", i, " of subgraph ", graph.index());
         tally.add(model_, tensors[i]);
       }
     }
@@ -183,14 +219,16 @@ class Opener {
   }
 
   TFA_INLINE_CALLEES void open_buffers(Tables<fb::Buffer> raw, size_t begin, size_t end) {
+    const TableInfo& info = model_schema().table("Buffer");
     Verifier v = verifier();
     for (size_t i = begin; i < end; ++i) {
+      fetcher_.fetch(&raw[i], info, Reach::kNoBytes);
       if (!raw[i].Verify(v)) damaged("buffer ", i);
       Buffer& buffer = model_.buffers_[i];
       buffer.owner = static_cast<uint32_t>(i);
       if (raw[i].data() != nullptr) {
         buffer.storage = Buffer::Storage::kInline;
-        buffer.data = view(raw[i].data()).bytes();
+        buffer.data = model_.range_of(view(raw[i].data()).bytes());
       }
       const Extent extent = extent_of(raw[i]);
       if (!buffer.data.empty() || !extent.is_set()) continue;
@@ -211,7 +249,7 @@ class Opener {
       if (!buffer.data.empty()) order.push_back(buffer.owner);
     }
     const auto position = [&](uint32_t i) {
-      return std::tuple(buffers[i].data.data(), buffers[i].data.size(), i);
+      return std::tuple(buffers[i].data.offset(), buffers[i].data.size(), i);
     };
     // Writers lay buffers out forwards or backwards, so the sort is seldom needed.
     if (!order.empty() && position(order.back()) < position(order.front())) {
@@ -224,13 +262,13 @@ class Opener {
     uint64_t distinct_bytes = 0;
     for (const uint32_t i : order) {
       Buffer& buffer = buffers[i];
-      if (buffer.data.data() == previous->data.data() &&
+      if (buffer.data.offset() == previous->data.offset() &&
           buffer.data.size() == previous->data.size()) {
         buffer.owner = previous->owner;
         continue;
       }
       previous = &buffer;
-      const uint64_t begin = model_.offset_of(buffer.data);
+      const uint64_t begin = buffer.data.offset();
       const uint64_t end = std::max(covered_to, begin + buffer.data.size());
       model_.data_bytes_ += end - std::max(covered_to, begin);
       covered_to = end;
@@ -239,13 +277,26 @@ class Opener {
     expansion_.charge(distinct_bytes);
   }
 
+  // An answer that looks at the start of one constant is likely to look at that of each.
+  void expect_heads() const {
+    std::map<const File*, std::vector<FileRange>> heads;
+    for (const Buffer& buffer : model_.buffers_) {
+      const File* file = buffer.data.file();
+      if (file != nullptr && !file->is_whole())
+        heads[file].push_back(buffer.data.first(kHeadBytes));
+    }
+    for (auto& [file, ranges] : heads) file->expect(std::move(ranges));
+  }
+
   Model& model_;
-  Bytes head_;  // a file over 2 GiB keeps its FlatBuffer at the start and its weights after it
+  const File& file_;
+  FileRange flat_;
+  TableFetcher fetcher_;
   Expansion expansion_;
 };
 
-Model::Model(Bytes bytes, const FindFile& find_file) : bytes_(bytes) {
-  Opener(*this).open(find_file);
+Model::Model(const File& file, const FindFile& find_file) : bytes_(file.all()) {
+  Opener(*this, file).open(find_file);
 }
 
 }  // namespace tfa

@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/checked.h"
+#include "base/file.h"
 #include "model/compression.h"
 #include "model/quantization.h"
 #include "schema/flat.h"
@@ -13,10 +14,13 @@
 
 namespace tfa {
 
+// What reports read of any constant: a preview, or enough to tell it from zeros and from others.
+inline constexpr size_t kHeadBytes = 1024;
+
 struct Buffer {
   enum class Storage : uint8_t { kEmpty, kInline, kOffset, kOutOfRange, kExternal };
 
-  Bytes data;  // empty for kExternal if its file was not read
+  FileRange data;  // empty for kExternal if its file was not read
   // The first buffer that holds this very range of a file: itself, nearly always.
   uint32_t owner = 0;
   Storage storage = Storage::kEmpty;
@@ -86,10 +90,10 @@ class Tensor {
   [[nodiscard]] uint64_t dense_bytes() const { return packed_bytes(type(), elements()); }
 
   [[nodiscard]] const Buffer& buffer() const { return *buffer_; }
-  [[nodiscard]] Bytes data() const { return buffer_->data; }
+  [[nodiscard]] FileRange data() const { return buffer_->data; }
   // For what describes the model's own file: empty if the data is in another.
-  [[nodiscard]] Bytes data_in_file() const {
-    return buffer_->storage == Buffer::Storage::kExternal ? Bytes() : data();
+  [[nodiscard]] FileRange data_in_file() const {
+    return buffer_->storage == Buffer::Storage::kExternal ? FileRange() : data();
   }
   [[nodiscard]] bool is_variable() const { return raw_->is_variable(); }
   [[nodiscard]] bool is_external() const { return raw_->external_buffer() != 0; }

@@ -41,7 +41,7 @@ void check_shape(const Subgraph& graph, size_t index, const Tensor& tensor, Find
 
 // Only the ends of the offset table: a shared vocabulary would otherwise be walked per tensor.
 void check_strings(const Subgraph& graph, size_t index, const Tensor& tensor, Findings& findings) {
-  const auto strings = Strings::open(tensor.data());
+  const auto strings = Strings::open(tensor.data().read());
   if (!strings ||
       (strings->size() > 0 && !(strings->is_valid(0) && strings->is_valid(strings->size() - 1)))) {
     findings.add(kBufferTooSmall, tensor_place(graph, index), "its table of strings runs past the ",

@@ -48,7 +48,7 @@ std::optional<std::string> ethos_configuration(Bytes commands) {
 
 Compiled from_vela(const Subgraph& graph, const Operator& op) {
   Compiled found{"TFLite Micro, built with the Ethos-U driver", "Arm",
-                 ethos_configuration(graph.input(op, 0).data()), "Vela"};
+                 ethos_configuration(graph.input(op, 0).data().first(kHeadBytes).read()), "Vela"};
   if (const auto version = padded_text(metadata_bytes(graph.model(), "vela_version"))) {
     found.compiler = "Vela " + *version;
   }

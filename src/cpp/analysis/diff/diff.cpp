@@ -20,7 +20,7 @@ namespace {
 constexpr size_t kMaxSettingValues = 16;
 constexpr size_t kMaxShownBytes = 256;
 
-std::string byte_count(Bytes bytes) { return concat(bytes.size(), " bytes"); }
+std::string byte_count(const auto& bytes) { return concat(bytes.size(), " bytes"); }
 
 std::string json_text(const std::function<void(JsonWriter&)>& write) {
   return render([&](Text& out) {
@@ -225,8 +225,7 @@ class GraphComparer {
     compare_tensor(at, a, b);
     if (!a.has_fixed_values() || !b.has_fixed_values()) return;
     diff_.has_unread_settings |= is_unread_setting(a) || is_unread_setting(b);
-    if (is_setting(a) && is_setting(b) && a.type() == b.type() &&
-        !std::ranges::equal(a.data(), b.data())) {
+    if (is_setting(a) && is_setting(b) && a.type() == b.type() && !same_bytes(a.data(), b.data())) {
       const auto values = [](const Tensor& tensor) {
         return render([&](Text& out) { write_preview(out, tensor, kMaxSettingValues); });
       };
@@ -324,9 +323,9 @@ void compare_metadata(const Model& before, const Model& after, ChangeList& found
       "metadata", entries,
       [&](bool is_new, size_t i) { return std::pair(std::string(), Site{{}, i, name(is_new, i)}); },
       [&](size_t a, size_t b) {
-        const Bytes x = before.buffer(before.metadata()[a].buffer()).data;
-        const Bytes y = after.buffer(after.metadata()[b].buffer()).data;
-        if (!std::ranges::equal(x, y)) found.add("content", byte_count(x), byte_count(y));
+        const FileRange x = before.buffer(before.metadata()[a].buffer()).data;
+        const FileRange y = after.buffer(after.metadata()[b].buffer()).data;
+        if (!same_bytes(x, y)) found.add("content", byte_count(x), byte_count(y));
       });
 }
 

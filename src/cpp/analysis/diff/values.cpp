@@ -70,7 +70,7 @@ ValueError compare(const ConstantPair& pair, const std::function<void()>& poll) 
                            !a.quantization().has_blocks();
   // Both are stored the same way, so equal bytes mean equal values.
   const bool stored_alike = means_alike && a.is_plain() && b.is_plain();
-  if (stored_alike && std::ranges::equal(a.data(), b.data())) return {};
+  if (stored_alike && same_bytes(a.data(), b.data())) return {};
   const RealValues before(*pair.old_graph, a);
   const RealValues after(*pair.new_graph, b);
   const std::string& problem = before.problem().empty() ? after.problem() : before.problem();
@@ -123,12 +123,12 @@ std::vector<ValueError> compare_values(const std::vector<ConstantPair>& pairs,
   ReadingWork reading;
   std::vector<ValueError> errors(pairs.size());
   // Signatures share their weights, which are read once.
-  std::map<std::tuple<const void*, const void*, size_t, size_t>, size_t> firsts;
+  std::map<std::tuple<uintptr_t, uintptr_t, size_t, size_t>, size_t> firsts;
   std::vector<size_t> same_as(pairs.size());
   for (size_t i = 0; i < pairs.size(); ++i) {
     const ConstantPair& p = pairs[i];
-    const std::tuple sources(p.old_graph->tensor(p.old_tensor).data().data(),
-                             p.new_graph->tensor(p.new_tensor).data().data(), p.old_quantization,
+    const std::tuple sources(p.old_graph->tensor(p.old_tensor).data().place(),
+                             p.new_graph->tensor(p.new_tensor).data().place(), p.old_quantization,
                              p.new_quantization);
     const size_t first = firsts.emplace(sources, i).first->second;
     const ConstantPair& q = pairs[first];

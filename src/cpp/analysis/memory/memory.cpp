@@ -167,7 +167,7 @@ class OfflinePlan {
   OfflinePlan(const Model& model, size_t tensors) {
     for (const fb::Metadata& entry : model.metadata()) {
       if (view(entry.name()) != "OfflineMemoryAllocation") continue;
-      words_ = model.buffer(entry.buffer()).data;
+      words_ = model.buffer(entry.buffer()).data.read();
       is_broken_ |= words_.size() / sizeof(int32_t) < kHeaderWords + tensors ||
                     static_cast<size_t>(word(kHeaderWords - 1)) != tensors;
     }

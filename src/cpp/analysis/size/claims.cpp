@@ -5,11 +5,10 @@
 
 namespace tfa {
 
-uint64_t Claims::claim(const void* start, uint64_t length) {
-  if (length == 0) return 0;
-  auto at = static_cast<uint64_t>(static_cast<const uint8_t*>(start) - file_.data());
-  if (at >= file_.size()) return 0;
-  const uint64_t end = at + std::min<uint64_t>(length, file_.size() - at);
+uint64_t Claims::claim(FileRange part) {
+  if (part.empty() || part.file() != file_.file()) return 0;
+  uint64_t at = part.offset();
+  const uint64_t end = at + part.size();
   end_ = std::max(end_, end);
   uint64_t fresh = 0;
   while (at < end) {
@@ -61,7 +60,7 @@ uint64_t Claims::next(uint64_t at, bool claimed) const {
   return std::min<uint64_t>(at, file_.size());
 }
 
-void Claims::for_each_gap(const std::function<void(Bytes)>& visit) const {
+void Claims::for_each_gap(const std::function<void(FileRange)>& visit) const {
   for (uint64_t begin = next(0, false); begin < file_.size();) {
     const uint64_t end = next(begin, true);
     visit(file_.subspan(begin, end - begin));

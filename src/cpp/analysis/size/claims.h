@@ -6,22 +6,21 @@
 #include <functional>
 #include <vector>
 
-#include "base/bytes.h"
+#include "base/file.h"
 
 namespace tfa {
 
 // One bit a byte, but only for pages that are partly claimed: weights cost next to nothing.
 class Claims {
  public:
-  explicit Claims(Bytes file) : file_(file), pages_((file.size() / kPageBytes) + 1, kFree) {}
+  explicit Claims(FileRange file) : file_(file), pages_((file.size() / kPageBytes) + 1, kFree) {}
 
-  // Returns how many of these bytes were still free. What lies past the file's end is ignored.
-  uint64_t claim(const void* start, uint64_t length);
-  uint64_t claim(Bytes part) { return claim(part.data(), part.size()); }
+  // Returns how many of these bytes were still free. Those of another file are ignored.
+  uint64_t claim(FileRange part);
 
   // All that comes after the last claimed byte.
-  [[nodiscard]] Bytes tail() const { return file_.subspan(end_); }
-  void for_each_gap(const std::function<void(Bytes)>& visit) const;
+  [[nodiscard]] FileRange tail() const { return file_.subspan(end_); }
+  void for_each_gap(const std::function<void(FileRange)>& visit) const;
 
  private:
   static constexpr uint64_t kWordBits = 64;
@@ -33,7 +32,7 @@ class Claims {
   // The first position from `at` on that is claimed, or free; else the file's size.
   [[nodiscard]] uint64_t next(uint64_t at, bool claimed) const;
 
-  Bytes file_;
+  FileRange file_;
   std::vector<uint32_t> pages_;  // kFree, kFull or an index into `bits_`
   std::vector<std::array<uint64_t, kPageBytes / kWordBits>> bits_;
   uint64_t end_ = 0;

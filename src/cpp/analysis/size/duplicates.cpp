@@ -6,20 +6,20 @@
 #include <string>
 
 #include "base/checked.h"
-#include "model/scattered.h"
+#include "model/tensor.h"
 
 namespace tfa {
 namespace {
 
 class DuplicateFinder {
  public:
-  explicit DuplicateFinder(std::span<const Bytes> ranges)
+  explicit DuplicateFinder(std::span<const FileRange> ranges)
       : ranges_(ranges), matches_(ranges.size(), Match::kNo) {}
 
   std::vector<Match> find() && {
     constexpr size_t kPrefixBytes = 64;
     const auto start = [&](size_t i) {
-      return std::pair(ranges_[i].size(), text(i).substr(0, kPrefixBytes));
+      return std::pair(ranges_[i].size(), as_text(ranges_[i].first(kPrefixBytes).read()));
     };
     std::vector<size_t> order(ranges_.size());
     std::iota(order.begin(), order.end(), size_t{0});
@@ -34,18 +34,20 @@ class DuplicateFinder {
   }
 
  private:
-  [[nodiscard]] std::string_view text(size_t i) const { return as_text(ranges_[i]); }
+  [[nodiscard]] std::string_view text(size_t i) const { return as_text(ranges_[i].read()); }
 
   void compare_samples(std::span<const size_t> alike) {
     const size_t size = ranges_[alike[0]].size();
     if (size <= kHeadBytes) return compare_whole(alike);
-    std::vector<std::vector<Bytes>> samples;  // all are asked for before any is read
-    for (const size_t i : alike) samples.push_back(samples_of(ranges_[i]));
+    std::vector<FileRange> samples;
+    for (const size_t i : alike)
+      std::ranges::copy(samples_of(ranges_[i]), std::back_inserter(samples));
+    samples[0].file()->fetch(samples);
     std::map<std::string, std::vector<size_t>> groups;
-    for (size_t i = 0; i < alike.size(); ++i) {
+    for (const size_t i : alike) {
       std::string key;
-      for (const Bytes sample : samples[i]) key += as_text(sample);
-      groups[key].push_back(alike[i]);
+      for (const FileRange sample : samples_of(ranges_[i])) key += as_text(sample.read());
+      groups[key].push_back(i);
     }
     for (const auto& [key, group] : groups) {
       if (group.size() == 1) continue;
@@ -61,7 +63,7 @@ class DuplicateFinder {
   void compare_whole(std::span<const size_t> alike) {
     std::vector<size_t> others;
     for (const size_t i : alike.subspan(1)) {
-      if (text(i) == text(alike[0])) {
+      if (same_bytes(ranges_[i], ranges_[alike[0]])) {
         matches_[i] = Match::kYes;
       } else {
         others.push_back(i);
@@ -73,14 +75,14 @@ class DuplicateFinder {
     }
   }
 
-  std::span<const Bytes> ranges_;
+  std::span<const FileRange> ranges_;
   std::vector<Match> matches_;
   Skimmer skimmer_;
 };
 
 }  // namespace
 
-std::vector<Match> find_duplicates(std::span<const Bytes> ranges) {
+std::vector<Match> find_duplicates(std::span<const FileRange> ranges) {
   return DuplicateFinder(ranges).find();
 }
 

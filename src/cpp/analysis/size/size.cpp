@@ -50,13 +50,13 @@ constexpr std::array<std::string_view, kUnknown + 1> kLabels = {
 
 constexpr size_t kOffsetBytes = sizeof(flatbuffers::uoffset_t);
 
-Bytes range_in(const Model& model, Extent extent) {
+FileRange range_in(const Model& model, Extent extent) {
   if (!extent.is_set() || !fits(extent.offset, extent.size, model.bytes().size())) return {};
   return model.bytes().subspan(extent.offset, extent.size);
 }
 
 // Early LiteRT compilers put one program after the model, and its offset and size in metadata.
-Bytes appended_code(const Model& model) {
+FileRange appended_code(const Model& model) {
   constexpr std::string_view kMarker = "<npu_byte_code>";
   constexpr size_t kFieldWidth = 11;  // digits, padded with NULs
   const std::string_view text = as_text(metadata_bytes(model, "NPU_BYTE_CODE"));
@@ -70,7 +70,7 @@ Bytes appended_code(const Model& model) {
 }
 
 // LiteRT's DISPATCH_OP says in its options where in the file its program is.
-Bytes dispatched_code(const Model& model, Bytes options) {
+FileRange dispatched_code(const Model& model, Bytes options) {
   const auto map = FlexValue::parse(options);
   if (!map || map->kind() != FlexValue::Kind::kMap) return {};
   Extent code{};
@@ -84,11 +84,12 @@ Bytes dispatched_code(const Model& model, Bytes options) {
 }
 
 // The zip that `tail` ends with, from its first entry on.
-Bytes appended_zip(Bytes tail) {
+FileRange appended_zip(FileRange tail) {
   constexpr size_t kLongestEndRecord = 22 + UINT16_MAX;
-  const std::string_view end = as_text(tail.last(std::min(tail.size(), kLongestEndRecord)));
-  if (end.rfind("PK\5\6") == std::string_view::npos) return {};
-  return tail.subspan(std::min(as_text(tail).find("PK\3\4"), tail.size()));
+  constexpr size_t kFarthestStart = 1 << 20;  // writers put it right behind the model
+  if (as_text(tail.last(kLongestEndRecord).read()).rfind("PK\5\6") == std::string_view::npos)
+    return {};
+  return tail.subspan(as_text(tail.first(kFarthestStart).read()).find("PK\3\4"));
 }
 
 class Labeller {
@@ -108,14 +109,16 @@ class Labeller {
     claim(kStructure, model_.bytes().first(kOffsetBytes + flatbuffers::kFileIdentifierLength));
     claim_tables();
     claim(kPacked, appended_zip(claims_.tail()));
-    claims_.for_each_gap([&](Bytes gap) {
+    claims_.for_each_gap([&](FileRange gap) {
       totals_[accept(skimmer_.is_zero(gap), gap.size()) ? kPadding : kUnknown] += gap.size();
     });
     list_parts();
   }
 
  private:
-  uint64_t claim(Label label, Bytes bytes) {
+  uint64_t claim(Label label, Bytes of_tables) { return claim(label, model_.range_of(of_tables)); }
+
+  uint64_t claim(Label label, FileRange bytes) {
     const uint64_t fresh = claims_.claim(bytes);
     totals_[label] += fresh;
     return fresh;
@@ -153,7 +156,7 @@ class Labeller {
   uint64_t claim_operand(Label label, const Subgraph& graph, int32_t index) {
     uint64_t fresh = claim_data(label, graph, index);
     if (const Compression* lut = graph.tensor(index).compression();
-        lut != nullptr && lut->is_legacy && value_tables_.insert(lut->tables.data()).second) {
+        lut != nullptr && lut->is_legacy && value_tables_.insert(lut->tables.place()).second) {
       fresh += claim(kValueTables, lut->tables);
     }
     const Quantization::Blocks blocks = graph.tensor(index).quantization().blocks();
@@ -171,15 +174,16 @@ class Labeller {
     for (const Ints operands : {op.inputs(), op.intermediates(), op.outputs()}) {
       for (const int32_t index : operands) fresh += claim_operand(kWeights, graph, index);
     }
-    const Bytes options = model_.custom_options(op);
+    const FileRange options = model_.custom_options_range(op);
     if (op.code().name == "edgetpu-custom-op") return fresh + claim(kCompiled, options);
     claim(kCustomOptions, options);
     if (op.code().name != "DISPATCH_OP") return fresh;
-    return fresh + claim_program(appended_code_) + claim_program(dispatched_code(model_, options));
+    return fresh + claim_program(appended_code_) +
+           claim_program(dispatched_code(model_, options.read()));
   }
 
   // These ranges did not count against the limit when the model was opened, so they do here.
-  uint64_t claim_program(Bytes code) {
+  uint64_t claim_program(FileRange code) {
     if (code.size() > program_budget_) return 0;
     if (!programs_.emplace(model_.offset_of(code), code.size()).second) return 0;
     program_budget_ -= code.size();
@@ -197,7 +201,7 @@ class Labeller {
   }
 
   void find_savings_in_used_data() {
-    std::vector<Bytes> ranges;
+    std::vector<FileRange> ranges;
     ranges.reserve(size_.constants.size());
     for (const Size::Constant& constant : size_.constants) {
       ranges.push_back(model_.subgraphs()[constant.subgraph].tensor(constant.tensor).data());
@@ -252,10 +256,10 @@ class Labeller {
       if (record.info() == sparsity_table_) label = kSparsity;
       const uint8_t* vtable = record.table().GetVTable();
       const auto vtable_bytes = load<uint16_t>(vtable);
-      totals_[kStructure] += claims_.claim(vtable, vtable_bytes);
+      claim(kStructure, Bytes(vtable, vtable_bytes));
       if (vtable_bytes >= kOffsetBytes) {
-        totals_[label] += claims_.claim(reinterpret_cast<const uint8_t*>(&record.table()),
-                                        load<uint16_t>(vtable + sizeof(uint16_t)));
+        claim(label, Bytes(reinterpret_cast<const uint8_t*>(&record.table()),
+                           load<uint16_t>(vtable + sizeof(uint16_t))));
       }
       return label;
     };
@@ -291,8 +295,8 @@ class Labeller {
   std::vector<bool> seen_;  // by buffer
   std::array<uint64_t, kLabels.size()> totals_{};
   std::map<Type, uint64_t> weights_;
-  std::set<const uint8_t*> value_tables_;
-  Bytes appended_code_ = appended_code(model_);
+  std::set<uintptr_t> value_tables_;
+  FileRange appended_code_ = appended_code(model_);
   std::set<std::pair<uint64_t, uint64_t>> programs_;
   uint64_t program_budget_ = max_referenced_bytes(model_.bytes().size());
   const TableInfo* buffer_table_ = &model_schema().table("Buffer");

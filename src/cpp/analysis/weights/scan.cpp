@@ -63,7 +63,8 @@ Statistics one_by_one(size_t count, const Value& value) {
 
 Statistics of_wide_values(const Scan& scan, uint64_t first, size_t count) {
   const StoredValues& stored = scan.values.stored();
-  const auto value = [&](size_t i) { return real_at(stored.type(), stored.bytes(), first + i); };
+  const StoredValues::Run run = stored.run(first, count);
+  const auto value = [&](size_t i) { return real_at(stored.type(), run.bytes, run.start + i); };
   find_alive(scan, first, count, value);
   return one_by_one(count, value);
 }
@@ -87,7 +88,8 @@ Statistics of_floats(const Scan& scan, uint64_t first, Values<float> values) {
 Statistics of_any_type(const Scan& scan, uint64_t first, size_t count) {
   const StoredValues& stored = scan.values.stored();
   if (stored.type() == Type::FLOAT32) {
-    return of_floats(scan, first, Values<float>(stored.bytes().subspan(4 * first, 4 * count)));
+    const auto [bytes, start] = stored.run(first, count);
+    return of_floats(scan, first, Values<float>(bytes.subspan(4 * start, 4 * count)));
   }
   if (type_facts(stored.type()).bits >= 32 && !is_scaled(scan.tensor)) {
     return of_wide_values(scan, first, count);
@@ -97,7 +99,8 @@ Statistics of_any_type(const Scan& scan, uint64_t first, size_t count) {
   scan.values.read(first, floats);
   Statistics result = of_floats(scan, first, Values<float>(raw_bytes(floats)));
   if (has_levels(scan.tensor)) {
-    decode_floats(stored.type(), stored.bytes(), first, floats);
+    const auto [bytes, start] = stored.run(first, count);
+    decode_floats(stored.type(), bytes, start, floats);
     const FloatSums sums = scan.kernels.floats(raw_bytes(floats), 0);
     result.stored = {sums.min, sums.max};
   }
@@ -155,13 +158,13 @@ class ByteScan {
 
  private:
   [[nodiscard]] ByteSums sum(uint64_t first, size_t count, uint8_t flip, uint8_t zero) const {
-    const Bytes data = scan_.values.stored().bytes();
+    const auto [data, start] = scan_.values.stored().run(first, count);
     if (type_facts(type_).bits == 8) {
-      return scan_.kernels.bytes(data.subspan(first, count), flip, zero);
+      return scan_.kernels.bytes(data.subspan(start, count), flip, zero);
     }
     std::array<int8_t, kMaxRun> buffer;
     const std::span<int8_t> unpacked(buffer.data(), count);
-    unpack_integers(type_, data, first, unpacked);
+    unpack_integers(type_, data, start, unpacked);
     return scan_.kernels.bytes(raw_bytes(unpacked), flip, zero);
   }
 

@@ -35,10 +35,8 @@ std::vector<std::optional<size_t>> find_output_axes(const Subgraph& graph) {
 auto storage_of(const Tensor& tensor) {
   constexpr Compression kNone{};
   const Compression& lut = tensor.compression() != nullptr ? *tensor.compression() : kNone;
-  return std::tuple(tensor.buffer().owner, tensor.data().size(), tensor.type(),
-                    reinterpret_cast<uintptr_t>(lut.indices.data()),
-                    reinterpret_cast<uintptr_t>(lut.tables.data()), lut.bits, lut.state,
-                    as_text(tensor.shape().bytes()),
+  return std::tuple(tensor.buffer().owner, tensor.data().size(), tensor.type(), lut.indices.place(),
+                    lut.tables.place(), lut.bits, lut.state, as_text(tensor.shape().bytes()),
                     reinterpret_cast<uintptr_t>(tensor.sparsity()));
 }
 
@@ -78,9 +76,9 @@ std::vector<ConstantWeights> find_constants(const Model& model) {
 
 // Cuts constants into pieces for the threads. The cuts do not depend on how many threads there
 // are, and pieces are merged in order, so neither do the results.
-class Reader {
+class PieceReader {
  public:
-  Reader(const Model& model, std::vector<ConstantWeights>& constants)
+  PieceReader(const Model& model, std::vector<ConstantWeights>& constants)
       : constants_(constants), alive_(constants.size()) {
     const uint64_t limit = max_values_read(model.input_bytes());
     uint64_t budget = limit;
@@ -184,12 +182,12 @@ Weights analyze_weights(const Model& model, const WeightKernels& kernels,
                         const Progress& progress) {
   Weights weights;
   weights.constants = find_constants(model);
-  Reader(model, weights.constants).read(kernels, progress);
+  PieceReader(model, weights.constants).read(kernels, progress);
   weights.findings = check_weights(model, weights.constants);
   for (const Subgraph& graph : model.subgraphs()) {
     for (size_t i = 0; i < graph.op_count(); ++i) {
       const Operator op = graph.op(i);
-      if (op.code().is_custom() && !model.custom_options(op).empty()) ++weights.opaque_ops;
+      if (op.code().is_custom() && !model.custom_options_range(op).empty()) ++weights.opaque_ops;
     }
   }
   return weights;

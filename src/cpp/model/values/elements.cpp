@@ -55,6 +55,12 @@ double real_at(Type type, Bytes data, size_t i) {
   }
 }
 
+double real_at(Type type, FileRange data, size_t i) {
+  const size_t bits = type_facts(type).bits;
+  if (bits == 0) return 0;
+  return real_at(type, data.subspan(i * bits / 8, (bits + 7) / 8).read(), i * bits % 8 / bits);
+}
+
 std::optional<Strings> Strings::open(Bytes data) {
   const Values<uint32_t> words(data);
   if (words.size() < 2 || words[0] > words.size() - 2) return std::nullopt;

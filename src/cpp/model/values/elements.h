@@ -5,13 +5,13 @@
 #include <optional>
 #include <string_view>
 
-#include "base/bytes.h"
+#include "base/file.h"
 #include "schema/types.h"
 
 namespace tfa {
 
 // How many whole elements `data` holds, padding of a packed type included.
-inline uint64_t stored_elements(Type type, Bytes data) {
+inline uint64_t stored_elements(Type type, const auto& data) {
   const uint8_t bits = type_facts(type).bits;
   return bits == 0 ? 0 : uint64_t{data.size()} * 8 / bits;
 }
@@ -19,6 +19,7 @@ inline uint64_t stored_elements(Type type, Bytes data) {
 // These two take any `i` below stored_elements. UINT64 wraps around in the first.
 int64_t integer_at(Type type, Bytes data, size_t i);  // integer types and BOOL
 double real_at(Type type, Bytes data, size_t i);      // those and the float types
+double real_at(Type type, FileRange data, size_t i);  // fetches that one alone
 
 // A STRING constant: a count, one offset per string and one for the end, then the bytes.
 class Strings {

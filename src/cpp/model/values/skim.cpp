@@ -3,22 +3,20 @@
 #include <algorithm>
 
 #include "base/limits.h"
-#include "base/os_tuning.h"
-#include "model/scattered.h"
+#include "model/tensor.h"
 
 namespace tfa {
 
-std::vector<Bytes> samples_of(Bytes bytes) {
+std::vector<FileRange> samples_of(FileRange bytes) {
   constexpr size_t kSampleBytes = 256;
   constexpr size_t kMostSamples = 8;
   if (bytes.size() <= kHeadBytes) return {bytes};
   const size_t count = std::min<size_t>(kMostSamples, 1 + (bytes.size() / kMiB));
   const size_t last = bytes.size() - kSampleBytes;
-  std::vector<Bytes> samples{bytes.first(kHeadBytes)};
+  std::vector<FileRange> samples{bytes.first(kHeadBytes)};
   for (size_t i = 0; i < count; ++i) {
     samples.push_back(bytes.subspan(last - (last / count * i), kSampleBytes));
   }
-  prefetch(samples);
   return samples;
 }
 
@@ -28,12 +26,14 @@ bool Skimmer::may_read(uint64_t bytes) {
   return true;
 }
 
-Match Skimmer::is_zero(Bytes bytes) {
-  if (!all_zero(bytes.first(std::min(bytes.size(), kHeadBytes)))) return Match::kNo;
+Match Skimmer::is_zero(FileRange bytes) {
+  if (!all_zero(bytes.first(kHeadBytes).read())) return Match::kNo;
   if (bytes.size() <= kHeadBytes) return Match::kYes;
-  if (!std::ranges::all_of(samples_of(bytes), all_zero)) return Match::kNo;
+  const std::vector<FileRange> samples = samples_of(bytes);
+  bytes.file()->fetch(samples);
+  if (!std::ranges::all_of(samples, [](FileRange each) { return all_zero(each.read()); }))
+    return Match::kNo;
   if (!may_read(bytes.size())) return Match::kBySamples;
-  if (bytes.size() < kMiB) prefetch({bytes});  // read-ahead would go far past its end
   return all_zero(bytes) ? Match::kYes : Match::kNo;
 }
 

@@ -5,14 +5,14 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/bytes.h"
+#include "base/file.h"
 
 namespace tfa {
 
 enum class Match : uint8_t { kNo, kYes, kBySamples };
 
-// A few short parts, at places that depend only on the size. They are on their way from the disk.
-std::vector<Bytes> samples_of(Bytes bytes);
+// A few short parts, at places that depend only on the size.
+std::vector<FileRange> samples_of(FileRange bytes);
 
 class Skimmer {
  public:
@@ -20,7 +20,7 @@ class Skimmer {
 
   // Takes them from what is left, if they fit.
   bool may_read(uint64_t bytes);
-  Match is_zero(Bytes bytes);
+  Match is_zero(FileRange bytes);
 
  private:
   uint64_t left_ = kMostBytes;

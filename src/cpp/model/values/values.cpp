@@ -37,7 +37,7 @@ std::string why_no_values(const Tensor& tensor) {
 }
 
 StoredValues::StoredValues(const Model& model, const Tensor& tensor)
-    : tensor_(tensor), size_(tensor.elements()) {
+    : tensor_(tensor), size_(tensor.elements()), bits_(type_facts(tensor.type()).bits) {
   problem_ = open(model);
   if (!problem_.empty()) size_ = 0;
 }
@@ -50,7 +50,8 @@ std::string StoredValues::open(const Model& model) {
   if (tensor_.compression() != nullptr) return decompress();
   if (tensor_.sparsity() != nullptr) return densify(model);
   if (std::string why = why_too_short(tensor_, size_); !why.empty()) return why;
-  in_model_ = tensor_.data().first(tensor_.dense_bytes());
+  in_file_ = tensor_.data().first(tensor_.dense_bytes());
+  chunks_ = ChunkReader(in_file_);
   return {};
 }
 
@@ -71,7 +72,8 @@ std::string StoredValues::densify(const Model& model) {
   if (std::string why = why_too_short(tensor_, layout.stored_values()); !why.empty()) return why;
 
   dense_.resize(tensor_.dense_bytes());
-  const Bytes data = tensor_.data();
+  ChunkReader stored(tensor_.data());
+  const Bytes data = stored.at(0, tensor_.data().size());
   const size_t bits = type_facts(type()).bits;
   layout.for_each([&](uint64_t from, uint64_t to) {
     uint8_t* target = &dense_[to * bits / 8];
@@ -102,7 +104,8 @@ void RealValues::read(uint64_t first, std::span<float> out) const {
   constexpr size_t kCached = 4096;  // decoded values are still in the cache when scaled
   for (size_t done = 0; done < out.size(); done += kCached) {
     const std::span<float> part = out.subspan(done, std::min(kCached, out.size() - done));
-    decode_floats(stored_.type(), stored_.bytes(), first + done, part);
+    const auto [bytes, start] = stored_.run(first + done, part.size());
+    decode_floats(stored_.type(), bytes, start, part);
     scaling_.apply(first + done, part);
   }
 }

@@ -4,7 +4,7 @@
 //   if (values.problem().empty()) values.read(first, buffer);
 //
 // A problem is a clause about the tensor, such as "it has no data". Readers borrow the model's
-// bytes, and any number of threads may read from one.
+// file, and each is for one thread.
 #pragma once
 
 #include <cstdint>
@@ -27,8 +27,20 @@ class StoredValues {
   [[nodiscard]] const std::string& problem() const { return problem_; }
   [[nodiscard]] Type type() const { return tensor_.type(); }
   [[nodiscard]] uint64_t size() const { return size_; }
-  // Exactly the values, packed as their type is.
-  [[nodiscard]] Bytes bytes() const { return tensor_.is_plain() ? in_model_ : dense_; }
+  // Exactly the values, packed as their type is. The file keeps them, so prefer `run`.
+  [[nodiscard]] Bytes bytes() const { return tensor_.is_plain() ? in_file_.read() : dense_; }
+
+  // Value `first` is element `start` of `bytes`, which last until the next call.
+  struct Run {
+    Bytes bytes;
+    size_t start;
+  };
+  [[nodiscard]] Run run(uint64_t first, uint64_t count) const {
+    if (!tensor_.is_plain()) return {dense_, first};
+    const uint64_t bit = first * bits_;
+    return {chunks_.at(bit / 8, ((bit % 8) + (count * bits_) + 7) / 8),
+            bits_ < 8 ? bit % 8 / bits_ : 0};
+  }
 
  private:
   std::string open(const Model& model);
@@ -37,7 +49,9 @@ class StoredValues {
 
   Tensor tensor_;
   uint64_t size_ = 0;
-  Bytes in_model_;
+  uint64_t bits_;
+  FileRange in_file_;
+  mutable ChunkReader chunks_;
   std::vector<uint8_t> dense_;
   std::string problem_;
 };

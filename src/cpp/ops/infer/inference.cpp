@@ -210,7 +210,7 @@ std::optional<Integers> ReadingBudget::read(const Tensor& tensor) {
     return std::nullopt;
   }
   left_ -= count;
-  return Integers(type, tensor.data(), count);
+  return Integers(type, tensor.data().first(tensor.dense_bytes()).read(), count);
 }
 
 Inference::Inference(const Model& model, const InputShapes& inputs, Mode mode)

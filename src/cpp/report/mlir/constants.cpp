@@ -68,14 +68,21 @@ void write_raw(Text& out, Type type, Bytes data, uint64_t count) {
   out << '"';
 }
 
-TFA_INLINE_CALLEES void write_values(Text& out, const Context& context, Type type, Bytes data,
+TFA_INLINE_CALLEES void write_values(Text& out, const Context& context, Type type, FileRange stored,
                                      Ints shape) {
-  const uint64_t count = element_count(shape);
-  const auto strings = type == Type::STRING ? Strings::open(data) : std::nullopt;
-  const uint64_t held = strings ? strings->size() : stored_elements(type, data);
   constexpr size_t kMostStringBytes = 4096;
-  const bool is_large = count > kMostListed || (strings && data.size() > kMostStringBytes);
-  if (count > held || (is_large && !context.full_constants)) {
+  const uint64_t count = element_count(shape);
+  const bool is_text = type == Type::STRING;
+  const bool is_large = count > kMostListed || (is_text && stored.size() > kMostStringBytes);
+  if (is_large && !context.full_constants) {
+    out << kElided;
+    return;
+  }
+  ChunkReader chunks(stored);
+  const uint64_t needed = is_text ? stored.size() : packed_bytes(type, count);
+  const Bytes data = is_large ? chunks.at(0, needed) : stored.first(needed).read();
+  const auto strings = is_text ? Strings::open(data) : std::nullopt;
+  if (count > (strings ? strings->size() : stored_elements(type, data))) {
     out << kElided;
     return;
   }

@@ -137,7 +137,7 @@ class ModuleWriter {
       for (const fb::Metadata& entry : model_.metadata()) {
         if (!seen.insert(view(entry.name())).second) continue;
         out << std::string_view(seen.size() > 2 ? ", " : "") << String{view(entry.name())} << " = "
-            << String{as_text(model_.buffer(entry.buffer()).data)};
+            << String{as_text(model_.buffer(entry.buffer()).data.read())};
       }
       out << '}';
     }

@@ -208,7 +208,7 @@ Integers Candidate::constant(const Tensor& tensor) const {
     return {};
   }
   readable_values -= count;
-  return {tensor.type(), tensor.data(), count};
+  return {tensor.type(), tensor.data().first(tensor.dense_bytes()).read(), count};
 }
 
 const RuleTable<OpRule>& rules() {

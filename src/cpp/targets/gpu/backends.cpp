@@ -38,7 +38,7 @@ Obstacle concatenation(const Node& n) {
   for (size_t i = 0; i < n.op.inputs().size(); ++i) {
     const Tensor input = n.stored(i);
     if (!input.is_constant()) continue;
-    const Bytes start = input.data().first(std::min<size_t>(input.data().size(), 4096));
+    const Bytes start = input.data().first(kHeadBytes).read();
     if (n.op.inputs().size() != 2 ||
         std::ranges::any_of(start, [](auto byte) { return byte != 0; }))
       return {"one of its inputs is a constant"};

@@ -19,13 +19,11 @@ Obstacle ignored(bool is_set, std::string_view option, std::string_view remedy =
 
 // Whether the slices along the first dimension are seen to differ, in a bounded look.
 bool varies_by_batch(const Tensor& constant) {
-  constexpr size_t kMostBytes = 4096;
   const int32_t batch = Layout(constant).batch;
-  const Bytes data = constant.data();
-  if (batch <= 1 || data.empty()) return false;
-  const size_t slice = data.size() / static_cast<size_t>(batch);
-  return std::memcmp(data.data(), data.data() + slice, std::min(data.size() - slice, kMostBytes)) !=
-         0;
+  const FileRange data = constant.data();
+  if (batch <= 1) return false;
+  const FileRange second = data.subspan(data.size() / static_cast<size_t>(batch), 4 * kHeadBytes);
+  return !same_bytes(data.first(second.size()), second);
 }
 
 // A constant is aligned at its last dimension and has no batch. A computed tensor's first dimension
@@ -158,11 +156,10 @@ const RuleTable<OpCheck>& checks() {
 
 bool pads_with_zero(const Node& n) {
   const Tensor value = n.stored(at::kPadValue);
-  const Bytes data = value.data();
+  const Bytes data = value.data().first(sizeof(float)).read();
   if (data.empty()) return true;
   if (is(value, kQ8)) return Integers(value.type(), data, 1)[0] == zero_point_of(value);
-  return std::ranges::all_of(data.first(std::min<size_t>(data.size(), sizeof(float))),
-                             [](auto byte) { return byte == 0; });
+  return all_zero(data);
 }
 
 std::optional<Op> absorbs_padding(const Node& n) {

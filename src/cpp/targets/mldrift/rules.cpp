@@ -23,7 +23,7 @@ constexpr std::string_view kScalarInput = "its input has no dimensions";
 Integers int32_values(const Tensor& tensor) {
   const bool is_dense = tensor.type() == Type::INT32 && tensor.sparsity() == nullptr &&
                         tensor.data().size() == tensor.dense_bytes();
-  return is_dense ? Integers(Type::INT32, tensor.data(), tensor.elements()) : Integers();
+  return is_dense ? Integers(Type::INT32, tensor.data().read(), tensor.elements()) : Integers();
 }
 
 bool is_int32_constant(const Tensor& tensor) {

@@ -58,7 +58,7 @@ Obstacle resizes(const Node& n) {
 
 // XNNPACK reads the permutation as INT32, whatever its type, and takes the rank from its length.
 Obstacle transposes(const Node& n) {
-  const Ints axes(n.in(1).data());
+  const Ints axes(n.in(1).data().first(kHeadBytes).read());
   const auto rank = static_cast<int64_t>(std::min<uint64_t>(n.in(1).elements(), kMostDimensions));
   uint32_t seen = 0;
   for (const int64_t axis : axes.first(rank)) {
@@ -273,7 +273,7 @@ Obstacle other_shape(const Node& as_stored) {
   if (n.op.builtin() != Op::TRANSPOSE_CONV) return {};
   const auto& options = n.options<fb::TransposeConvOptions>();
   if (options.padding() != fb::Padding::VALID) return {};
-  const Ints asked(n.in(0).data());
+  const Ints asked(n.in(0).data().first(kHeadBytes).read());
   const Ints input = n.in(2).shape();
   const auto along = [&](size_t axis, int64_t stride) {
     const int64_t filter = n.in(1).shape().at_or(axis, 0);

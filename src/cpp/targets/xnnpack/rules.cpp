@@ -44,7 +44,7 @@ bool all_values(const Tensor& tensor, Predicate holds) {
   const size_t width = tensor.type() == Type::INT64 ? 8 : 4;
   const size_t count = std::min(tensor.data().size() / width, 2 * kMostDimensions);
   for (size_t i = 0; i < count; ++i) {
-    const uint8_t* value = tensor.data().data() + (i * width);
+    const uint8_t* value = tensor.data().subspan(i * width, width).read().data();
     if (!holds(width == 8 ? load<int64_t>(value) : load<int32_t>(value))) return false;
   }
   return true;
@@ -139,7 +139,7 @@ Obstacle transpose_conv(const Node& n) {
   const Slot weights = n.in(Role::kWeights);
   const Slot input = n.in(Role::kInput);
   const auto& options = n.options<fb::TransposeConvOptions>();
-  const Bytes shape = output_shape.data();
+  const Bytes shape = output_shape.data().first(kHeadBytes).read();
   const auto along = [&](size_t axis, int32_t stride) {
     return upsampling(options.padding() == fb::Padding::SAME, extent(input, axis),
                       extent(weights, axis), stride, int_at(shape, axis));
@@ -306,7 +306,8 @@ Obstacle reshape(const Node& n) {
 Obstacle reduce(const Node& n) {
   const uint64_t axes = n.in(at::kAxes).elements();
   return first_of({unless(axes > 0 && axes <= kMostDimensions, "it has no axis, or more than 6"),
-                   unless(n.in(0).rank() > 0 || axes != 1 || int_at(n.in(at::kAxes).data(), 0) != 0,
+                   unless(n.in(0).rank() > 0 || axes != 1 ||
+                              int_at(n.in(at::kAxes).data().first(kHeadBytes).read(), 0) != 0,
                           "its input is a scalar")});
 }
 
@@ -341,7 +342,8 @@ Obstacle slice(const Node& n) {
 }
 
 Obstacle resize(const Node& n) {
-  return unless(int_at(n.in(at::kNewSize).data(), 0) > 0, "its new height is below 1");
+  return unless(int_at(n.in(at::kNewSize).data().first(kHeadBytes).read(), 0) > 0,
+                "its new height is below 1");
 }
 
 Obstacle strided_slice(const Node& n) {

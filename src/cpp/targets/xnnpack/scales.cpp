@@ -59,11 +59,11 @@ std::string Scales::block_fault(const Subgraph& graph, const Tensor& tensor) {
   }
   // XNNPACK reads the scales as FLOAT16, whatever their type.
   const uint64_t stored = scales.data().size() / 2;
-  const Bytes data = scales.data().first(std::min(stored, scales.elements()) * 2);
+  const FileRange data = scales.data().first(std::min(stored, scales.elements()) * 2);
   const auto [entry, is_new] = has_bad_block_.try_emplace(&scales.raw(), false);
   if (is_new && data.size() <= block_bytes_left_) {
     block_bytes_left_ -= data.size();
-    entry->second = has_unusable_half(data);
+    entry->second = !data.for_each_chunk([](Bytes chunk) { return !has_unusable_half(chunk); });
   }
   return entry->second ? "has a block whose scale is not a positive FLOAT16 number" : "";
 }

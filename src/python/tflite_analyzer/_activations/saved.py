@@ -35,7 +35,7 @@ _ANSWER = {
 
 
 def _digest(model: OpenedModel) -> str:
-    return hashlib.sha256(memoryview(model.core)).hexdigest()  # type: ignore[arg-type]
+    return hashlib.sha256(model.core.region().view()).hexdigest()
 
 
 def write_saved(model: OpenedModel, answer: Activations) -> str:

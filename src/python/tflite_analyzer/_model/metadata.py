@@ -21,7 +21,7 @@ _MAX_LABEL_BYTES = 4 << 20  # of all label files together
 
 def packed_files(model: OpenedModel) -> dict[str, Member]:
     """Of several files with one name the last counts, as in any zip."""
-    window = Window(model.name, memoryview(model.core))  # type: ignore[arg-type]
+    window = Window(model.name, model.core.region().view())
     return {member.name: member for member in zip_members(window)}
 
 

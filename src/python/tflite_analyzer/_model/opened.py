@@ -11,7 +11,7 @@ from .. import _core
 from .._base.errors import ModelError, about, printable
 from .._base.pickling import NotPicklable
 from .._sources.keeper import Keeper
-from .._sources.window import Window, has_model_identifier
+from .._sources.window import Window, has_model_identifier, region_of
 from .lazy import BySubgraph, NamedSequence, Positions
 
 if TYPE_CHECKING:
@@ -36,8 +36,7 @@ class OpenedModel(NotPicklable):
         self.keeper = keeper or Keeper()
         self.external: dict[bytes, ExternalFile] = {}
         self._use(_open_core(window, keeper, self.external))
-        weights = self.unchecked.weight_spans() if self.keeper.compares_content else ()
-        self.keeper.settle(window.data, weights)
+        self.keeper.settle(window.data)
         self.input_shapes: dict[Place, list[int]] = {}
         self.facts = self.unchecked.describe()
         self._positions: dict[str, Positions] = {}  # of the parts, by their names
@@ -187,7 +186,7 @@ def _open_core(
         return external[name]
 
     try:
-        return _core.Model(window.data, find_file)
+        return _core.Model(region_of(window.data), find_file)
     except _core.Unreadable as error:
         from .._sources.identify import describe_non_model
 

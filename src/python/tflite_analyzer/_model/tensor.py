@@ -176,7 +176,7 @@ class Tensor(Part):
             array = np.array(values, object)
             array.flags.writeable = False
         else:
-            data = memoryview(core)[values] if isinstance(values, slice) else values
+            data = values if isinstance(values, bytes) else values.view()
             array = np.frombuffer(data, dtype.lower())
         keeper.check_files()
         return array.reshape(self._facts["shape"])

@@ -110,9 +110,9 @@ def _copy_model(model: OpenedModel, folder: Path) -> Path:
         path = folder / os.fsdecode(name)
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            create_file(path, file.data)
+            create_file(path, file.data.view())
     path = folder / f"{folder.parent.name}.tflite"  # random, so no weights file has this name
-    create_file(path, memoryview(model.core))  # type: ignore[arg-type]
+    create_file(path, model.core.region().view())
     return path
 
 

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._base.files import protect
-from .window import ReadFile, Window, map_file
+from .._core import Region
+from .window import ReadFile, Window, map_file, region_of
 
 if TYPE_CHECKING:
     from .keeper import Keeper
@@ -40,7 +41,7 @@ class State(IntEnum):
 class ExternalFile(NamedTuple):
     state: State
     reason: str = ""
-    data: memoryview = memoryview(b"")
+    data: Region | None = None
 
 
 _NO_FOLDER = ExternalFile(
@@ -53,7 +54,7 @@ class ExternalFiles:
 
     def __init__(self, model: Window, keeper: Keeper | None) -> None:
         self._model, self._keeper = model, keeper
-        self._opened: dict[tuple[int, int], memoryview] = {}
+        self._opened: dict[tuple[int, int], Region] = {}
         self.by_name: dict[bytes, ExternalFile] = {}
 
     def find(self, name: bytes) -> ExternalFile:
@@ -63,9 +64,7 @@ class ExternalFiles:
 
     def _find(self, name: bytes) -> ExternalFile:
         if self._model.weight_sections is not None:
-            file = _from_bundle(name, self._model.weight_sections)
-            return file._replace(data=self._keeper.keep(file.data)) if self._keeper else file
-        self._protect(name)
+            return _from_bundle(name, self._model.weight_sections)
         if not name or len(name) > _MAX_NAME_BYTES or _UNSAFE_NAME.search(name):
             return ExternalFile(State.REFUSED, "its name is not a path inside the model's folder")
         if self._model.path is None:
@@ -108,7 +107,7 @@ class ExternalFiles:
         identity = status.st_dev, status.st_ino
         if identity not in self._opened:
             read_file = self._keeper.read_file if self._keeper else map_file
-            self._opened[identity] = _open(real, status, read_file)
+            self._opened[identity] = region_of(_open(real, status, read_file))
         return ExternalFile(State.READ, data=self._opened[identity])
 
 
@@ -120,7 +119,7 @@ def _from_bundle(name: bytes, sections: list[memoryview]) -> ExternalFile:
         return ExternalFile(State.MISSING, "the bundle has no TFLiteWeights section for this model")
     if len(sections) > 1:
         return ExternalFile(State.REFUSED, "several TFLiteWeights sections are for this model")
-    return ExternalFile(State.READ, data=sections[0])
+    return ExternalFile(State.READ, data=region_of(sections[0]))
 
 
 def _open(path: Path, expected: os.stat_result, read_file: ReadFile) -> memoryview:

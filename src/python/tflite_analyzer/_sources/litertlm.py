@@ -6,7 +6,7 @@ from typing import Any
 from .. import _core
 from .._base.errors import about
 from .member import Member, Section, limit_member_count, member_in_place
-from .window import Window
+from .window import Window, region_of
 
 MAGIC = b"LITERTLM"
 _MODEL = "TFLiteModel"
@@ -15,7 +15,7 @@ _WEIGHTS = "TFLiteWeights"
 
 def litertlm_header(window: Window) -> dict[str, Any]:
     with about(window.name):
-        return _core.litertlm_header(window.data)
+        return _core.litertlm_header(region_of(window.data))
 
 
 def attributes_of(part: dict[str, Any]) -> dict[str, Any]:

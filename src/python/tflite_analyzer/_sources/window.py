@@ -11,6 +11,7 @@ from typing import IO, TYPE_CHECKING, NamedTuple, TypeAlias
 
 from .._base.errors import ModelError, printable
 from .._base.files import protect
+from .._core import Region
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -25,6 +26,10 @@ class Window(NamedTuple):
     # Where a model's external weights may be: beside its file, or in its bundle.
     path: str | None = None
     weight_sections: list[memoryview] | None = None
+
+
+def region_of(data: memoryview) -> Region:
+    return Region.of_buffer(data, isinstance(data.obj, bytes))
 
 
 def map_file(descriptor: int, _path: str | None) -> memoryview:

@@ -35,7 +35,7 @@ Obstacle embedding_lookup(const Node& n) {
 
 Obstacle soft_suppression(const Node& n) {
   const Slot stored_sigma = n.in(5);
-  const Bytes data = stored_sigma.data();
+  const Bytes data = stored_sigma.data().first(sizeof(float)).read();
   float sigma = 0;
   if (data.size() >= sizeof(sigma)) std::memcpy(&sigma, data.data(), sizeof(sigma));
   return require(!(sigma < 0), stored_sigma.name, " is ", sigma, ", and must not be negative")

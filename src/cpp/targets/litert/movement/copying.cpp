@@ -20,7 +20,7 @@ Obstacle option_fits(std::string_view option, size_t count) {
 
 // For an operand that the kernel reads as INT32 whatever its type, and refuses beyond `largest`.
 Obstacle read_as_small_int32(const Slot& slot, uint64_t largest) {
-  const Bytes data = slot.data();
+  const Bytes data = slot.data().first(kHeadBytes).read();
   for (size_t i = 0;
        i < std::min<uint64_t>(slot.elements(), 2 * kMostAxes) && 4 * i + 2 <= data.size(); ++i) {
     // Where the data ends within a value, its low half is enough to tell.

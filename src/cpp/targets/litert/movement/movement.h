@@ -39,12 +39,10 @@ inline Obstacle same_parameters(const Slot& reference, const Slot& slot) {
 
 // For an operand that the kernel reads as INT32 without a look at its type.
 inline Obstacle read_as_int32(const Slot& slot) {
-  const Bytes data = slot.data();
+  const FileRange data = slot.data();
   const bool is_single = slot.elements() <= 1;
   const bool is_wide = is(slot, kI64 | kU64);
-  const bool is_zero =
-      !data.empty() && data.size() <= 256 &&
-      std::ranges::all_of(data, [](auto byte) { return byte == decltype(byte){}; });
+  const bool is_zero = !data.empty() && data.size() <= 256 && all_zero(data.read());
   if (is(slot, kU32) || (is_wide && (is_single || is_zero))) return {};
   Obstacle misread = type_in(slot, kI32).wrong_values();
   // The bytes after a narrower value decide, and are often zeros.

@@ -79,7 +79,7 @@ void prepare_decode(const Node& node) {
   node.keep(node.size(kPointer) * outputs);
   for (size_t i = 0; i < outputs; ++i) {
     // The inputs come in pairs: the encoded data, and a header that starts with the method.
-    const Bytes header = node.input((2 * i) + 1).data();
+    const Bytes header = node.input((2 * i) + 1).data().first(kHeadBytes).read();
     const auto method = header.empty() ? uint8_t{kLookup} : static_cast<uint8_t>(header[0]);
     if (method != kPruned) {
       node.keep(method == kHuffman ? kDecodeStateHuffman : kDecodeStateLut);

@@ -48,7 +48,7 @@ Obstacle is_axis(int64_t axis, size_t rank) {
 }
 
 Integers as_int32(const Tensor& tensor) {
-  return {Type::INT32, tensor.data(), tensor.data().size() / sizeof(int32_t)};
+  return {Type::INT32, tensor.data().read(), tensor.data().size() / sizeof(int32_t)};
 }
 
 std::optional<Shape> rewritten_shape(const Node& n) {
