@@ -1,4 +1,4 @@
-"""A file or buffer that is written again after `load`."""
+"""A file or buffer that is written again while we use it."""
 
 import mmap
 import os
@@ -13,18 +13,21 @@ from ai_edge_litert import schema_py_generated as fb
 import tflite_analyzer as tfa
 from support.builder import GraphBuilder
 from support.containers import MODEL_SECTION, litertlm, zipped
+from tflite_analyzer._sources import file as file_module
 from tflite_analyzer._sources import keeper
 
-LOCKED = "Windows does not shrink or replace a mapped file"
+LOCKED = "Windows does not move or replace an open file, or shrink a mapped one"
 not_windows = pytest.mark.skipif(sys.platform == "win32", reason=LOCKED)
 WEIGHTS_SECTION = 7
+CHANGED = "changed"
+SIZE = 1 << 17  # more than is read along with the tables
 
 
-def weights(value, size=2048):
+def weights(value, size=SIZE):
     return np.full(size, value, np.float32)
 
 
-def adding(value, size=2048, file=None):
+def adding(value, size=SIZE, file=None):
     g = GraphBuilder()
     if file:
         g.model.externalBufferGroups = [fb.ExternalBufferGroupT(name) for name in ("", file)]
@@ -49,8 +52,8 @@ FORMS = {"plain": adding, "zip": lambda value: zipped({"ab": adding(value)}), "l
 OF_WEIGHTS = [
     *(getattr(tfa.Model, name) for name in ["summary", "cost", "size", "memory", "weights"]),
     *(getattr(tfa.Model, name) for name in ["verify", "check", "metadata", "op_table"]),
-    lambda model: constant(model).numpy().tolist(),
-    lambda model: model.with_input_shapes({0: [3, 2048]}).cost(),
+    lambda model: constant(model).numpy().tobytes(),
+    lambda model: model.with_input_shapes({0: [3, SIZE]}).cost(),
     lambda model: tfa.diff(model, adding(2), weights=True),
     tfa.ModelAnalyzer.analyze,
     tfa.create_html,
@@ -65,30 +68,36 @@ OF_STRUCTURE = [
 ]
 OF_BUNDLE = [
     *(getattr(tfa.Bundle, name) for name in ["summary", "size", "metadata", "check"]),
-    lambda bundle: constant(bundle.main.load()).numpy().tolist(),
+    lambda bundle: constant(bundle.main.load()).numpy().tobytes(),
     lambda bundle: tfa.diff(bundle, adding(2), weights=True),
 ]
 
 
-@pytest.fixture(params=["copied", "watched"])
+@pytest.fixture(params=["copied", "held open", "held open, as on Windows"])
 def is_copied(request, monkeypatch):
-    if request.param == "watched":
-        if sys.platform == "win32" and "save" in request.fixturenames:
-            pytest.skip(LOCKED)
+    if request.param != "copied":
         monkeypatch.setattr(keeper, "MAX_COPIED_BYTES", 0)
+    if "Windows" in request.param:
+        monkeypatch.setattr(file_module, "_HAS_PREAD", False)
     return request.param == "copied"
 
 
+def outcome(ask, *args):
+    try:
+        return ask(*args)
+    except tfa.ModelError as error:
+        if "has changed since it was opened" not in str(error):
+            raise
+        return CHANGED
+
+
 def assert_safe(load, questions, change, is_copied):
-    loaded, twin = load(), load()
-    before = [ask(twin) for ask in questions]
+    """Each question goes to a model of its own, which has read only what opening takes."""
+    before, loaded = [ask(load()) for ask in questions], [load() for _ in questions]
     change()
-    for ask, answer in zip(questions, before, strict=True):
-        if is_copied:
-            assert ask(loaded) == answer
-        else:
-            with pytest.raises(tfa.ModelError, match=r"has changed since .* Load it again"):
-                ask(loaded)
+    after = list(map(outcome, questions, loaded))
+    assert [new for new, old in zip(after, before, strict=True) if new not in (old, CHANGED)] == []
+    assert (CHANGED in after) != is_copied
 
 
 def rewrite(path, data):
@@ -118,27 +127,25 @@ def test_a_bytearray_with_new_weights(form, load, questions, is_copied):
     def change():
         data[:] = FORMS[form](2)
 
-    assert_safe(lambda: load(memoryview(data).toreadonly()), questions, change, is_copied)
+    assert_safe(lambda: load(memoryview(data).toreadonly()), questions, change, is_copied=True)
 
 
 def test_a_bytearray_that_is_scrambled(is_copied):
     data = np.frombuffer(bytearray(adding(1)), np.uint8)
-    assert_safe(lambda: tfa.load(data), OF_STRUCTURE, lambda: data.fill(0x7F), is_copied)
+    assert_safe(lambda: tfa.load(data), OF_STRUCTURE, lambda: data.fill(0x7F), is_copied=True)
 
 
 @not_windows
 def test_the_callers_mapping_of_a_file_that_shrinks(is_copied, save):
     with save(adding(1)).open("r+b") as file:
         mapping = mmap.mmap(file.fileno(), 0)
-        assert_safe(lambda: tfa.load(mapping), OF_WEIGHTS, lambda: file.truncate(0), is_copied)
+        assert_safe(lambda: tfa.load(mapping), OF_WEIGHTS, lambda: file.truncate(0), True)
 
 
 @pytest.mark.parametrize(
     ("load", "questions"), [(tfa.load, OF_WEIGHTS), (tfa.load_bundle, OF_BUNDLE)]
 )
-@pytest.mark.parametrize("descriptors", [0, 1])
-def test_external_weights(load, questions, descriptors, is_copied, save, monkeypatch):
-    monkeypatch.setattr(keeper, "_MAX_DESCRIPTORS", descriptors)
+def test_external_weights(load, questions, is_copied, save):
     file, path = save(weights(1).tobytes(), "w.bin"), save(adding(0, file="w.bin"))
     assert_safe(lambda: load(path), questions, lambda: file.write_bytes(b""), is_copied)
 
@@ -155,23 +162,20 @@ def test_a_packed_file_that_is_already_listed(is_copied, save):
     assert_safe(load, questions, lambda: path.write_bytes(b""), is_copied)
 
 
+@not_windows
 def test_moving_or_deleting_a_file_is_no_change(is_copied, save):
     model = tfa.load(path := save(adding(1)))
-    before = model.weights()
+    before = tfa.load(adding(1)).weights()
     moved = path.rename(path.with_name("moved"))
     assert model.weights() == before
     save(adding(2)).replace(moved)
     assert model.weights() == before
-
-
-def test_a_change_during_a_call_drops_its_answer(save, monkeypatch):
-    monkeypatch.setattr(keeper, "MAX_COPIED_BYTES", 0)
     model = tfa.load(path := save(adding(1)))
-    with pytest.raises(tfa.ModelError, match="Load it again"):
-        model.weights(progress=lambda *_: os.utime(path, (0, 0)))
+    path.unlink()
+    assert model.weights() == before
 
 
-@pytest.mark.parametrize("over", [0, pytest.param(1, marks=not_windows)])
+@pytest.mark.parametrize("over", [0, 1])
 def test_the_limit_is_64_mib_with_external_weights(over, save):
     file, path = save(weights(1).tobytes(), "w.bin"), save(adding(0, file="w.bin"))
     os.truncate(file, (64 << 20) - path.stat().st_size + over)
@@ -181,8 +185,7 @@ def test_the_limit_is_64_mib_with_external_weights(over, save):
     if over:
         with pytest.raises(tfa.ModelError, match=r"w\.bin has changed"):
             model.weights()
-    else:
-        assert array.sum() == 2048
+    assert array.sum() == SIZE
 
 
 def test_single_calls_and_commands_copy_nothing(save, cli):

@@ -77,13 +77,13 @@ def test_answers_are_as_if_inline(path):
         assert np.array_equal(values(file), VALUES)
 
 
-def test_an_array_is_a_view_that_keeps_a_large_file_mapped(path, monkeypatch):
+def test_an_array_keeps_its_values_when_a_large_file_changes(path, monkeypatch):
     monkeypatch.setattr(keeper, "MAX_COPIED_BYTES", 0)
     array = tfa.load(path).with_input_shapes({0: [3, 4]}).subgraphs[0].tensors[1].numpy()
     gc.collect()
     with open(path.parent / "w.bin", "r+b") as file:
         file.write(b"odd" + np.float32(9).tobytes())
-    assert array.ravel().tolist() == [9, 1, 2, 3, 4, 5, 6, 7]
+    assert array.ravel().tolist() == [0, 1, 2, 3, 4, 5, 6, 7]
     assert not array.flags.writeable
 
 

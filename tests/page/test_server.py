@@ -84,18 +84,6 @@ def test_reload_follows_the_file(save):
         assert "second_input" in get(url)[1]
 
 
-def test_file_cut_short_while_the_page_is_made(save):
-    """With a mapping, this process would die of SIGBUS."""
-    script = (
-        "import os, sys; from tflite_analyzer._page import payload\n"
-        "from tflite_analyzer._sources.snapshots import snapshots\n"
-        "window = snapshots(sys.argv[1])(); os.truncate(sys.argv[1], 0)\n"
-        "print(payload.render_page(window))"
-    )
-    command = [sys.executable, "-c", script, save(model("still_here"))]
-    assert b"still_here" in subprocess.run(command, capture_output=True, check=True).stdout
-
-
 def test_port_in_use(url, cli):
     result = cli("serve", EXAMPLE, "--port", urlsplit(url).port)
     assert result.returncode == 2

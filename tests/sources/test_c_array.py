@@ -9,10 +9,11 @@ import pytest
 from support.c_arrays import DATA, FORMS, XXD, rows
 from tflite_analyzer import ModelError
 from tflite_analyzer._sources import c_array
+from tflite_analyzer._sources.file import fixed_region
 
 
 def parse(text, encoding="utf-8"):
-    return c_array.parse_c_arrays(memoryview(text.encode(encoding)))
+    return c_array.parse_c_arrays(fixed_region(text.encode(encoding)))
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -93,4 +94,4 @@ def test_size_limit(monkeypatch):
 def test_a_byte_that_is_not_text_is_not_misread():
     source = rb'char m[] = "\034\0\0\0TFL3' + b'\xff";'
     with pytest.raises(ModelError, match="line 1"):
-        c_array.parse_c_arrays(memoryview(source))
+        c_array.parse_c_arrays(fixed_region(source))

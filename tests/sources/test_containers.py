@@ -61,7 +61,7 @@ def test_several_models_are_listed_and_can_be_chosen(data):
 
 def test_members_are_flattened_and_include_other_files():
     def listed(data):
-        return [(m.name, m.is_model, bytes(m.open().data)) for m in members(open_window(data))]
+        return [(m.name, m.is_model, m.open().data.read()) for m in members(open_window(data))]
 
     one = ("one.tflite", True, A)
     assert listed(PAIR) == [
@@ -81,7 +81,7 @@ def test_an_ambiguous_name_is_refused():
 def test_a_model_with_packed_files_is_no_container():
     data = zipped({"other.tflite": B}, before=A)
     assert opened(data) == opened(zipped({"m": data})) == "a"
-    assert [bytes(m.open().data) for m in zip_members(open_window(data))] == [B]
+    assert [m.open().data.read() for m in zip_members(open_window(data))] == [B]
     assert zip_members(open_window(A)) == members(open_window(data)) == []
     assert "not a container" in refusal(data, "other")
 

@@ -78,7 +78,7 @@ def test_a_zip_of_stubs(stub, message):
 def test_every_form_is_found_in_a_zip(form):
     source = ("// licence\n" * 1000 + FORMS[form]).encode()
     found = members(open_window(zipped({"a.h": source}, DEFLATED)))
-    assert [(m.name, bytes(m.open().data)) for m in found if m.is_model] == [("a.h/m", DATA)]
+    assert [(m.name, m.open().data.read()) for m in found if m.is_model] == [("a.h/m", DATA)]
 
 
 def test_arrays_in_a_library_are_members():

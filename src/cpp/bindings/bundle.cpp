@@ -56,14 +56,16 @@ PackedFiles packed_files_of(const py::tuple& read) {
   return packed;
 }
 
-// `call()` with the GIL, and with Python's ModelError turned into a MemberError.
+// `call()` with the GIL, and with Python's ModelError turned into a MemberError. A ReadError
+// is no fault of the member's, and ends the whole answer.
 template <typename Call>
 auto in_python(const Call& call) {
   const py::gil_scoped_acquire gil;
   try {
     return call();
   } catch (const py::error_already_set& error) {
-    if (!error.matches(errors().attr("ModelError"))) throw;
+    if (!error.matches(errors().attr("ModelError")) || error.matches(errors().attr("ReadError")))
+      throw;
     throw MemberError(text_from(py::str(error.value())));
   }
 }
@@ -71,7 +73,7 @@ auto in_python(const Call& call) {
 std::shared_ptr<const MemberModel> open_member(const std::shared_ptr<py::object>& source,
                                                size_t position) {
   const auto opened = held(source->attr("open")(position));
-  const auto* model = opened->attr("unchecked").cast<const OpenModel*>();  // `opened` owns it
+  const auto* model = opened->attr("core").cast<const OpenModel*>();  // `opened` owns it
   const auto packed_files = [source, opened] {
     return in_python([&] { return packed_files_of(source->attr("packed_files")(*opened)); });
   };

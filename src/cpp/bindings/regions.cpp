@@ -137,17 +137,29 @@ class FileReader final : public CallingReader {
 };
 #endif
 
-py::bytes read_part(const Region& whole, uint64_t start, std::optional<uint64_t> end) {
-  const Region part = whole.part(start, end.value_or(whole.size));
-  auto bytes = py::reinterpret_steal<py::bytes>(
-      PyBytes_FromStringAndSize(nullptr, static_cast<py::ssize_t>(part.size)));
-  if (!bytes) throw py::error_already_set();
-  const std::span into(reinterpret_cast<uint8_t*>(PyBytes_AsString(bytes.ptr())), part.size);
-  {
-    const py::gil_scoped_release no_gil;
-    part.read(into);
+// In one batch. What lies past the end is left out.
+std::vector<py::bytes> read_ranges(const Region& whole,
+                                   const std::vector<std::pair<uint64_t, uint64_t>>& ranges) {
+  std::vector<py::bytes> parts;
+  std::vector<Reader::Request> requests;
+  for (const auto& [start, end] : ranges) {
+    const Region part = whole.part(start, end);
+    PyObject* bytes = PyBytes_FromStringAndSize(nullptr, static_cast<py::ssize_t>(part.size));
+    if (bytes == nullptr) throw py::error_already_set();
+    parts.push_back(py::reinterpret_steal<py::bytes>(bytes));
+    if (part.size == 0) continue;
+    requests.push_back(
+        {part.offset, {reinterpret_cast<uint8_t*>(PyBytes_AsString(bytes)), part.size}});
   }
-  return bytes;
+  if (!requests.empty()) {
+    const py::gil_scoped_release no_gil;
+    whole.reader->read(requests);
+  }
+  return parts;
+}
+
+py::bytes read_part(const Region& whole, uint64_t start, std::optional<uint64_t> end) {
+  return read_ranges(whole, {{start, end.value_or(whole.size)}}).front();
 }
 
 py::object view_of(const Region& region) {
@@ -190,6 +202,7 @@ void bind_regions(py::module_& module) {
           },
           "start"_a, "end"_a = py::none())
       .def("read", read_part, "start"_a = 0, "end"_a = py::none())
+      .def("read_ranges", read_ranges, "ranges"_a)
       .def("view", view_of);
 #ifndef _WIN32
   region.def_static(

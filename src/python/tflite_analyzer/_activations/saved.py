@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import math
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from .._base.data import for_json
 from .._base.errors import ProfileError, printable
+from .._base.files import sha256_of
 
 if TYPE_CHECKING:
     from .._answers.activations import Activations
@@ -35,7 +35,7 @@ _ANSWER = {
 
 
 def _digest(model: OpenedModel) -> str:
-    return hashlib.sha256(model.core.region().view()).hexdigest()
+    return sha256_of(model.core.region())
 
 
 def write_saved(model: OpenedModel, answer: Activations) -> str:

@@ -9,7 +9,7 @@ from .._base.pickling import NotPicklable
 from .._model import open_bundle
 from .._model.opened import OpenedBundle
 from .._sources.keeper import Keeper
-from .._sources.window import Source
+from .._sources.window import Source, open_window
 from .model import Model
 
 if TYPE_CHECKING:
@@ -44,11 +44,10 @@ class BundleMember(NotPicklable):
 
     def load(self) -> Model:
         """Raises `ModelError` if it is no model, or cannot be read."""
-        return Model(self._bundle.open(self._position, self._bundle.keeper.for_member()))
+        return Model(self._bundle.open(self._position, lasts=True))
 
     def read(self) -> memoryview:
-        """Its bytes, which are copied only if they are compressed."""
-        self._bundle.keeper.check()
+        """Its bytes, read-only, and valid for good."""
         return self._bundle.read(self._position)
 
     def __repr__(self) -> str:
@@ -121,8 +120,8 @@ def load_bundle(source: Source) -> Bundle:
 
     Raises `ModelError` if it holds no model.
     """
-    keeper = Keeper()
-    window = keeper.open(source)
-    window = window._replace(data=keeper.keep(window.data))
-    keeper.settle()
-    return Bundle(open_bundle(window, keeper=keeper))
+    window = open_window(source)
+    # A plain model keeps its own bytes, together with its weights files.
+    return Bundle(
+        open_bundle(window if window.is_model else Keeper().keep_window(window), lasts=True)
+    )

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from .._base.pickling import NotPicklable
 from .._model.opened import OpenedBundle, OpenedModel, load_window
 from .._runtime.defaults import RUNS, SEED, THREADS, TIMEOUT, WARMUP, XNNPACK
-from .._sources.keeper import Keeper
 from .._sources.window import Source, open_window
 
 if TYPE_CHECKING:
@@ -243,8 +242,9 @@ class Model(NotPicklable):
 def load(source: Source | Model, member: str | int | None = None) -> Model:
     """Opens a model from a path, a binary file or a buffer.
 
-    Up to 64 MiB are copied, so that the source may change afterwards. A larger model is read in
-    place, and raises `ModelError` once its source has changed.
+    Up to 64 MiB of a file are copied, and so is any buffer but `bytes`, so that the source may
+    change afterwards. A larger file is held open and read as needed. Once it has changed, each
+    question gets the old answer or raises `ModelError`.
 
     `member` picks one of the models in a container, by name or position.
 
@@ -255,8 +255,7 @@ def load(source: Source | Model, member: str | int | None = None) -> Model:
         if member is not None:
             raise ValueError("a model that is already loaded has no members")
         return source
-    keeper = Keeper()
-    return Model(load_window(keeper.open(source), member, keeper))
+    return Model(load_window(open_window(source), member, lasts=True))
 
 
 def borrow(source: Source | Model) -> OpenedModel:

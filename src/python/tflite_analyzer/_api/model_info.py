@@ -96,8 +96,7 @@ class ModelInfo:
         if name not in self._files:
             present = printable(", ".join(self._files)) or "none"
             raise ValueError(f"{self._name} has no packed file {name!r}. Its files: {present}.")
-        self._model.keeper.check(())
-        return bytes(self._files[name].open().data)
+        return self._files[name].open().data.read()
 
     @cached_property
     def _files(self) -> dict[str, Member]:

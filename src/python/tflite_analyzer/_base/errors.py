@@ -10,6 +10,13 @@ class ModelError(ValueError):
     __module__ = "tflite_analyzer"
 
 
+class ReadError(ModelError):
+    """The source has changed, or cannot be reached. That says nothing about what it holds.
+
+    Whatever catches `ModelError` or `ValueError` to carry on must let this one through.
+    """
+
+
 class ProfileError(ValueError):
     """A profile cannot be taken or read, or is of another model. The message says what to do."""
 

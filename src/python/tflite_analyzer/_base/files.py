@@ -49,14 +49,30 @@ def _identity(file: str | int) -> object:
     return status.st_dev, status.st_ino
 
 
-def create_file(path: str | os.PathLike[str], *parts: memoryview) -> None:
+def chunks(data: memoryview | _core.Region) -> Iterator[memoryview]:
+    for start in range(0, len(data), _CHUNK):
+        end = start + _CHUNK
+        yield data[start:end] if isinstance(data, memoryview) else data.part(start, end).view()
+
+
+def sha256_of(data: _core.Region) -> str:
+    from hashlib import sha256
+
+    digest = sha256()
+    for chunk in chunks(data):
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+def create_file(path: str | os.PathLike[str], *parts: memoryview | _core.Region) -> None:
     """A new file in a private folder. A file object would double the system calls."""
     descriptor = os.open(path, _NEW_FILE, 0o666)
     try:
         for part in parts:
-            written = 0
-            while written < len(part):
-                written += os.write(descriptor, part[written : written + _CHUNK])
+            for chunk in chunks(part):
+                written = 0
+                while written < len(chunk):
+                    written += os.write(descriptor, chunk[written:])
     finally:
         os.close(descriptor)
 

@@ -12,7 +12,7 @@ class WireError(ValueError):
     """The bytes are not the message that was expected."""
 
 
-def _varint(data: memoryview, at: int) -> tuple[int, int]:
+def varint(data: memoryview, at: int) -> tuple[int, int]:
     value = 0
     for count, byte in enumerate(data[at : at + 10]):
         value |= (byte & 0x7F) << 7 * count
@@ -28,15 +28,15 @@ def read_fields(data: memoryview) -> Iterator[tuple[int, int | memoryview | byte
     """
     at = 0
     while at < len(data):
-        key, at = _varint(data, at)
+        key, at = varint(data, at)
         number, kind = key >> 3, key & 7
         if number == 0:
             raise WireError
         if kind == _VARINT:
-            value, at = _varint(data, at)
+            value, at = varint(data, at)
             yield number, value
         elif kind == _BYTES:
-            size, at = _varint(data, at)
+            size, at = varint(data, at)
             yield number, data[at : at + size]
             at += size
         elif kind in _FIXED_SIZES:
@@ -78,7 +78,7 @@ class Message:
                 continue
             at = 0
             while at < len(item):
-                value, at = _varint(item, at)
+                value, at = varint(item, at)
                 values.append(value)
         return [value - (1 << 64) if value >> 63 == 1 else value for value in values]
 

@@ -35,7 +35,7 @@ def read_llm_metadata(member: Member) -> LlmMetadata:
     if member.size > _MAX_BYTES:
         raise ModelError(f"{printable(member.name)} is past the limit of {_MAX_BYTES:,} bytes")
     try:
-        message = Message(member.open().data)
+        message = Message(member.open().data.view())
         # Field 5 is a number in LiteRT-LM's message, and the stop tokens in MediaPipe's.
         is_mediapipe = member.section is None and message.has_bytes(5)
         return _from_mediapipe(message) if is_mediapipe else _from_litert_lm(message)
@@ -45,7 +45,7 @@ def read_llm_metadata(member: Member) -> LlmMetadata:
 
 def stored_fields(member: Member) -> list[str]:
     """Every field, decoded by us or not, in an order that does not depend on the writer's."""
-    fields = read_fields(member.open().data)
+    fields = read_fields(member.open().data.view())
     return sorted(repr((n, bytes(v) if isinstance(v, memoryview) else v)) for n, v in fields)
 
 

@@ -42,7 +42,7 @@ def count_tokens(member: Member) -> Tokens:
     try:
         if member.size > _MAX_BYTES:
             raise OverflowError
-        data = member.open().data
+        data = member.open().data.view()
         return _hugging_face(data) if is_hugging_face(member) else _sentencepiece(data)
     except OverflowError:
         raise TooLargeError(

@@ -13,8 +13,7 @@ from .._model.opened import OpenedModel
 from .._model.targets import target_names
 from .._screens.check import format_check
 from .._sources.containers import model_openers
-from .._sources.keeper import Keeper
-from .._sources.window import Window, has_model_identifier
+from .._sources.window import Window
 from .common import (
     UsageError,
     add_json_argument,
@@ -165,16 +164,17 @@ def _check_file(args: argparse.Namespace, request: Request, path: str) -> list[_
 
     try:
         window, found, checked = open_input(path), None, []
-        if args.member is None and not has_model_identifier(window.data):
+        if args.member is None and not window.is_model:
             from .._model.container import OpenedContainer
 
-            bundle = OpenedContainer(window, Keeper())
+            bundle = OpenedContainer(window)
             found, checked = bundle.found, check_whole(bundle, request)
         openers = model_openers(window, args.member, found)
+        models = [(name, partial(open_model, open_it)) for name, _, open_it in openers]
+        checked += check_members(models, request)
     except FAILURES as error:
         return _failed(path, error)
-    models = [(name, partial(open_model, open_it)) for name, _, open_it in openers]
-    return [_Outcome(path, each) for each in checked + check_members(models, request)]
+    return [_Outcome(path, each) for each in checked]
 
 
 def _in_order(jobs: list[_Job]) -> Iterator[_Outcome]:

@@ -7,7 +7,6 @@ from .._base.streams import typed_name
 from .._model import open_bundle
 from .._model.comparison import comparing
 from .._screens.diff import format_diff
-from .._sources.window import has_model_identifier
 from .answer import present
 from .common import UsageError, add_json_argument, open_input
 from .quantities import percentage
@@ -52,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("Give either --json or --format.")
     windows = [open_input(args.old), open_input(args.new)]
     if len(members) == 1:
-        plain = [has_model_identifier(window.data) for window in windows]
+        plain = [window.is_model for window in windows]
         members = [None if is_plain and not all(plain) else members[0] for is_plain in plain]
     old, new = (open_bundle(w, member or None) for w, member in zip(windows, members, strict=True))
     with comparing(old, new, args.weights, args.max_growth) as answer:

@@ -61,7 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _read(args: argparse.Namespace, model: OpenedModel) -> Profile:
-    file = bytes(open_input("-").data) if args.file == "-" else args.file
+    file = open_input("-").data.read() if args.file == "-" else args.file
     return from_file(model, file, args.runtime_info)
 
 

@@ -16,14 +16,14 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.errors import ModelError, printable
+from .._base.errors import ModelError, ReadError, printable
 from .._base.files import create_file
 from .._base.interrupt import unwinding
 from .._base.layout import tensor_label
-from .._core import Extraction
+from .._core import Extraction, Region
 from .._model.lazy import model_of, place_of
 from .._model.opened import OpenedModel
-from .._model.tensor import Tensor, TensorType
+from .._model.tensor import Tensor, TensorType, stored_values
 from .._sources.containers import choose_model, members
 from .._sources.member import Member
 from .._sources.window import Window
@@ -94,6 +94,8 @@ class _Writer:
                 continue
             try:
                 model = OpenedModel(window)
+            except ReadError:
+                raise
             except ModelError as error:
                 entry["error"] = self._note(str(error))
             else:
@@ -116,6 +118,8 @@ class _Writer:
         files, failure = [], None
         try:
             packed = zip_members(window)
+        except ReadError:
+            raise
         except ModelError as error:
             failure = self._note(str(error))
         else:
@@ -147,21 +151,27 @@ class _Writer:
     def _save(self, tensor: Tensor, folder: str) -> _Outcome:
         label = tensor_label(*place_of(tensor))
         try:
-            array = self._without_objects(tensor.numpy(dequantize=self._dequantize))
+            kind, values = self._values(tensor)
+        except ReadError:
+            raise
         except (ValueError, MemoryError) as error:
             reason = str(error) or "out of memory"
             where = "" if label in reason else f"{label}: "
             self._note(f"{printable(model_of(tensor).name)}: {where}{printable(reason)}")
             return _Outcome(error=reason)
         name = f"{label.replace('#', '')}-{tensor.name}".rstrip("-") + ".npy"
-        header, dtype = _npy_header(array.dtype, array.shape)
-        values = array.reshape(-1).view(np.uint8).data
+        header, dtype = _npy_header(kind, tensor.shape)
         return _Outcome(self._create(folder, name, memoryview(header), values), dtype)
+
+    def _values(self, tensor: Tensor) -> tuple[np.dtype[Any], memoryview | Region]:
+        kind, values = stored_values(tensor, self._dequantize)
+        if isinstance(values, list):
+            array = self._without_objects(np.array(values, object))
+            return array.dtype, array.view(np.uint8).data
+        return np.dtype(kind.lower()), memoryview(values) if isinstance(values, bytes) else values
 
     def _without_objects(self, array: NDArray[Any]) -> NDArray[Any]:
         """Strings at a fixed width, since loading an array of objects takes pickle."""
-        if array.dtype != object:
-            return array
         sizes = [len(item) for item in array.flat]
         padding = max(sizes, default=0) * len(sizes) - sum(sizes)
         if padding > min(self._padding_left, _MAX_STRING_PADDING):
@@ -178,6 +188,8 @@ class _Writer:
         entry: Entry = {"name": member.name, "size": member.size, "file": None, "error": None}
         try:
             window = member.open()
+        except ReadError:
+            raise
         except ModelError as error:
             return entry | {"error": self._note(str(error))}, None
         needs_suffix = member.is_model and not member.name.lower().endswith(".tflite")
@@ -185,7 +197,7 @@ class _Writer:
         entry["file"] = self._create(folder, name, window.data)
         return entry, window
 
-    def _create(self, folder: str, name: str, *parts: memoryview) -> str:
+    def _create(self, folder: str, name: str, *parts: memoryview | Region) -> str:
         if folder not in self._names:
             os.makedirs(f"{self._root}/{folder}")
         path = f"{folder}/{self._names[folder].claim(name)}"

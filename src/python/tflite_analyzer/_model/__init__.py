@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from .._sources.keeper import Keeper
-from .._sources.window import Window, has_model_identifier
+from .._sources.window import Window
 from .opened import OpenedBundle, OpenedModel, load_window
 
 
@@ -11,12 +10,12 @@ def open_bundle(
     window: Window,
     member: str | int | None = None,
     resize: Callable[[OpenedModel], OpenedModel] | None = None,
-    keeper: Keeper | None = None,
+    lasts: bool = False,
 ) -> OpenedBundle:
     """All that `window` holds, unless `member` or `resize` speaks of one model."""
-    if member is None and resize is None and not has_model_identifier(window.data):
+    if member is None and resize is None and not window.is_model:
         from .container import OpenedContainer
 
-        return OpenedContainer(window, keeper or Keeper())
-    model = load_window(window, member, keeper and keeper.for_member())
+        return OpenedContainer(window)
+    model = load_window(window, member, lasts)
     return OpenedBundle(resize(model) if resize else model)

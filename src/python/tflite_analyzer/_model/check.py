@@ -8,7 +8,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .. import _core
-from .._base.errors import ModelError
+from .._base.errors import ModelError, ReadError
 from .._base.layout import listed
 from .signatures import no_signature, signature_position
 
@@ -106,6 +106,8 @@ def check_members(openers: Sequence[Opener], request: Request) -> list[Checked]:
             with model.answering():
                 resolver = model.core.micro_resolver() if request.wants_resolver else None
             checked.append(Checked(name, check, None, resolver))
+        except ReadError:
+            raise
         except FAILURES as error:
             stand_in = _unreadable(name, error) if name and len(openers) > 1 else None
             checked.append(Checked(name, stand_in, error))

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
-from .._base.errors import ModelError
+from .._base.errors import ModelError, ReadError
+from .._base.files import sha256_of
 from .._bundle.llm_metadata import stored_fields
 from .._bundle.tokenizer import Tokens
 
@@ -49,7 +49,9 @@ class ComparedMembers:
                 return repr(tokens.digest)
             if self._llm_metadata(position):
                 return repr(stored_fields(member))
-            return sha256(member.open().data).hexdigest()
+            return sha256_of(member.open().data)
+        except ReadError:
+            raise
         except ModelError:
             return None
 

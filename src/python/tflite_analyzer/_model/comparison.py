@@ -28,12 +28,8 @@ def comparing(
 
         before, after = old, new
         old_members, new_members = (ComparedMembers(cast("OpenedContainer", x)) for x in (old, new))
-    try:
-        with about(f"the comparison of {before.name} with {after.name}"):
-            yield _core.diff(before.core, after.core, old_members, new_members, weights, max_growth)
-    finally:
-        old.keeper.check_files()
-        new.keeper.check_files()
+    with about(f"the comparison of {before.name} with {after.name}"):
+        yield _core.diff(before.core, after.core, old_members, new_members, weights, max_growth)
 
 
 def _is_one_model(bundle: OpenedBundle) -> bool:
@@ -43,5 +39,4 @@ def _is_one_model(bundle: OpenedBundle) -> bool:
 def _as_one_model(bundle: OpenedBundle) -> OpenedBundle:
     if _is_one_model(bundle):
         return bundle
-    bundle.keeper.check()
     return OpenedBundle(load_window(cast("OpenedContainer", bundle).window, None))

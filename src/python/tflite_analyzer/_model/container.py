@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from .._base.errors import ModelError
+from .._base.errors import ModelError, ReadError
 from .._bundle import roles
 from .._bundle.llm_metadata import read_llm_metadata
 from .._bundle.tokenizer import Tokens, TooLargeError, count_tokens, is_hugging_face
-from .._sources.containers import choose_among, is_archive, members
+from .._sources.containers import choose_among, head_of, is_archive, members
 from .._sources.litertlm import MAGIC, attributes_of, litertlm_header
 from .opened import MemberFacts, OpenedBundle, OpenedModel
 
 if TYPE_CHECKING:
     from .._answers.bundle import Container, Kind, LlmMetadata, Tokenizer
-    from .._sources.keeper import Keeper
     from .._sources.member import Member
     from .._sources.window import Window
 
@@ -36,23 +35,23 @@ class TokenizerFacts(NamedTuple):
 
 
 class OpenedContainer(OpenedBundle):
-    def __init__(self, window: Window, keeper: Keeper) -> None:
+    def __init__(self, window: Window) -> None:
         self.window, self.found = window, members(window)
         if not any(each.is_model for each in self.found):
             OpenedModel(choose_among(window, self.found, None))  # raises, and says what it is
-        self.name, self.size, self.keeper = window.name, len(window.data), keeper
-        self.is_archive = is_archive(window.data)
+        self.name, self.size = window.name, len(window.data)
+        self.is_archive = is_archive(head_of(window))
         self.facts = list(map(_facts_of, self.found, roles.kinds_of(self.found)))
         self._tokens: dict[int, Tokens | ModelError] = {}
 
-    def open(self, position: int, keeper: Keeper | None = None) -> OpenedModel:
-        return OpenedModel(self.found[position].open(), keeper)
+    def open(self, position: int, lasts: bool = False) -> OpenedModel:
+        return OpenedModel(self.found[position].open(), lasts)
 
     def read(self, position: int) -> memoryview:
-        return self.found[position].open().data
+        return self.found[position].open().data.view()
 
     def container(self) -> Container:
-        if self.window.data[: len(MAGIC)] != MAGIC:
+        if self.window.data.read(0, len(MAGIC)) != MAGIC:
             return {"version": None, "attributes": {}}
         header = litertlm_header(self.window)
         return {"version": header["version"], "attributes": attributes_of(header)}
@@ -60,6 +59,8 @@ class OpenedContainer(OpenedBundle):
     def llm_metadata(self, position: int) -> LlmFacts:
         try:
             fields = read_llm_metadata(self.found[position])
+        except ReadError:
+            raise
         except ModelError as error:
             return LlmFacts(None, str(error), [], [], None)
         start, stop = (
@@ -72,6 +73,8 @@ class OpenedContainer(OpenedBundle):
         if position not in self._tokens:
             try:
                 self._tokens[position] = count_tokens(self.found[position])
+            except ReadError:
+                raise
             except ModelError as error:
                 self._tokens[position] = type(error)(str(error))  # without the frames that it holds
         return self._tokens[position]

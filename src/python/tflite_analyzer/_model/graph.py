@@ -33,7 +33,7 @@ class Subgraph(Part):
             "tensor",
             self._facts["tensors"],
             partial(Tensor, self._model, self.index),
-            lambda: self._model.structure.tensor_names(self.index),
+            lambda: self._model.core.tensor_names(self.index),
             self._facts.setdefault("positions", {}),
         )
 
@@ -59,7 +59,7 @@ class Subgraph(Part):
 class Operator(Part):
     @cached_property
     def _facts(self) -> dict[str, Any]:
-        return self._model.structure.operator(*self._place)
+        return self._model.core.operator(*self._place)
 
     @property
     def name(self) -> str:
@@ -90,18 +90,17 @@ class Operator(Part):
     def options(self) -> dict[str, Any]:
         """By their schema names, with defaults; for a custom op, its decoded FlexBuffer."""
         with about(self._model.name):
-            options = self._model.structure.options(*self._place)
+            options = self._model.core.options(*self._place)
         return options if isinstance(options, dict) else {"value": options}
 
     @property
     def scope(self) -> str:
         """The layer that it belongs to, as `cost` gives it. Empty if its name does not say."""
-        return self._model.structure.scope(*self._place)
+        return self._model.core.scope(*self._place)
 
     @property
     def location(self) -> Location | None:
         """Where it came from, if the model has debug metadata that says."""
-        self._model.keeper.check(())
         fields = self._model.source_map.locate(*self._place)
         return None if fields is None else Location(**fields)
 
@@ -124,7 +123,7 @@ class Signature:
 
 
 def read_signature(model: OpenedModel, index: int) -> Signature:
-    raw = model.structure.signature(index)
+    raw = model.core.signature(index)
     graph = raw["subgraph_index"]
     exists = graph < len(model.subgraphs)
 

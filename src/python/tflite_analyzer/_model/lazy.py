@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, TypeVar, overload
 from .._base.pickling import NotPicklable
 
 if TYPE_CHECKING:
-    from .._sources.keeper import Keeper
     from .opened import OpenedModel
 
 T = TypeVar("T")
@@ -21,11 +20,10 @@ _MOST_LISTED = 5
 class BySubgraph(dict[int, T]):
     """Asks the core once for each subgraph, since asking for each op would be most of a walk."""
 
-    def __init__(self, fetch: Callable[[int], T], keeper: Keeper) -> None:
-        self._fetch, self._keeper = fetch, keeper
+    def __init__(self, fetch: Callable[[int], T]) -> None:
+        self._fetch = fetch
 
     def __missing__(self, subgraph: int) -> T:
-        self._keeper.check(())
         return self.setdefault(subgraph, self._fetch(subgraph))
 
 

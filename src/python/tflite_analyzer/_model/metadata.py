@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .._base.errors import ModelError
+from .._base.errors import ModelError, ReadError
 from .._base.text import decode_text
 from .._sources.window import Window
 from .._sources.zip import zip_members
@@ -21,13 +21,15 @@ _MAX_LABEL_BYTES = 4 << 20  # of all label files together
 
 def packed_files(model: OpenedModel) -> dict[str, Member]:
     """Of several files with one name the last counts, as in any zip."""
-    window = Window(model.name, model.core.region().view())
+    window = Window(model.name, model.core.region())
     return {member.name: member for member in zip_members(window)}
 
 
 def read_packed_files(model: OpenedModel) -> PackedFiles:
     try:
         members = packed_files(model)
+    except ReadError:
+        raise
     except ModelError as error:
         return [], [str(error)]
     label_files = set(model.core.label_files())
@@ -38,7 +40,9 @@ def read_packed_files(model: OpenedModel) -> PackedFiles:
         if name in label_files and member.size <= room:
             room -= member.size
             try:
-                lines = decode_text(bytes(member.open().data)).splitlines()
+                lines = decode_text(member.open().data.read()).splitlines()
+            except ReadError:
+                raise
             except ModelError as error:
                 damage.append(str(error))
         files.append((name, member.size, lines))

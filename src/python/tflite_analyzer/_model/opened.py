@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -11,7 +11,7 @@ from .. import _core
 from .._base.errors import ModelError, about, printable
 from .._base.pickling import NotPicklable
 from .._sources.keeper import Keeper
-from .._sources.window import Window, has_model_identifier, region_of
+from .._sources.window import Window
 from .lazy import BySubgraph, NamedSequence, Positions
 
 if TYPE_CHECKING:
@@ -27,48 +27,27 @@ DUMP_FORMATS = ("txt", "listing", "json", "mlir")
 
 
 class OpenedModel(NotPicklable):
-    def __init__(self, window: Window, keeper: Keeper | None = None) -> None:
-        """Without a keeper, it borrows its bytes unwatched, and must not outlast one call."""
-        if keeper:
-            window = window._replace(data=keeper.keep(window.data))
+    def __init__(self, window: Window, lasts: bool = False) -> None:
+        """Unless it `lasts`, it borrows its bytes, and must not outlast one call."""
         self.name = window.name
         self.size = len(window.data)
-        self.keeper = keeper or Keeper()
         self.external: dict[bytes, ExternalFile] = {}
-        self._use(_open_core(window, keeper, self.external))
-        self.keeper.settle(window.data)
+        self._use(_open_core(window, Keeper() if lasts else None, self.external))
         self.input_shapes: dict[Place, list[int]] = {}
-        self.facts = self.unchecked.describe()
+        self.facts = self.core.describe()
         self._positions: dict[str, Positions] = {}  # of the parts, by their names
 
     def _use(self, opened: _core.Model) -> None:
-        self.unchecked = opened
-        self.subgraph_facts = BySubgraph(opened.subgraph, self.keeper)
-        self.shapes = BySubgraph(opened.tensor_shapes, self.keeper)
-        self.op_names = BySubgraph(opened.op_names, self.keeper)
-        self.op_inputs = BySubgraph(opened.op_inputs, self.keeper)
-        self.op_outputs = BySubgraph(opened.op_outputs, self.keeper)
+        self.core = self.structure = opened
+        self.subgraph_facts = BySubgraph(opened.subgraph)
+        self.shapes = BySubgraph(opened.tensor_shapes)
+        self.op_names = BySubgraph(opened.op_names)
+        self.op_inputs = BySubgraph(opened.op_inputs)
+        self.op_outputs = BySubgraph(opened.op_outputs)
 
-    @property
-    def core(self) -> _core.Model:
-        """Its bytes were verified only once, so each use makes sure that they are the same."""
-        self.keeper.check()
-        return self.unchecked
-
-    @property
-    def structure(self) -> _core.Model:
-        """The core, for a question that reads no large constant."""
-        self.keeper.check(())
-        return self.unchecked
-
-    @contextmanager
-    def answering(self) -> Iterator[None]:
-        """Names the model in a refusal, and drops an answer if a file changed meanwhile."""
-        try:
-            with about(self.name):
-                yield
-        finally:
-            self.keeper.check_files()
+    def answering(self) -> AbstractContextManager[None]:
+        """Names the model in a refusal."""
+        return about(self.name)
 
     def ask(self, question: Callable[[_core.Model], _core.Answer[T]]) -> T:
         """The core's answer as plain data."""
@@ -131,18 +110,18 @@ class OpenedBundle(NotPicklable):
     is_archive = False
 
     def __init__(self, model: OpenedModel) -> None:
-        self.name, self.size, self.keeper = model.name, model.size, model.keeper
+        self.name, self.size = model.name, model.size
         self.facts = [
             MemberFacts("model.tflite", "model", None, model.size, model.size, [], {}, None)
         ]
         self._model = model
 
-    def open(self, position: int, keeper: Keeper | None = None) -> OpenedModel:
-        """A member, which needs a keeper to outlast one call. Raises `ModelError`."""
+    def open(self, position: int, lasts: bool = False) -> OpenedModel:
+        """A member, for one call unless it `lasts`. Raises `ModelError`."""
         return self._model
 
     def read(self, position: int) -> memoryview:
-        return memoryview(self._model.unchecked)  # type: ignore[arg-type]
+        return self._model.core.region().view()
 
     @staticmethod
     def packed_files(model: OpenedModel) -> PackedFiles:
@@ -152,18 +131,12 @@ class OpenedBundle(NotPicklable):
 
     @property
     def core(self) -> _core.Bundle:
-        """Made for each use: it refers to this, and a cycle would keep files mapped."""
-        self.keeper.check()
+        """Made for each use: it refers to this, and a cycle would keep files open."""
         return _core.Bundle(self)
 
-    @contextmanager
-    def answering(self) -> Iterator[None]:
-        """Names the bundle in a refusal, and drops an answer if a file changed meanwhile."""
-        try:
-            with about(self.name):
-                yield
-        finally:
-            self.keeper.check_files()
+    def answering(self) -> AbstractContextManager[None]:
+        """Names the bundle in a refusal."""
+        return about(self.name)
 
     def ask(self, question: Callable[[_core.Bundle], _core.Answer[T]]) -> T:
         """The core's answer as plain data."""
@@ -185,20 +158,19 @@ def _open_core(
         external[name] = files.find(name)
         return external[name]
 
+    kept = keeper.keep_window(window) if keeper else window
     try:
-        return _core.Model(region_of(window.data), find_file)
+        return _core.Model(kept.data, find_file)
     except _core.Unreadable as error:
         from .._sources.identify import describe_non_model
 
-        reason = describe_non_model(window) or error
+        reason = describe_non_model(kept) or error
         raise ModelError(f"{printable(window.name)} {reason}") from None
 
 
-def load_window(
-    window: Window, member: str | int | None, keeper: Keeper | None = None
-) -> OpenedModel:
-    if member is None and has_model_identifier(window.data):
-        return OpenedModel(window, keeper)
+def load_window(window: Window, member: str | int | None, lasts: bool = False) -> OpenedModel:
+    if member is None and window.is_model:
+        return OpenedModel(window, lasts)
     from .._sources.containers import choose_model
 
-    return OpenedModel(choose_model(window, member), keeper)
+    return OpenedModel(choose_model(window, member), lasts)

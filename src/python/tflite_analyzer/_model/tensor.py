@@ -5,12 +5,14 @@ from enum import IntEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from .._base.errors import ReadError
 from .._base.layout import tensor_label
 from .lazy import Part
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from .._core import Region
     from .graph import Operator
 
 
@@ -84,7 +86,7 @@ class Quantization:
 class Tensor(Part):
     @cached_property
     def _facts(self) -> dict[str, Any]:
-        return self._model.structure.tensor(*self._place)
+        return self._model.core.tensor(*self._place)
 
     @property
     def name(self) -> str:
@@ -136,7 +138,7 @@ class Tensor(Part):
 
     @property
     def quantization(self) -> Quantization | None:
-        fields = self._model.structure.quantization(*self._place)
+        fields = self._model.core.quantization(*self._place)
         if fields is None:
             return None
         tensors = self._model.subgraphs[self._place[0]].tensors
@@ -147,50 +149,45 @@ class Tensor(Part):
     @property
     def producer(self) -> Operator | None:
         """The op that writes it."""
-        op = self._model.structure.producer(*self._place)
+        op = self._model.core.producer(*self._place)
         return None if op < 0 else self._model.subgraphs[self._place[0]].operators[op]
 
     @property
     def consumers(self) -> list[Operator]:
         """The ops that read it, in execution order."""
         operators = self._model.subgraphs[self._place[0]].operators
-        return [operators[op] for op in self._model.structure.consumers(*self._place)]
+        return [operators[op] for op in self._model.core.consumers(*self._place)]
 
     def numpy(self, dequantize: bool = False) -> NDArray[Any]:
-        """A constant or compressed tensor's values, read-only, and copied only if they must be.
+        """A constant or compressed tensor's values, read-only, and valid for good.
 
         With `dequantize`, quantized and FLOAT16 values come as the float32 that they stand for.
         Raises `ValueError` if the file holds no values that can be read.
         """
         import numpy as np
 
-        keeper = self._model.keeper
-        keeper.check(self._buffers_read(dequantize) if keeper.compares_content else None)
-        core: Any = self._model.unchecked
-        try:
-            dtype, values = core.values(*self._place, bool(dequantize))
-        except ValueError as error:
-            label = f"{tensor_label(*self._place)} {self.name!r}"
-            raise ValueError(f"Cannot read the values of {label}: {error}") from None
+        dtype, values = stored_values(self, dequantize)
         if isinstance(values, list):
             array = np.array(values, object)
             array.flags.writeable = False
         else:
             data = values if isinstance(values, bytes) else values.view()
             array = np.frombuffer(data, dtype.lower())
-        keeper.check_files()
         return array.reshape(self._facts["shape"])
-
-    def _buffers_read(self, dequantize: bool) -> list[int] | None:
-        """Those that its values come from, or None if that may be any."""
-        if self.is_compressed:
-            return None
-        tensors: list[Tensor | None] = [self]
-        if dequantize and (quantization := self.quantization):
-            tensors += quantization.scale_tensor, quantization.zero_point_tensor
-        return [each._facts["buffer_owner"] for each in tensors if each]
 
     def __repr__(self) -> str:
         role = " constant" if self.is_constant else ""
         kind = f"{self.dtype.name}{list(self.shape_signature)}{role}"
         return f"<{tensor_label(*self._place)} {self.name!r}: {kind}>"
+
+
+def stored_values(tensor: Tensor, dequantize: bool) -> tuple[str, Region | bytes | list[bytes]]:
+    """With their type's name. Those that need no decoding are a region, which is yet to be read."""
+    graph, index = tensor._place
+    try:
+        return tensor._model.core.values(graph, index, bool(dequantize))
+    except ReadError:
+        raise
+    except ValueError as error:
+        label = f"{tensor_label(graph, index)} {tensor.name!r}"
+        raise ValueError(f"Cannot read the values of {label}: {error}") from None

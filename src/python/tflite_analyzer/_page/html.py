@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .. import _core
 from .._base.data import for_json
-from .._base.errors import ModelError, printable
+from .._base.errors import ModelError, ReadError, printable
 
 if TYPE_CHECKING:
     from .._answers.summary import Summary
@@ -81,6 +81,8 @@ def assemble_page(
         members.append(entry)
         try:
             model, metadata = make_payload()
+        except ReadError:
+            raise
         except ModelError as error:
             errors.append(error)
             entry["error"] = without_folder(str(error))

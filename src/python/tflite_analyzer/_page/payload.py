@@ -4,13 +4,13 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from .._base.errors import ModelError, printable
+from .._base.errors import ModelError, ReadError, printable
 from .._model import open_bundle
 from .._model.opened import OpenedBundle, OpenedModel
 from .._screens.metadata import metadata_sections
 from .._sources.containers import model_openers
 from .._sources.flatc_json import compiled
-from .._sources.window import Window, has_model_identifier
+from .._sources.window import Window
 from .html import PageModel, Payload, Whole, assemble_page
 
 
@@ -22,7 +22,7 @@ def page_of(model: OpenedModel, overlays: Sequence[Mapping[str, object]] = ()) -
 def render_page(window: Window, member: str | None = None) -> str:
     """The page for a model, or for all the models in a container unless `member` picks one."""
     window = compiled(window)
-    if member is not None or has_model_identifier(window.data):
+    if member is not None or window.is_model:
         [(name, size, opener)] = model_openers(window, member)
         only = PageModel(name, size, partial(_payload, lambda: OpenedModel(opener())))
         return assemble_page(window.name, [only])
@@ -42,6 +42,8 @@ def _summary(bundle: OpenedBundle, models: list[int]) -> Whole | None:
         return None
     try:
         summary = bundle.ask(lambda core: core.summary())
+    except ReadError:
+        raise
     except ModelError:  # the main model's page says so
         return None
     del summary["members"], summary["main"]
@@ -58,6 +60,8 @@ def _metadata(model: OpenedModel) -> dict[str, object]:
     """The screen of `metadata`, as the `Metadata` of src/viewer/payload.ts."""
     try:
         data = OpenedBundle(model).ask(lambda core: core.metadata())
+    except ReadError:
+        raise
     except ModelError as error:  # the rest of the page does not need it
         return {"inputs": [], "outputs": [], "sections": [("Not shown", [_shown(model, error)])]}
     inputs, outputs = (

@@ -44,8 +44,8 @@ def _enclosed_ops(model: OpenedModel, node: DelegateNode) -> set[int]:
     ops: set[int] = set()
     while pending:
         tensor = pending.pop()
-        op = -1 if tensor in border else model.structure.producer(0, tensor)
+        op = -1 if tensor in border else model.core.producer(0, tensor)
         if op >= 0 and op not in ops:
             ops.add(op)
-            pending += model.structure.operator(0, op)["inputs"]
+            pending += model.core.operator(0, op)["inputs"]
     return ops

@@ -19,7 +19,6 @@ from typing import TYPE_CHECKING, Any
 from .._base.errors import ProfileError, printable
 from .._base.files import create_file
 from .._base.interrupt import unwinding
-from .._sources.external import State
 from .child import JOB_FILE
 from .intermediates import ReadJob
 from .litert import Feed, Job
@@ -100,9 +99,8 @@ def read_in_child(
 def _copy_model(model: OpenedModel, folder: Path) -> Path:
     """LiteRT follows any path in a model, so it gets only models whose files we have read."""
     folder.mkdir()
-    model.keeper.check()
     for name, file in model.external.items():
-        if file.state != State.READ:
+        if file.data is None:
             raise ProfileError(
                 f"{printable(model.name)} cannot be run without its weights file "
                 f"{name.decode(errors='replace')!r}: {file.reason}."
@@ -110,9 +108,9 @@ def _copy_model(model: OpenedModel, folder: Path) -> Path:
         path = folder / os.fsdecode(name)
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            create_file(path, file.data.view())
+            create_file(path, file.data)
     path = folder / f"{folder.parent.name}.tflite"  # random, so no weights file has this name
-    create_file(path, model.core.region().view())
+    create_file(path, model.core.region())
     return path
 
 

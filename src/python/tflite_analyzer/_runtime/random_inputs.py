@@ -40,7 +40,7 @@ class RandomInputs:
 
     @cached_property
     def _added_to_logits(self) -> set[int]:
-        return set(self._model.structure.before_softmax(self._graph.index, only_added=True))
+        return set(self._model.core.before_softmax(self._graph.index, only_added=True))
 
     def make(self, name: str, tensor: Tensor, dtype: np.dtype[Any]) -> NDArray[Any]:
         """A quantized input may get floats, which are its real values."""
@@ -62,7 +62,7 @@ class RandomInputs:
             return np.asarray(self._random.random(shape, np.float32), dtype)
         if dtype.kind not in "iu":
             return np.zeros(shape, dtype)
-        rows, is_only_index = self._model.structure.index_use(self._graph.index, tensor.index)
+        rows, is_only_index = self._model.core.index_use(self._graph.index, tensor.index)
         most = min(rows - 1 if rows else np.iinfo(dtype).max, np.iinfo(dtype).max)
         if words & {"pos", "position", "positions"} and shape:
             return np.broadcast_to(np.minimum(np.arange(shape[-1]), most), shape).astype(dtype)

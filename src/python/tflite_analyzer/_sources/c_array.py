@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from .._base.errors import ModelError
 from .._base.text import decode_text
+from .._core import Region
 
 MAX_SOURCE_SIZE = 256 << 20
 SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".inc", ".ino")
@@ -61,14 +62,14 @@ def has_model_array(data: memoryview) -> bool:
     )
 
 
-def parse_c_arrays(data: memoryview) -> list[tuple[str, bytes]]:
+def parse_c_arrays(data: Region) -> list[tuple[str, bytes]]:
     """The arrays that hold a model, each under a unique name; none if `data` is not such text.
 
     A `ModelError` begins with "line N:", and leaves naming the file to the caller.
     """
-    if "\0" in decode_text(bytes(data[:_NEARBY])):
+    if "\0" in decode_text(data.read(0, _NEARBY)):
         return []
-    head = _simplify(data[:_CHUNK])
+    head = _simplify(data.read(0, _CHUNK))
     if not (_is_bare_model(head) or re.search(rb'=\s*[{("]|[\w\]]\s*\{', head)):
         return []
     if len(data) > MAX_SOURCE_SIZE:
@@ -76,7 +77,7 @@ def parse_c_arrays(data: memoryview) -> list[tuple[str, bytes]]:
             f"line 1: C source of {len(data):,} bytes is past the limit of "
             f"{MAX_SOURCE_SIZE >> 20} MiB. Pass the .tflite file instead."
         )
-    text = head if len(data) <= _CHUNK else _simplify(data)
+    text = head if len(data) <= _CHUNK else _simplify(data.read())
     try:
         models = list(_models(text))
     except _Malformed as error:
@@ -90,7 +91,7 @@ def parse_c_arrays(data: memoryview) -> list[tuple[str, bytes]]:
     return models
 
 
-def _simplify(data: memoryview) -> bytes:
+def _simplify(data: bytes | memoryview) -> bytes:
     """The source without comments, character literals and escaped quotes.
 
     Lines keep their numbers: each ends in LF, or in CR where a backslash continued it.

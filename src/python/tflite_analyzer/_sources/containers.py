@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from .._base.errors import ModelError, printable
+from .._base.errors import ModelError, ReadError, printable
+from .file import fixed_region
 from .litertlm import MAGIC, litertlm_members
-from .member import Member, limit_member_count, member_in_place
+from .member import Member, limit_member_count, member_in_place, member_label
 from .window import Window, has_model_identifier
 
 _MAX_DEPTH = 8
@@ -16,6 +17,7 @@ _MAX_NAME_LENGTH = 4096
 _MAX_LISTED = 50
 _MAX_FAILURES = 8  # each may have cost as much as a whole container
 _BUNDLE_SUFFIXES = (".task", ".litertlm")
+_BLOCK = 4096
 _HEAD_SIZE = 1 << 17
 _SOURCE_HEAD_SIZE = 1 << 20
 _ALL_SOURCE_HEADS_SIZE = 64 << 20
@@ -25,9 +27,9 @@ _ZIP_START = re.compile(rb"(\0{0,65536})PK(?:\x03\x04|\x05\x06)")
 
 def members(window: Window) -> list[Member]:
     """Every file in a container, nested ones as `outer/inner`. Empty for anything else."""
-    if has_model_identifier(window.data):  # with packed files, it is a valid zip too
+    if window.is_model:  # with packed files, it is a valid zip too
         return []
-    if is_archive(window.data):
+    if is_archive(head_of(window)):
         flattener = _Flattener(window)
         found = flattener.flatten(window, "", 1)
         # Beside a model, an array is most often its copy.
@@ -50,9 +52,11 @@ def source_heads(found: list[Member], suffixes: tuple[str, ...]) -> Iterator[tup
 
 def may_hold_model(window: Window) -> bool:
     """Whether it starts as a model or a container does, even if it is damaged further on."""
-    head = window._replace(data=window.data[:_HEAD_SIZE])
+    head = window._replace(data=window.data.part(0, _HEAD_SIZE))
     try:
-        return has_model_identifier(head.data) or is_archive(head.data) or bool(_c_arrays(head))
+        return head.is_model or is_archive(head_of(head)) or bool(_c_arrays(head))
+    except ReadError:
+        raise
     except ModelError:  # a model's array that goes on past the head
         return True
 
@@ -79,10 +83,10 @@ def choose_among(window: Window, found: list[Member], member: str | int | None) 
     if models:
         return _pick(window, models, member).open()
     name = printable(window.name)
-    if window.data[: len(MAGIC)] == MAGIC:
+    if window.data.read(0, len(MAGIC)) == MAGIC:
         kinds = _list(found) or " nothing"
         raise ModelError(f"{name} is a LiteRT-LM container with no model in it. It holds:{kinds}")
-    if member is not None and has_model_identifier(window.data):
+    if member is not None and window.is_model:
         raise ModelError(f"{name} is a model, not a container. Leave out the member.")
     return window
 
@@ -124,7 +128,13 @@ def _list(found: list[Member]) -> str:
     return "".join(lines)
 
 
-def is_archive(head: bytes | memoryview) -> bool:
+def head_of(window: Window) -> bytes:
+    """Enough of its start for `is_archive`."""
+    head = window.data.read(0, _BLOCK)
+    return window.data.read(0, _HEAD_SIZE) if head.count(0) > _BLOCK - 4 else head
+
+
+def is_archive(head: bytes) -> bool:
     return head[: len(MAGIC)] == MAGIC or bool(_ZIP_START.match(head))
 
 
@@ -133,10 +143,15 @@ def _c_arrays(window: Window) -> list[Member]:
 
     try:
         arrays = parse_c_arrays(window.data)
+    except ReadError:
+        raise
     except ModelError as error:
         raise ModelError(f"{printable(window.name)}, {error}") from None
     limit_member_count(window, len(arrays))
-    return [member_in_place(window, name, memoryview(data), True) for name, data in arrays]
+    return [
+        member_in_place(name, Window(member_label(window, name), fixed_region(data)), True)
+        for name, data in arrays
+    ]
 
 
 def _raise(error: ModelError) -> Window:
@@ -153,7 +168,7 @@ class _Flattener:
         self.failures: list[ModelError] = []
 
     def flatten(self, window: Window, prefix: str, depth: int) -> list[Member]:
-        if start := _ZIP_START.match(window.data):
+        if start := _ZIP_START.match(head_of(window)):
             from .zip import zip_members
 
             direct = zip_members(window, start.end(1))
@@ -177,6 +192,8 @@ class _Flattener:
         count = self._count
         try:
             inner = self.flatten(self._open(archive, depth), archive.name + "/", depth + 1)
+        except ReadError:
+            raise
         except ModelError as error:
             self._count = count
             self.failures.append(error)
@@ -200,6 +217,8 @@ class _Flattener:
         for source in sources:
             try:
                 arrays = _c_arrays(source.open())
+            except ReadError:
+                raise
             except ModelError as error:  # it is reported when chosen, and the others stay usable
                 models.append(source._replace(is_model=True, open=partial(_raise, error)))
             else:

@@ -11,14 +11,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from .._base.errors import ReadError
 from .._base.files import protect
 from .._core import Region
-from .window import ReadFile, Window, map_file, region_of
+from .file import changed, file_region
+from .window import Origin, Window
 
 if TYPE_CHECKING:
     from .keeper import Keeper
 
-_MAX_FILES = 200  # a mapping keeps its file open, and macOS allows a process 256
+_MAX_FILES = 200  # each may be held open, and macOS allows a process 256
 _MAX_NAME_BYTES = 1024
 _SECTION_NAME = b"tflite_weights"  # what LiteRT-LM calls a model's TFLiteWeights section
 # A path from the root, a step up, a drive, a stream or a separator of Windows, or a NUL.
@@ -64,15 +66,21 @@ class ExternalFiles:
 
     def _find(self, name: bytes) -> ExternalFile:
         if self._model.weight_sections is not None:
-            return _from_bundle(name, self._model.weight_sections)
+            return self._from_bundle(name, self._model.weight_sections)
+        if self._model.find_beside is None:
+            self._protect(name)
         if not name or len(name) > _MAX_NAME_BYTES or _UNSAFE_NAME.search(name):
             return ExternalFile(State.REFUSED, "its name is not a path inside the model's folder")
-        if self._model.path is None:
+        if self._model.path is None and self._model.find_beside is None:
             return _NO_FOLDER
         if len(self.by_name) >= _MAX_FILES:
             return ExternalFile(State.REFUSED, f"only {_MAX_FILES} files of a model are opened")
         try:
-            return self._from_folder(Path(self._model.path), os.fsdecode(name))
+            if self._model.find_beside:
+                return ExternalFile(State.READ, data=self._model.find_beside(os.fsdecode(name)))
+            return self._from_folder(Path(self._model.path or ""), os.fsdecode(name))
+        except ReadError:
+            raise
         except (FileNotFoundError, NotADirectoryError):
             return ExternalFile(State.MISSING, "there is no such file in the model's folder")
         except (OSError, ValueError) as error:
@@ -106,30 +114,29 @@ class ExternalFiles:
             return ExternalFile(State.REFUSED, "it is not an ordinary file")
         identity = status.st_dev, status.st_ino
         if identity not in self._opened:
-            read_file = self._keeper.read_file if self._keeper else map_file
-            self._opened[identity] = region_of(_open(real, status, read_file))
+            self._opened[identity] = self._kept(_open(real, status), Origin.FILE)
         return ExternalFile(State.READ, data=self._opened[identity])
 
+    def _from_bundle(self, name: bytes, sections: list[Region]) -> ExternalFile:
+        if name != _SECTION_NAME:
+            reason = f'a bundle supplies only the name "{_SECTION_NAME.decode()}"'
+            return ExternalFile(State.REFUSED, reason)
+        if not sections:
+            reason = "the bundle has no TFLiteWeights section for this model"
+            return ExternalFile(State.MISSING, reason)
+        if len(sections) > 1:
+            return ExternalFile(State.REFUSED, "several TFLiteWeights sections are for this model")
+        return ExternalFile(State.READ, data=self._kept(sections[0], self._model.origin))
 
-def _from_bundle(name: bytes, sections: list[memoryview]) -> ExternalFile:
-    if name != _SECTION_NAME:
-        reason = f'a bundle supplies only the name "{_SECTION_NAME.decode()}"'
-        return ExternalFile(State.REFUSED, reason)
-    if not sections:
-        return ExternalFile(State.MISSING, "the bundle has no TFLiteWeights section for this model")
-    if len(sections) > 1:
-        return ExternalFile(State.REFUSED, "several TFLiteWeights sections are for this model")
-    return ExternalFile(State.READ, data=region_of(sections[0]))
+    def _kept(self, data: Region, origin: Origin) -> Region:
+        return self._keeper.keep(data, origin) if self._keeper else data
 
 
-def _open(path: Path, expected: os.stat_result, read_file: ReadFile) -> memoryview:
+def _open(path: Path, expected: os.stat_result) -> Region:
     descriptor = os.open(path, _OPEN_FLAGS)
     try:
-        status = os.fstat(descriptor)
-        if not os.path.samestat(status, expected):
-            raise ValueError("it was replaced while it was being opened")
-        if status.st_size == 0:
-            return memoryview(b"")
-        return read_file(descriptor, str(path))
+        if not os.path.samestat(os.fstat(descriptor), expected):
+            raise changed(str(path))
+        return file_region(descriptor, str(path))
     finally:
         os.close(descriptor)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from .._base.errors import ModelError
+from .._base.errors import ModelError, ReadError
 from .._base.text import decode_text
 from .c_array import SOURCE_SUFFIXES, may_spell_model, parse_c_arrays
 from .containers import members, source_heads
@@ -38,10 +38,11 @@ _IS_EON = (
 
 def describe_source(window: Window) -> str | None:
     """None if it is not C, C++ or assembly."""
-    code = _code(bytes(window.data[:_HEAD_SIZE]))
+    code = _code(window.data.read(0, _HEAD_SIZE))
     path = Path(window.name) if os.path.isfile(window.name) else None
     # EON's functions come after all of the weights.
-    if _EON.search(code) or _EON.search(decode_text(bytes(window.data[-_HEAD_SIZE:]))):
+    tail = window.data.read(max(len(window.data) - _HEAD_SIZE, 0))
+    if _EON.search(code) or _EON.search(decode_text(tail)):
         return _IS_EON
     if included := _included(code):
         return _includes(included, path)
@@ -59,7 +60,7 @@ def describe_source(window: Window) -> str | None:
 def describe_zipped_sources(window: Window) -> str | None:
     """None if no source file in the zip stands for a model."""
     found: dict[int, str] = {}  # by how much the file tells
-    with suppress(ModelError):
+    try:
         for member, head in source_heads(members(window), _SUFFIXES):
             if not re.search(rb"alloc_fnc|INCBIN|\.incbin|extern", head):
                 continue
@@ -71,6 +72,10 @@ def describe_zipped_sources(window: Window) -> str | None:
             elif (names := _declared(code)) and _ABOUT_MODEL.search(names[0]):
                 remedy = "Pass the file that defines it, or the .tflite file."
                 found.setdefault(1, f"{its} {_declares(names[0])} {remedy}")
+    except ReadError:
+        raise
+    except ModelError:
+        pass
     return found[min(found)] if found else None
 
 
@@ -118,7 +123,7 @@ def _neighbor_with_model(path: Path, names: list[str]) -> str | None:
     for neighbor in _neighbors(path):
         with suppress(OSError, ModelError):
             data = open_window(neighbor).data
-            head = bytes(data[:_HEAD_SIZE])
+            head = data.read(0, _HEAD_SIZE)
             code = _code(head)
             if neighbor.stem != path.stem and not set(names) & set(re.findall(r"\w+", code)):
                 continue

@@ -4,9 +4,12 @@ import re
 
 from .. import _core
 from .._base.errors import ModelError, printable
+from .._base.files import create_file
 from .._base.interrupt import unwinding
+from .file import fixed_region
 from .window import Window
 
+_HEAD_SIZE = 4096
 # An object that starts with a field of the root table. Without --strict-json, keys are bare.
 _START = re.compile(
     rb'(?:\xef\xbb\xbf)?\s*\{\s*"?(?:version|operator_codes|subgraphs|description|buffers'
@@ -16,7 +19,7 @@ _START = re.compile(
 
 def compiled(window: Window) -> Window:
     """The binary form of a model in JSON. Anything else comes back as it is."""
-    if not _START.match(window.data):
+    if not _START.match(window.data.read(0, _HEAD_SIZE)):
         return window
     import shutil
     import subprocess
@@ -32,7 +35,7 @@ def compiled(window: Window) -> Window:
         )
     with unwinding(), tempfile.TemporaryDirectory() as temporary:
         schema, text = Path(_core.__file__).with_name("model.fbs"), Path(temporary, "model.json")
-        text.write_bytes(window.data)
+        create_file(text, window.data)
         options = ["-b", "--no-warnings", "--allow-non-utf8", "-o", temporary]
         result = subprocess.run([flatc, *options, schema, text], capture_output=True, check=False)
         if result.returncode:
@@ -42,4 +45,4 @@ def compiled(window: Window) -> Window:
                 f"{name} is JSON that flatc cannot read as a model ({printable(reason)}). "
                 "Pass what `flatc --json` wrote, or the .tflite file."
             )
-        return Window(window.name, memoryview(text.with_suffix(".bin").read_bytes()))
+        return Window(window.name, fixed_region(text.with_suffix(".bin").read_bytes()))

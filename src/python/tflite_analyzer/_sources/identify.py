@@ -5,11 +5,11 @@ Each answer is the rest of a sentence that begins with the file's name.
 
 import re
 from contextlib import suppress
-from itertools import islice
 
 from .._base.layout import counted
 from .._base.text import decode_text
-from .._base.wire import WireError, read_fields
+from .._base.wire import WireError, varint
+from .._core import Region
 from .firmware import describe_source, describe_zipped_sources
 from .remedies import CONVERT_KERAS, CONVERT_SAVED, CONVERT_TORCH, DOWNLOAD, PASS_MODEL, UNPACK
 from .window import Window
@@ -76,7 +76,7 @@ _FLATBUFFER_KINDS = {
 def describe_non_model(window: Window) -> str | None:
     """What these bytes are, or None if they claim to be a model."""
     data = window.data
-    head = bytes(data[:_WINDOW])
+    head = data.read(0, _WINDOW)
     if head[4:_HEADER_SIZE] == _IDENTIFIER:
         return None
     if not head:
@@ -110,10 +110,12 @@ def describe_non_model(window: Window) -> str | None:
     )
 
 
-def _zip_kind(head: bytes, data: memoryview) -> _Kind | None:
+def _zip_kind(head: bytes, data: Region) -> _Kind | None:
     if not head.lstrip(b"\0").startswith((b"PK\3\4", b"PK\5\6")):  # MediaPipe pads its bundles
         return None
-    head_and_tail = head + bytes(data[-_WINDOW:])  # both hold member names, uncompressed
+    head_and_tail = head + data.read(
+        max(len(data) - _WINDOW, 0)
+    )  # both hold member names, uncompressed
     matches = ((what, remedy) for name, what, remedy in _ZIP_KINDS if name in head_and_tail)
     return next(matches, _OTHER_ZIP)
 
@@ -143,14 +145,14 @@ def _flatbuffer_kind(head: bytes, size: int) -> _Kind | None:
     return f"a FlatBuffer with the identifier {name}{known}", PASS_MODEL
 
 
-def _protobuf_kind(data: memoryview) -> _Kind | None:
+def _protobuf_kind(data: Region) -> _Kind | None:
     """Protobufs have no magic number, so they are told apart by their first fields."""
     fields = _protobuf_fields(data)
     numbers = [number for number, _ in fields]
     if numbers[:1] != [1]:
         return None
     first = fields[0][1]
-    if isinstance(first, memoryview):  # GraphDef: nodes, each with a name and an op
+    if isinstance(first, Region):  # GraphDef: nodes, each with a name and an op
         if [number for number, _ in _protobuf_fields(first)[:2]] == [1, 2]:
             remedy = "Convert it with `tf.compat.v1.lite.TFLiteConverter.from_frozen_graph`."
             return "a TensorFlow GraphDef protobuf", remedy
@@ -161,12 +163,18 @@ def _protobuf_kind(data: memoryview) -> _Kind | None:
     return None
 
 
-def _protobuf_fields(data: memoryview) -> list[tuple[int, int | memoryview]]:
+def _protobuf_fields(data: Region) -> list[tuple[int, int | Region]]:
     """The numbers and values of the first few fields, as far as they are integers or bytes."""
-    fields: list[tuple[int, int | memoryview]] = []
+    fields: list[tuple[int, int | Region]] = []
     with suppress(WireError):
-        for number, value in islice(read_fields(data), 16):
-            if isinstance(value, bytes) or number > 15:  # none of the formats above starts that way
+        while len(fields) < 16:
+            head = memoryview(data.read(0, 20))
+            key, used = varint(head, 0)
+            number, kind = key >> 3, key & 7
+            if not 0 < number < 16 or kind not in (0, 2):  # none of the formats above starts so
                 break
-            fields.append((number, value))
+            value, used = varint(head, used)
+            end = min(used + value, len(data)) if kind else used
+            fields.append((number, data.part(used, end) if kind else value))
+            data = data.part(end)
     return fields

@@ -5,8 +5,8 @@ from typing import Any
 
 from .. import _core
 from .._base.errors import about
-from .member import Member, Section, limit_member_count, member_in_place
-from .window import Window, region_of
+from .member import Member, Section, limit_member_count, member_in_place, member_window
+from .window import Window
 
 MAGIC = b"LITERTLM"
 _MODEL = "TFLiteModel"
@@ -15,7 +15,7 @@ _WEIGHTS = "TFLiteWeights"
 
 def litertlm_header(window: Window) -> dict[str, Any]:
     with about(window.name):
-        return _core.litertlm_header(region_of(window.data))
+        return _core.litertlm_header(window.data)
 
 
 def attributes_of(part: dict[str, Any]) -> dict[str, Any]:
@@ -46,10 +46,10 @@ def litertlm_members(window: Window) -> list[Member]:
             stem, suffix = f"{model_type}.{kind}" if model_type else kind, ".bin"
         seen[stem] += 1
         name = f"{stem}_{seen[stem]}{suffix}" if seen[stem] > 1 else stem + suffix
-        data = window.data[section["begin"] : section["end"]]
-        member = member_in_place(window, name, data, kind == _MODEL)
+        inside = member_window(window, name, section["begin"], section["end"])
+        member = member_in_place(name, inside, kind == _MODEL)
         about_it = Section(kind, model_type, attributes)
-        found.append(member._replace(section=about_it, stored_size=len(data)))
+        found.append(member._replace(section=about_it, stored_size=member.size))
     return _with_weights(found)
 
 

@@ -30,13 +30,17 @@ class Member(NamedTuple):
     problem: str | None = None  # why the files in this archive are not listed
 
 
+def member_window(container: Window, name: str, start: int, end: int) -> Window:
+    label = member_label(container, name)
+    return Window(label, container.data.part(start, end), origin=container.origin)
+
+
 def member_label(container: Window, name: str) -> str:
     return f"{container.name}[{name}]"
 
 
-def member_in_place(container: Window, name: str, data: memoryview, is_model: bool) -> Member:
-    window = Window(member_label(container, name), data)
-    return Member(name, len(data), is_model, lambda: window)
+def member_in_place(name: str, window: Window, is_model: bool) -> Member:
+    return Member(name, len(window.data), is_model, lambda: window)
 
 
 def limit_member_count(container: Window, count: int) -> None:

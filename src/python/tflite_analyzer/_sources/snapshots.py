@@ -1,22 +1,16 @@
-"""Reads a source again for each request of a server."""
+"""Opens a source again for each request of a server."""
 
-import mmap
 import os
 from collections.abc import Callable
-from pathlib import Path
 
+from .keeper import Keeper
 from .window import Source, Window, open_window
 
 
 def snapshots(source: Source) -> Callable[[], Window]:
-    """A function that gives the source as it is now. What cannot be read again is read once.
-
-    Files are copied, since reading a mapping of one that has been cut short kills the process.
-    """
+    """A function that gives the source as it is now. What cannot be opened again is kept."""
     if isinstance(source, str | os.PathLike) and os.path.isfile(source):
-        name, path = os.fsdecode(source), Path(source).absolute()
-        return lambda: Window(name, memoryview(path.read_bytes()), str(path))
-    fixed = open_window(source)
-    if isinstance(fixed.data.obj, mmap.mmap):
-        fixed = fixed._replace(data=memoryview(fixed.data.tobytes()))
-    return lambda: fixed
+        name, path = os.fsdecode(source), os.path.join(os.getcwd(), os.fsdecode(source))
+        return lambda: open_window(path)._replace(name=name)
+    kept = Keeper().keep_window(open_window(source))
+    return lambda: kept

@@ -6,16 +6,21 @@ import io
 import struct
 import zipfile
 import zlib
+from bisect import bisect_right
+from collections.abc import Iterable
 from functools import partial
 
-from .._base.errors import ModelError, printable
-from .member import Member, limit_member_count, member_label
+from .._base.errors import ModelError, ReadError, printable
+from .file import fixed_region
+from .member import Member, limit_member_count, member_label, member_window
 from .window import Window, has_model_identifier
 
 MAX_INFLATED_BYTES = 1 << 30
 _MAX_DIRECTORY_BYTES = 8 << 20
 _CHUNK = 1 << 20
 _HEAD_SIZE = 4096
+_TAIL_SIZE = (1 << 16) + 128  # the records that end a zip, and the longest comment
+_HEADER_SLACK = 512  # for an entry's own header, besides its name
 _LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the name and the extra field
 _ENCRYPTED = 1
 _UNPACK = "Unpack the archive and pass the file itself."
@@ -38,6 +43,7 @@ def zip_members(window: Window, start: int | None = None) -> list[Member]:
     With `start`, the window is known to be a zip whose first entry is at that byte.
     """
     file = _WindowFile(window)
+    file.prefetch([(len(window.data) - _TAIL_SIZE, len(window.data))])
     try:
         if start is None and not zipfile.is_zipfile(file):
             return []
@@ -53,7 +59,14 @@ def zip_members(window: Window, start: int | None = None) -> list[Member]:
         raise _damaged(window, "the zip's list of members does not match its start")
     if sum(entry.compress_size for entry in entries) > len(window.data):
         raise _damaged(window, "the zip's members add up to more than its size")
-    return [_member(window, archive, e) for e in entries if not e.filename.endswith("/")]
+    files = [entry for entry in entries if not entry.filename.endswith("/")]
+    file.prefetch(map(_head_range, files))
+    return [_member(file, archive, entry) for entry in files]
+
+
+def _head_range(entry: zipfile.ZipInfo) -> tuple[int, int]:
+    header = len(entry.filename) + _HEADER_SLACK
+    return entry.header_offset, entry.header_offset + header + min(entry.compress_size, _HEAD_SIZE)
 
 
 def _peek(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, size: int) -> bytes:
@@ -62,18 +75,20 @@ def _peek(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, size: int) -> bytes:
     try:
         with archive.open(entry) as file:
             return file.read(size)
+    except ReadError:
+        raise
     except _DAMAGE:
         return b""  # opening this member reports it, and the others stay usable
 
 
-def _member(window: Window, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Member:
+def _member(file: _WindowFile, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Member:
     peek = partial(_peek, archive, entry)
     head = peek(_HEAD_SIZE)
     # The name counts too, so that a broken model is reported and not passed over.
     base = entry.filename.rpartition("/")[2]
     named_model = base.lower().endswith(".tflite") and not base.startswith("._")  # macOS's extras
     is_model = has_model_identifier(head) or named_model
-    opener = partial(_open, window, archive, entry)
+    opener = partial(_open, file, archive, entry)
     deflated = entry.compress_type == zipfile.ZIP_DEFLATED
     member = Member(entry.filename, entry.file_size, is_model, opener, head, deflated, peek)
     return member._replace(stored_size=entry.compress_size)
@@ -87,7 +102,8 @@ def _unsupported(entry: zipfile.ZipInfo) -> str | None:
     return None
 
 
-def _open(window: Window, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Window:
+def _open(whole: _WindowFile, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Window:
+    window = whole.window
     label = member_label(window, entry.filename)
     stored = entry.compress_type == zipfile.ZIP_STORED
     if reason := _unsupported(entry):
@@ -100,19 +116,21 @@ def _open(window: Window, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> W
     try:
         with archive.open(entry) as file:  # checks the entry's own header
             if stored:
-                lengths = _LOCAL_HEADER.unpack_from(window.data, entry.header_offset)
-                begin = entry.header_offset + _LOCAL_HEADER.size + sum(lengths)
-                data = window.data[begin : begin + entry.compress_size]
+                header = whole.read_at(entry.header_offset, _LOCAL_HEADER.size)
+                begin = entry.header_offset + len(header) + sum(_LOCAL_HEADER.unpack(header))
+                opened = member_window(window, entry.filename, begin, begin + entry.compress_size)
             else:
                 inflated = bytearray()
                 while chunk := file.read(_CHUNK):  # zipfile stops at the stated size
                     inflated += chunk
-                data = memoryview(inflated).toreadonly()
+                opened = Window(label, fixed_region(inflated))
+    except ReadError:
+        raise
     except _DAMAGE:
         raise _damaged(window, f"its member {entry.filename!r} cannot be read") from None
-    if len(data) != entry.file_size:
+    if len(opened.data) != entry.file_size:
         raise _damaged(window, f"its member {entry.filename!r} is not of its stated size")
-    return Window(label, data)
+    return opened
 
 
 def _damaged(window: Window, reason: str) -> ModelError:
@@ -123,28 +141,56 @@ def _damaged(window: Window, reason: str) -> ModelError:
 
 
 class _WindowFile(io.RawIOBase):
-    """A window as a file. BytesIO would copy all of it."""
+    """A window as a file, which spares zipfile's many small reads a round trip each."""
 
     def __init__(self, window: Window) -> None:
-        self._window = window
+        self.window = window
         self._position = 0
+        self._starts: list[int] = []
+        self._parts: list[bytes] = []
+
+    def prefetch(self, ranges: Iterable[tuple[int, int]]) -> None:
+        """Reads these in one batch, and keeps them in the place of the last."""
+        size = len(self.window.data)
+        merged: list[tuple[int, int]] = []
+        for start, end in sorted((max(start, 0), min(end, size)) for start, end in ranges):
+            if merged and start <= merged[-1][1]:
+                merged[-1] = merged[-1][0], max(end, merged[-1][1])
+            elif start < end:
+                merged.append((start, end))
+        self._starts, self._parts = [start for start, _ in merged], self._fetch(merged)
+
+    def read_at(self, start: int, size: int) -> bytes:
+        if (index := bisect_right(self._starts, start) - 1) >= 0:
+            offset = start - self._starts[index]
+            if offset + size <= len(self._parts[index]):
+                return self._parts[index][offset : offset + size]
+        return self._fetch([(start, start + size)])[0]
+
+    def _fetch(self, ranges: list[tuple[int, int]]) -> list[bytes]:
+        try:
+            return self.window.data.read_ranges(ranges)
+        except OSError as error:  # zipfile would take it for damage
+            raise ReadError(f"{printable(self.window.name)}: {error.strerror}") from None
 
     def seekable(self) -> bool:
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        position = offset + (0, self._position, len(self._window.data))[whence]
+        position = offset + (0, self._position, len(self.window.data))[whence]
         if position < 0:
             raise OSError("seek before the start")
         self._position = position
         return position
 
     def read(self, size: int = -1) -> bytes:
-        part = self._window.data[self._position :][: size if size >= 0 else None]
-        if len(part) > _MAX_DIRECTORY_BYTES:  # zipfile reads nothing else in one piece
+        rest = max(len(self.window.data) - self._position, 0)
+        size = rest if size < 0 else min(size, rest)
+        if size > _MAX_DIRECTORY_BYTES:  # zipfile reads nothing else in one piece
             raise ModelError(
-                f"{printable(self._window.name)} has a list of members past the limit of "
+                f"{printable(self.window.name)} has a list of members past the limit of "
                 f"{_MAX_DIRECTORY_BYTES:,} bytes. {_UNPACK}"
             )
-        self._position += len(part)
-        return bytes(part)
+        part = self.read_at(self._position, size) if size else b""
+        self._position += size
+        return part
