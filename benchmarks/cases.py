@@ -70,3 +70,15 @@ CASES = {
 COLD = ("txt", "summary", "check", "mlir", "size", "html")
 CASES |= {f"{name}-cold": Case(CASES[name].ours, LITERT_TEXT, cold=True) for name in COLD}
 CASES["weights-cold"] = replace(CASES["weights-read"], cold=True)
+
+# Real models, from the tests' corpus if it is there. They show the fixed cost of a call.
+REAL_MODELS = ("tflm_person_detect", "mediapipe_pose_landmark_full")
+REAL_CASES = ("txt", "summary", "html")
+
+# What --headline runs on each model. Cold cases come last, since they empty the cache.
+HEADLINE = {
+    "smollm2": ("txt", "txt-bytes", "summary", "html", "txt-cold"),
+    "deep100k": ("txt", "txt-bytes", "summary"),
+    "heavy": ("txt-bytes", "weights-read", "txt-cold", "weights-cold"),
+    "huge": ("txt-cold",),
+} | dict.fromkeys(REAL_MODELS, REAL_CASES)

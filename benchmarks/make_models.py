@@ -75,6 +75,30 @@ def make(recipe: Recipe) -> GraphBuilder:
     return g
 
 
+def recurrent(ops: int, is_unrolled: bool) -> GraphBuilder:
+    """Steps of five ops, for growth.py.
+
+    In an unrolled network every step reads one matrix and the input. In a chain it has its own
+    matrix, and reads only the step before.
+    """
+    g, random, width = GraphBuilder(), np.random.RandomState(0), 8
+    grid = quantized(1 / 16)
+    start = state = g.input("x", [1, width])
+    for step in range(ops // 5):
+        if not (step and is_unrolled):
+            values = random.uniform(-0.3, 0.3, (width, width)).astype(np.float32)
+            kernel = g.constant(f"step_{step}/kernel", values)
+        x = start if is_unrolled else state
+        x = g.op("QUANTIZE", [x], dtype="INT8", name=f"step_{step}/int8", quantization=grid)
+        x = g.op("DEQUANTIZE", [x], dtype="FLOAT32", name=f"step_{step}/float", version=2)
+        y = g.op("FULLY_CONNECTED", [state, kernel, None], name=f"step_{step}/dense")
+        y = g.op("ADD", [y, x], name=f"step_{step}/sum")
+        state = g.op("TANH", [y], name=f"step_{step}/state")
+    g.output(state)
+    g.signature(outputs={"state": state})
+    return g
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where to write the models")

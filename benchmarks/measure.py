@@ -26,6 +26,8 @@ class Run(NamedTuple):
     seconds: float
     memory: int | None  # the private bytes that it adds, if watched
     read: int | None  # bytes from the disk, if cold
+    own_processor_seconds: float
+    child_processor_seconds: float
 
 
 def private_bytes(pid: int) -> int | None:
@@ -90,8 +92,8 @@ def run_tool(
             done.set()
             watchdog.cancel()
         if answer:
-            seconds, read = json.loads(answer)
-            return Run(seconds, added, read)
+            seconds, read, own, child = json.loads(answer)
+            return Run(seconds, added, read, own, child)
         if time.monotonic() >= deadline:
             raise ToolFailed(f"over {timeout:g} s")
         status = child.wait()

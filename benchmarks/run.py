@@ -17,9 +17,10 @@ import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
-from cases import CASES, Case
+from cases import CASES, HEADLINE, REAL_CASES, REAL_MODELS, Case
 from measure import EXAMPLE, ToolFailed, run_command, run_tool
 
+CORPUS = Path(os.environ.get("TFLITE_ANALYZER_SHARED") or EXAMPLE.parents[2] / "shared")
 START_UP = "start-up"
 START_UP_RUNS_PER_REPEAT = 4  # they are short and noisy
 COLUMNS = ["Model", "Case", "Ours", "Peer", "Speed-up", "Our memory", "Peer's memory"]
@@ -77,13 +78,20 @@ def print_row(cells: list[str]) -> None:
     print("|", " | ".join(cell.replace("|", r"\|") for cell in cells), "|", flush=True)
 
 
+def cases_of(model: Path, args: argparse.Namespace) -> list[str]:
+    if args.headline:
+        return [name for name in HEADLINE.get(model.stem, ()) if name in args.cases]
+    known = CASES if model.parent == args.folder else REAL_CASES
+    return [name for name in args.cases if name in known]
+
+
 def print_table(models: list[Path], args: argparse.Namespace) -> bool:
     """Returns whether all of our own runs worked."""
     print_row(COLUMNS)
     print_row(["---"] * 2 + ["---:"] * (len(COLUMNS) - 2))
     worked = True
     for model in models:
-        for name in filter(CASES.__contains__, args.cases):
+        for name in cases_of(model, args):
             ours, peer = compare(CASES[name], model, args)
             ratio = "-" if ours.problem or peer.problem else f"{peer.seconds / ours.seconds:,.1f}x"
             times = [ours.time_cell(), peer.time_cell(), ratio]
@@ -122,6 +130,7 @@ def main() -> int:
     add("folder", type=Path, help="a folder of .tflite files, such as make_models.py writes")
     add("--only", nargs="+", metavar="NAME", help="models to run, without their suffix")
     add("--cases", nargs="+", choices=names, default=names, help="cases to run (default: all)")
+    add("--headline", action="store_true", help="run only the main rows, in a few minutes")
     add("--repeat", type=int, default=5, help="timed runs of each tool (default: 5)")
     add("--warm", action="store_true", help="time the second call on a model, not the first")
     add("--timeout", type=float, default=120, help="seconds allowed for a run (default: 120)")
@@ -140,6 +149,9 @@ def main() -> int:
     found = {p.stem: p for p in sorted(args.folder.glob("*")) if p.suffix.lower() == ".tflite"}
     if not found:
         parser.error(f"no .tflite files in {args.folder}")
+    for name in REAL_MODELS:
+        if (path := CORPUS / "models" / f"{name}.tflite").is_file():
+            found.setdefault(name, path)
     if missing := [name for name in args.only or [] if name not in found]:
         parser.error(f"no model named {', '.join(missing)} in {args.folder}")
     if args.repeat < 1:
