@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,6 +22,24 @@ if TYPE_CHECKING:
     from .._model.opened import OpenedModel
     from .._model.tensor import Tensor
     from .._runtime.inputs import Samples
+
+_BATCH_BYTES = 1 << 16  # a reply for each small tensor would cost more than its tally
+_LEAST_BYTES = 1 << 10  # a stored shape may be too small, so a batch's length is bounded too
+
+
+def _batches(tensors: Iterable[Tensor]) -> list[list[int]]:
+    batches: list[list[int]] = []
+    room = 0
+    for tensor in tensors:
+        size = (
+            _BATCH_BYTES if -1 in tensor.shape_signature else max(tensor.nbytes or 0, _LEAST_BYTES)
+        )
+        if size > room:
+            batches.append([])
+            room = _BATCH_BYTES
+        batches[-1].append(tensor.index)
+        room -= size
+    return batches
 
 
 def _real(tensor: Tensor, array: NDArray[Any]) -> NDArray[Any]:
@@ -74,9 +93,12 @@ def measure(
     if progress:
         progress(0, total)
     with ExitStack() as children:
-        ours = children.enter_context(
-            closing(read_in_child(call, fitted, [*tallies], xnnpack, timeout))
-        )
+
+        def read(call: Call, samples: Samples, tensors: Iterable[Tensor]) -> Iterator[Any]:
+            replies = read_in_child(call, samples, _batches(tensors), xnnpack, timeout)
+            return chain.from_iterable(children.enter_context(closing(replies)))
+
+        ours = read(call, fitted, (each.tensor for each in tallies.values()))
         twins: dict[int, Tensor] = {}
         if against:
             reference, pairs = against
@@ -84,11 +106,7 @@ def measure(
                 i: pairs.graph.tensors[pairs.tensors[i]] for i in tallies if i in pairs.tensors
             }
             other = _reference_call(reference, pairs)
-            given = _reference_samples(call, samples, other, pairs)
-            wanted = [each.index for each in twins.values()]
-            theirs = children.enter_context(
-                closing(read_in_child(other, given, wanted, xnnpack, timeout))
-            )
+            theirs = read(other, _reference_samples(call, samples, other, pairs), twins.values())
         order = list(tallies.values())
         for done, stored in enumerate(ours):
             tally = order[done % len(order)]

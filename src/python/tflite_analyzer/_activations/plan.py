@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._base.errors import ProfileError, about, printable
@@ -50,18 +51,22 @@ def _indices(tensors: list[Tensor | None]) -> list[int]:
     return [each.index if each else -1 for each in tensors]
 
 
-def _same_conversion(op: Operator, source: Tensor) -> Tensor:
+def _conversions(source: Tensor) -> dict[tuple[object, ...], int]:
+    """The first tensor that is made of `source`, by op and type, and by those and quantization."""
+    found: dict[tuple[object, ...], int] = {}
+    for op in source.consumers:
+        for made in filter(None, op.outputs if op.name in _CONVERSIONS else ()):
+            found.setdefault((op.name, made.dtype), made.index)
+            found.setdefault((op.name, made.dtype, made.quantization), made.index)
+    return found
+
+
+def _same_conversion(op: Operator, known: dict[tuple[object, ...], int], source: int) -> int:
     """What the reference makes of `source` with a conversion like `op`, or else `source`."""
-    made = op.outputs[0]
-    alike = [
-        each
-        for other in source.consumers
-        if other.name == op.name
-        for each in other.outputs
-        if each and made and each.dtype == made.dtype
-    ]
-    equal = (each for each in alike if made and each.quantization == made.quantization)
-    return next(equal, alike[0] if alike else source)
+    if not (made := op.outputs[0]):
+        return source
+    alike = op.name, made.dtype
+    return known.get((*alike, made.quantization), known.get(alike, source))
 
 
 def _is_fused_in_one(op: Operator, other: Operator) -> bool:
@@ -90,13 +95,14 @@ def pair(model: OpenedModel, graph: Subgraph, reference: OpenedModel) -> Pairs:
     inputs = {ours[i]: theirs[j] for i, j in enumerate(match[1]) if j >= 0}
     ops = {i: j for i, j in enumerate(match[2]) if j >= 0}
     tensors, random = dict(inputs), set[int]()
+    conversions = cache(_conversions)  # thousands of ops may convert one tensor
     for op in graph.operators:
         operands, made = _indices(op.inputs), _indices(op.outputs)
         if op.name in _RANDOM or random.intersection(operands):
             random.update(made)
         elif op.name in _CONVERSIONS and len(operands) == len(made) == 1:
             if (source := tensors.get(operands[0], -1)) >= 0:
-                tensors[made[0]] = _same_conversion(op, other.tensors[source]).index
+                tensors[made[0]] = _same_conversion(op, conversions(other.tensors[source]), source)
         elif op.index in ops and not _is_fused_in_one(op, twin := other.operators[ops[op.index]]):
             tensors.update(zip(made, _indices(twin.outputs), strict=False))
     known = readable(other)

@@ -139,10 +139,11 @@ def _pair_up(rows: list[Row], ops: list[Op], is_certain: bool) -> list[_Stretch]
     """Times the ops that have a kernel of their own, and returns what is left."""
     # A printed summary merges like kernels of several partitions, which spoils their order.
     is_in_order = len({row.calls for row in rows}) == 1
+    # Each cut uses up a kind, so a kernel is looked at no more often than there are kinds.
     pending, left = [_Stretch(rows, ops)], []
     while pending:
         stretch = pending.pop()
-        if not (pairs := _pairs(stretch)):
+        if not (stretch.rows and (pairs := _pairs(stretch))):
             left.append(stretch)
             continue
         for r, o in pairs:

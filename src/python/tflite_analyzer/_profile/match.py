@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cache
@@ -106,6 +106,10 @@ def _name_key(name: str) -> str:
     return re.sub(r"[\s,;]+", "", name)
 
 
+def _untimed(ops: list[Op], row: Row) -> Iterator[Op]:
+    return (op for op in ops if op.time is None and has_type(op, row))
+
+
 def match_rows(timings: Timings, graphs: Graphs) -> Unplaced:
     """Gives the ops that have rows their time, and returns the other rows."""
     rest = Unplaced()
@@ -116,6 +120,7 @@ def match_rows(timings: Timings, graphs: Graphs) -> Unplaced:
             for subgraph in (op.subgraph, None):
                 by_name[subgraph, _name_key("".join(op.names))].append(op)
     delegate_nodes = {(p.subgraph, p.node) for p in timings.partitions}
+    untimed: dict[tuple[int | None, str, str], Iterator[Op]] = {}  # all ops may share one name
     for row in rows:
         subgraph = row.subgraph or 0
         if not 0 <= subgraph < len(graphs):
@@ -141,10 +146,11 @@ def match_rows(timings: Timings, graphs: Graphs) -> Unplaced:
                 f"but Subgraph#{subgraph} has {len(ops)} ops"
             )
         else:
-            named = by_name[row.subgraph, _name_key(row.name)]
+            key = row.subgraph, _name_key(row.name)
+            named = by_name[key]
             if not named:
                 raise mismatch(f'no op writes "{short(row.name)}", as its {short(row.type)} does')
-            op = next((op for op in named if op.time is None and has_type(op, row)), named[0])
+            op = next(untimed.setdefault((*key, row.type), _untimed(named, row)), named[0])
             _check(op, row)
             op.add(row.per_run, row.calls)
     return rest

@@ -17,13 +17,13 @@ class ReadJob(NamedTuple):
     subgraph: int
     inputs: list[str | int]  # names in the signature, or without one, tensors
     samples: list[list[NDArray[Any]]]
-    tensors: list[int]  # for each sample, the replies are their values in this order
+    batches: list[list[int]]  # of tensors; for each sample, a reply has the values of each
     xnnpack: bool
 
     def step(self, replies: int) -> str:
         """What the child is busy with after so many replies."""
         count = len(self.samples)
-        return f"sample {min(replies // max(len(self.tensors), 1) + 1, count)} of {count}"
+        return f"sample {min(replies // max(len(self.batches), 1) + 1, count)} of {count}"
 
 
 def _invoke(interpreter: Any, job: ReadJob, sample: list[NDArray[Any]]) -> None:
@@ -64,7 +64,7 @@ def replies_to(job: ReadJob) -> Iterator[object]:
         )
         for sample in job.samples:
             _invoke(interpreter, job, sample)
-            for tensor in job.tensors:
-                yield _read(interpreter, job.subgraph, tensor)
+            for batch in job.batches:
+                yield [_read(interpreter, job.subgraph, tensor) for tensor in batch]
     except (RuntimeError, ValueError) as error:
         sys.exit(str(error))

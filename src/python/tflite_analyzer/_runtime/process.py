@@ -85,14 +85,14 @@ def run_in_child(
 
 
 def read_in_child(
-    call: Call, samples: Samples, tensors: list[int], xnnpack: bool, timeout: float
+    call: Call, samples: Samples, batches: list[list[int]], xnnpack: bool, timeout: float
 ) -> Generator[Any, None, None]:
-    """Yields the values of `tensors`, or None, for each sample. Closing it ends the child."""
+    """Yields each batch's values, or None for a tensor, by sample. Closing it ends the child."""
     key = call.signature.key if call.signature else None
     inputs = [name if key else tensor.index for name, tensor in call.inputs]
     with unwinding(), tempfile.TemporaryDirectory(prefix="tflite-analyzer-") as folder:
         path = _copy_model(call.model, Path(folder, "model"))
-        job = ReadJob(str(path), key, call.graph.index, inputs, samples, tensors, xnnpack)
+        job = ReadJob(str(path), key, call.graph.index, inputs, samples, batches, xnnpack)
         yield from _replies(job, Path(folder), call.model, timeout)
 
 
