@@ -145,6 +145,19 @@ def test_equal_models_give_no_finding_despite_coarse_and_random_ops():
     assert "Not compared: 2 of 4" in answer["notes"][-1]
 
 
+def test_each_conversion_of_one_input_meets_the_first_with_its_scale():
+    def model(scales):
+        g = GraphBuilder()
+        x = g.input("x", [8])
+        g.output(*(g.op("QUANTIZE", [x], dtype="INT8", quantization=quantized(s)) for s in scales))
+        return g.build()
+
+    scales = [i / 1024 for i in range(1, 101)]  # more tensors than one reply holds
+    answer = tfa.load(model([*scales, 0.5])).activations(model(scales[::-1] * 2))
+    assert [row["reference_tensor"] for row in answer["ops"]] == [*range(100, 0, -1), 1]
+    assert [row["snr_db"] == np.inf for row in answer["ops"]] == [True] * 100 + [False]
+
+
 @pytest.mark.long
 def test_a_loss_that_builds_up_is_said_though_no_op_is_blamed():
     def model(factor):

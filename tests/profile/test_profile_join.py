@@ -206,3 +206,14 @@ def test_a_saved_run_reads_back_the_same(flags, cli, tmp_path):
     assert len(live["ops"]) == len(tfa.load(corpus.EXAMPLE).subgraphs[0].operators)
     assert (live["runs"], live["total_us"] > 0, bool(live["partitions"])) == (2, True, not flags)
     assert json.loads(cli(*command, "--from", saved).stdout)["ops"] == live["ops"]
+
+
+def test_rows_of_one_name_go_to_the_ops_of_their_type_in_turn():
+    g = GraphBuilder()
+    x = g.input("x", [4])
+    for kind in "ABS", "NEG", "ABS", "NEG":
+        x = g.op(kind, [x], name="step")
+    g.output(x)
+    timed = [("NEG", 1), ("ABS", 2), ("ABS", 3), ("NEG", 4)]
+    rows = [Row(type=kind, per_run=time, name="step") for kind, time in timed]
+    assert list(times(joined(g.build(), rows)).values()) == [2, 1, 3, 4]

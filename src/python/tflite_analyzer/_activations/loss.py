@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from .._base.errors import ReadError
 from .tally import Tally, decibels
 
 if TYPE_CHECKING:
@@ -101,6 +102,8 @@ class _Constants:
     def _compare(ours: Tensor, theirs: Tensor) -> float:
         try:
             values, expected = (np.asarray(t.numpy(dequantize=True), "f4") for t in (ours, theirs))
+        except ReadError:
+            raise
         except ValueError:
             return math.inf
         with np.errstate(all="ignore"):

@@ -83,7 +83,7 @@ def measure(
     progress: Callable[[int, int], object] | None,
 ) -> dict[int, Tally]:
     """By tensor, in the order that they are made."""
-    masks = set(call.model.structure.before_softmax(call.graph.index, only_added=False))
+    masks = set(call.model.core.before_softmax(call.graph.index, only_added=False))
     tallies = {i: Tally(tensor, i in masks) for i, tensor in readable(call.graph).items()}
     fitted = [
         [fit(name, tensor, array) for (name, tensor), array in zip(call.inputs, each, strict=True)]
