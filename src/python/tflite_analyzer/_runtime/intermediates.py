@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import warnings
 from collections.abc import Iterator
@@ -68,3 +69,5 @@ def replies_to(job: ReadJob) -> Iterator[object]:
                 yield [_read(interpreter, job.subgraph, tensor) for tensor in batch]
     except (RuntimeError, ValueError) as error:
         sys.exit(str(error))
+    # Each op is a partition of XNNPACK's, and freeing thousands takes longer than all the rest.
+    os._exit(0)
