@@ -48,6 +48,8 @@ class RangeReader final : public CallingReader {
  public:
   using CallingReader::CallingReader;
 
+  [[nodiscard]] const py::object& fetch() const { return *call_; }
+
   void read(std::span<const Request> requests) const override {
     const py::gil_scoped_acquire gil;
     py::list ranges;
@@ -170,6 +172,12 @@ py::object view_of(const Region& region) {
   return buffer->view()[py::slice(start, start + static_cast<py::ssize_t>(region.size), 1)];
 }
 
+py::object fetched_by(const Region& region) {
+  const auto* reader = dynamic_cast<const RangeReader*>(region.reader.get());
+  if (reader == nullptr) return py::none();
+  return py::make_tuple(reader->fetch(), region.offset);
+}
+
 }  // namespace
 
 void bind_regions(py::module_& module) {
@@ -203,6 +211,7 @@ void bind_regions(py::module_& module) {
           "start"_a, "end"_a = py::none())
       .def("read", read_part, "start"_a = 0, "end"_a = py::none())
       .def("read_ranges", read_ranges, "ranges"_a)
+      .def("fetched_by", fetched_by)
       .def("view", view_of);
 #ifndef _WIN32
   region.def_static(

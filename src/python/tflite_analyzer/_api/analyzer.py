@@ -5,6 +5,7 @@ from __future__ import annotations
 from .._base.errors import printable
 from .._base.streams import print_any
 from .._model.opened import DUMP_FORMATS, OpenedBundle, OpenedModel
+from .._sources.urls import shown_name
 from .._sources.window import Source
 from .model import Model, borrow
 
@@ -76,5 +77,6 @@ class Analyzer:
         else:
             report = ModelAnalyzer.analyze(source, "mlir" if experimental_use_mlir else "txt")
         if not experimental_use_mlir:
-            print_any(f"=== {printable(str(model_path or 'TFLite ModelAnalyzer'))} ===\n")
+            title = shown_name(str(model_path or "TFLite ModelAnalyzer"))
+            print_any(f"=== {printable(title)} ===\n")
         print_any(report)

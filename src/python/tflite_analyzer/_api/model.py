@@ -105,6 +105,7 @@ class Model(NotPicklable):
 
         `progress(bytes_done, bytes_in_all)` is called on this thread, and may raise to stop.
         """
+        self._opened.download()
         return self._opened.ask(lambda core: core.weights(progress))
 
     def profile(
@@ -240,7 +241,7 @@ class Model(NotPicklable):
 
 
 def load(source: Source | Model, member: str | int | None = None) -> Model:
-    """Opens a model from a path, a binary file or a buffer.
+    """Opens a model from a path, a URL, a binary file or a buffer.
 
     Up to 64 MiB of a file are copied, and so is any buffer but `bytes`, so that the source may
     change afterwards. A larger file is held open and read as needed. Once it has changed, each

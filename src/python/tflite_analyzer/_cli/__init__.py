@@ -11,7 +11,9 @@ from .._base.errors import ModelError, ProfileError, printable
 from .._base.files import protecting_inputs
 from .._base.interrupt import exiting_at_once
 from .._base.streams import flush_or_discard, stand_in_for_closed
+from .._sources.urls import shown_name, watching_downloads
 from .common import UsageError, discard_output, report_failure
+from .progress import download_progress
 
 COMMANDS = {
     "summary": "one screen: inputs, outputs, size, cost and findings (the default)",
@@ -91,7 +93,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         parser.error(_unknown_command(argv[0]))
     args, extra = parser.parse_known_args(argv)
     if extra:
-        problem = f"unrecognized arguments: {printable(' '.join(extra))}"
+        problem = f"unrecognized arguments: {printable(' '.join(map(shown_name, extra)))}"
         late = [word for word in given if word in COMMANDS and given[0] not in COMMANDS]
         if late:
             problem = f"the command comes first: tflite-analyzer {late[0]} MODEL"
@@ -119,7 +121,7 @@ def _run(words: list[str]) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     status = 0
     try:
-        with protecting_inputs():
+        with protecting_inputs(), watching_downloads(download_progress):
             args = _parse(words)
             status = args.run(args)
         sys.stdout.flush()

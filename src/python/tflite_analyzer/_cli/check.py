@@ -13,6 +13,7 @@ from .._model.opened import OpenedModel
 from .._model.targets import target_names
 from .._screens.check import format_check
 from .._sources.containers import model_openers
+from .._sources.urls import shown_name
 from .._sources.window import Window
 from .common import (
     UsageError,
@@ -42,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "Exit status: 0 no errors (warnings pass), 1 errors, 2 an unreadable file or bad usage."
     )
     parser.add_argument(
-        "model", metavar="MODEL", nargs="+", help="a file, a folder, or - for standard input"
+        "model", metavar="MODEL", nargs="+", help="a file, a folder, a URL, or - for standard input"
     )
     implies = f"implies --target {target_names('takes_arena')[0]} if no variant of it is given"
     add_member_argument(parser)
@@ -141,7 +142,8 @@ def _jobs(paths: list[str], check_file: Callable[[str], list[_Outcome]]) -> Iter
         if path == "-" or not os.path.isdir(path):
             yield partial(check_file, path)
             continue
-        from .._sources.search import MODEL_SUFFIXES, find_models
+        from .._sources import MODEL_SUFFIXES
+        from .._sources.search import find_models
 
         files, errors = find_models(path)
         yield from (partial(check_file, file) for file in files)
@@ -173,8 +175,8 @@ def _check_file(args: argparse.Namespace, request: Request, path: str) -> list[_
         models = [(name, partial(open_model, open_it)) for name, _, open_it in openers]
         checked += check_members(models, request)
     except FAILURES as error:
-        return _failed(path, error)
-    return [_Outcome(path, each) for each in checked]
+        return _failed(shown_name(path), error)
+    return [_Outcome(shown_name(path), each) for each in checked]
 
 
 def _in_order(jobs: list[_Job]) -> Iterator[_Outcome]:

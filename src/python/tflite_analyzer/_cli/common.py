@@ -13,6 +13,7 @@ from .._base.files import protect, protected_as, replacing
 from .._base.layout import listed
 from .._base.streams import discard, standard_input, typed_name
 from .._model.opened import OpenedModel, load_window
+from .._sources.urls import shown_name
 from .._sources.window import Window, open_window
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ class UsageError(Exception):
 
 
 def add_model_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a file, or - for standard input")
+    parser.add_argument("model", metavar="MODEL", help="a file, a URL, or - for standard input")
     add_member_argument(parser)
 
 
@@ -152,10 +153,11 @@ def print_streamed(write_to: Callable[[Callable[[bytes], object]], None]) -> Non
 
 def describe_failure(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
+        name = printable(shown_name(str(error.filename)))
         if os.name == "nt" and {"*", "?"} & set(os.path.splitdrive(str(error.filename))[1]):
-            return f"{printable(str(error.filename))}: no file matches"
+            return f"{name}: no file matches"
         if error.filename:
-            return f"{printable(str(error.filename))}: {error.strerror}"
+            return f"{name}: {error.strerror}"
         return error.strerror
     return "out of memory" if isinstance(error, MemoryError) else str(error)
 

@@ -7,6 +7,7 @@ from .._base.streams import typed_name
 from .._model import open_bundle
 from .._model.comparison import comparing
 from .._screens.diff import format_diff
+from .._sources.urls import shown_name
 from .answer import present
 from .common import UsageError, add_json_argument, open_input
 from .quantities import percentage
@@ -18,7 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "With --max-growth, 1 only for growth past it."
     )
     for name in ("old", "new"):
-        parser.add_argument(name, metavar=name.upper(), help="a file, or - for standard input")
+        parser.add_argument(
+            name, metavar=name.upper(), help="a file, a URL, or - for standard input"
+        )
     parser.add_argument("--weights", action="store_true", help="compare the weights' values too")
     parser.add_argument(
         "--member",
@@ -59,4 +62,5 @@ def run(args: argparse.Namespace) -> int:
             return present(args, answer, format_diff)
         from .._screens.markdown import format_markdown_diff
 
-        return present(args, answer, partial(format_markdown_diff, old=args.old, new=args.new))
+        show = partial(format_markdown_diff, old=shown_name(args.old), new=shown_name(args.new))
+        return present(args, answer, show)

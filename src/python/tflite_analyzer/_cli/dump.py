@@ -37,6 +37,8 @@ def run(args: argparse.Namespace) -> int:
     report = "mlir-full" if args.full_constants else args.format
     model = open_model(args.model, args.member)
     with open_output(args.output) as output, about(model.name):
+        if args.full_constants:
+            model.download()
         if targets:
             model.core.write_target_report(targets, output.write)
         else:

@@ -1,11 +1,37 @@
 """Progress bars on standard error, shown only on a terminal."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any
 
 from .._base.interrupt import unwinding
+from .._base.layout import size
+from .common import print_note
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, ProgressColumn
+
+_shown: list[Progress] = []
+
+
+@contextmanager
+def _bars(*more_columns: ProgressColumn) -> Iterator[Progress]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    columns, console = (*Progress.get_default_columns(), *more_columns), Console(stderr=True)
+    with (
+        unwinding(),
+        Progress(*columns, console=console, transient=True, redirect_stdout=False) as bars,
+    ):
+        _shown.append(bars)
+        try:
+            yield bars
+        finally:
+            _shown.pop()
 
 
 @contextmanager
@@ -15,14 +41,9 @@ def progress() -> Iterator[Callable[[Sequence[Any], str], Iterable[Any]]]:
         yield lambda items, _label: items
         return
 
-    from rich.console import Console
     from rich.markup import escape
-    from rich.progress import Progress
 
-    with (
-        unwinding(),
-        Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars,
-    ):
+    with _bars() as bars:
 
         def track(items: Sequence[Any], label: str) -> Iterator[Any]:
             if not items:
@@ -45,17 +66,25 @@ def count_progress(
         yield None
         return
 
-    from rich.console import Console
-    from rich.progress import DownloadColumn, MofNCompleteColumn, Progress
+    from rich.progress import DownloadColumn, MofNCompleteColumn
 
-    columns = (
-        *Progress.get_default_columns(),
-        DownloadColumn() if of_bytes else MofNCompleteColumn(),
-    )
-    console = Console(stderr=True)
-    with (
-        unwinding(),
-        Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar,
-    ):
+    with _bars(DownloadColumn() if of_bytes else MofNCompleteColumn()) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+@contextmanager
+def download_progress(total: int) -> Iterator[Callable[[int], None]]:
+    """Gives `advance(bytes)`. Its bar joins any that the command is showing."""
+    print_note(f"This needs the weights: fetching {size(total)}.")
+    if not sys.stderr.isatty():
+        yield lambda _count: None
+        return
+
+    from rich.progress import DownloadColumn, TransferSpeedColumn
+
+    own = _bars(DownloadColumn(), TransferSpeedColumn())
+    with nullcontext(_shown[-1]) if _shown else own as bars:
+        task = bars.add_task("Fetching", total=total)
+        yield lambda count: bars.advance(task, count)
+        bars.remove_task(task)

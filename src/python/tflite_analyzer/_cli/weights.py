@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     model = open_model(args.model, args.member)
+    model.download()
     progress = count_progress("Reading weights", of_bytes=True)
     with about(model.name):
         if args.json:

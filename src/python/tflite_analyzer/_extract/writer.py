@@ -26,6 +26,7 @@ from .._model.opened import OpenedModel
 from .._model.tensor import Tensor, TensorType, stored_values
 from .._sources.containers import choose_model, members
 from .._sources.member import Member
+from .._sources.urls import download
 from .._sources.window import Window
 from .._sources.zip import zip_members
 from .folder import FileNames, filling
@@ -65,6 +66,7 @@ def extract(
         filling(directory, ["members", "weights", "files", INDEX]) as root,
         TemporaryFile(dir=root) as models,
     ):
+        download(only_model.regions if only_model else [window.data])
         writer = _Writer(root, models, dequantize, track)
         if only_model is not None:
             writer.write_model(only_model, window, None, "")

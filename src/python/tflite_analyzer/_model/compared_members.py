@@ -10,12 +10,14 @@ from .._base.errors import ModelError, ReadError
 from .._base.files import sha256_of
 from .._bundle.llm_metadata import stored_fields
 from .._bundle.tokenizer import Tokens
+from .._sources.urls import download
 
 if TYPE_CHECKING:
     from .container import OpenedContainer
 
 Fields = dict[str, list[str]]  # each value as texts in any order: one, or none for null
 
+_MOST_READ_UNSAID = 16_000_000
 _NEW_WITH_EACH_BUILD = ("uuid", "creation_timestamp")
 
 
@@ -49,7 +51,10 @@ class ComparedMembers:
                 return repr(tokens.digest)
             if self._llm_metadata(position):
                 return repr(stored_fields(member))
-            return sha256_of(member.open().data)
+            data = member.open().data
+            if len(data) > _MOST_READ_UNSAID:  # such as a section of weights
+                download([data])
+            return sha256_of(data)
         except ReadError:
             raise
         except ModelError:

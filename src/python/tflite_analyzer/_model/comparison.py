@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, cast
 
 from .. import _core
 from .._base.errors import about
+from .._sources.urls import download
 from .opened import OpenedBundle, load_window
 
 if TYPE_CHECKING:
@@ -28,6 +29,8 @@ def comparing(
 
         before, after = old, new
         old_members, new_members = (ComparedMembers(cast("OpenedContainer", x)) for x in (old, new))
+    if weights:
+        download(before.regions + after.regions)
     with about(f"the comparison of {before.name} with {after.name}"):
         yield _core.diff(before.core, after.core, old_members, new_members, weights, max_growth)
 

@@ -14,6 +14,7 @@ from .opened import MemberFacts, OpenedBundle, OpenedModel
 
 if TYPE_CHECKING:
     from .._answers.bundle import Container, Kind, LlmMetadata, Tokenizer
+    from .._core import Region
     from .._sources.member import Member
     from .._sources.window import Window
 
@@ -49,6 +50,10 @@ class OpenedContainer(OpenedBundle):
 
     def read(self, position: int) -> memoryview:
         return self.found[position].open().data.view()
+
+    @property
+    def regions(self) -> list[Region]:
+        return [self.window.data]
 
     def container(self) -> Container:
         if self.window.data.read(0, len(MAGIC)) != MAGIC:

@@ -11,6 +11,7 @@ from .. import _core
 from .._base.errors import ModelError, about, printable
 from .._base.pickling import NotPicklable
 from .._sources.keeper import Keeper
+from .._sources.urls import download
 from .._sources.window import Window
 from .lazy import BySubgraph, NamedSequence, Positions
 
@@ -53,6 +54,16 @@ class OpenedModel(NotPicklable):
         """The core's answer as plain data."""
         with self.answering():
             return question(self.core).data()
+
+    @property
+    def regions(self) -> list[_core.Region]:
+        """Its own bytes, and those of its weights files."""
+        files = (file.data for file in self.external.values() if file.data is not None)
+        return [self.core.region(), *files]
+
+    def download(self) -> None:
+        """Before work that reads every weight. It does nothing to a local model."""
+        download(self.regions)
 
     @property
     def subgraphs(self) -> NamedSequence[Subgraph]:
@@ -122,6 +133,10 @@ class OpenedBundle(NotPicklable):
 
     def read(self, position: int) -> memoryview:
         return self._model.core.region().view()
+
+    @property
+    def regions(self) -> list[_core.Region]:
+        return self._model.regions
 
     @staticmethod
     def packed_files(model: OpenedModel) -> PackedFiles:

@@ -99,6 +99,7 @@ def read_in_child(
 def _copy_model(model: OpenedModel, folder: Path) -> Path:
     """LiteRT follows any path in a model, so it gets only models whose files we have read."""
     folder.mkdir()
+    model.download()
     for name, file in model.external.items():
         if file.data is None:
             raise ProfileError(

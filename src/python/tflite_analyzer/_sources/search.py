@@ -5,10 +5,9 @@ import os
 from collections import deque
 from collections.abc import Iterator
 
+from . import MODEL_SUFFIXES
 from .c_array import MAX_SOURCE_SIZE, SOURCE_SUFFIXES, has_model_array
 from .window import has_model_identifier
-
-MODEL_SUFFIXES = (".tflite", ".lite", ".tfl", ".task", ".litertlm")
 
 
 def find_models(folder: str) -> tuple[list[str], list[OSError]]:

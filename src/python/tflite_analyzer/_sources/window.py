@@ -1,4 +1,4 @@
-"""Turns a path, file object or buffer into a window of bytes, copying only what it must."""
+"""Turns a path, URL, file object or buffer into a window of bytes, copying only what it must."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from .._base.errors import ModelError, printable
 from .._base.files import protect
 from .._core import Region
 from .file import file_region, fixed_region
+from .urls import is_url
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -42,6 +43,11 @@ class Window(NamedTuple):
 
 
 def open_window(source: Source) -> Window:
+    if is_url(source):
+        from .remote.open import open_url
+
+        name, data, find_beside = open_url(str(source))
+        return Window(name, data, find_beside=find_beside)
     if isinstance(source, str | os.PathLike):
         return _open_path(os.fsdecode(source))
     try:
