@@ -181,7 +181,7 @@ def test_nothing_is_copied_from_a_5_gb_container(kind, tmp_path, monkeypatch):
             ):
                 for chunk in [A] + [bytes(1 << 24)] * (size >> 24):
                     entry.write(chunk)
-    # The limit counts allocated memory, and not a file mapped for reading.
+    # The limit counts allocated memory, and not addresses that are only reserved.
     script = (
         "import resource, sys, tflite_analyzer as tfa;"
         "resource.setrlimit(resource.RLIMIT_DATA, (1 << 28, 1 << 28));"

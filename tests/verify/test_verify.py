@@ -165,6 +165,7 @@ def test_every_rule_has_a_case():
     # These are in test_external_weights.py, test_lut.py and test_coarse_scales.py.
     elsewhere = {"external-file", "external-unread", "compression", "compression-unread"}
     elsewhere |= {"scale-erases-tensor", "scores-share-scale", "requantization-few-levels"}
+    elsewhere |= {"unfinished-download"}  # in test_unfinished.py
     expected = {(severity.lower(), code) for code, severity in rules if code not in elsewhere}
     assert expected == {case[:2] for case in CASES}
 

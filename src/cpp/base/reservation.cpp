@@ -1,5 +1,6 @@
 #include "base/reservation.h"
 
+#include <atomic>
 #include <new>
 
 #include "base/limits.h"
@@ -12,6 +13,7 @@ extern "C" __declspec(dllimport) void* __stdcall VirtualAlloc(void*, size_t, uns
 extern "C" __declspec(dllimport) int __stdcall VirtualFree(void*, size_t, unsigned long);
 #else
 #include <sys/mman.h>
+#include <unistd.h>
 #endif
 #ifdef TFA_SANITIZE
 #include <sanitizer/asan_interface.h>
@@ -29,12 +31,23 @@ bool make_usable(void* start, size_t size) {
 }
 void release(void* start, size_t /*size*/) { VirtualFree(start, 0, kRelease); }
 #else
+// Under `ulimit -d` or strict overcommit, writable addresses count as memory. They are then made
+// writable part by part, which costs a system call each.
+std::atomic<bool> commits_by_part = false;
+
 void* reserve(size_t size) {
   constexpr int kFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
   void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, kFlags, -1, 0);
+  if (start != MAP_FAILED) return start;
+  commits_by_part = true;
+  start = mmap(nullptr, size, PROT_NONE, kFlags, -1, 0);
   return start == MAP_FAILED ? nullptr : start;
 }
-bool make_usable(void* /*start*/, size_t /*size*/) { return true; }
+bool make_usable(void* start, size_t size) {
+  if (!commits_by_part) return true;
+  const size_t lead = reinterpret_cast<uintptr_t>(start) % static_cast<size_t>(getpagesize());
+  return mprotect(static_cast<uint8_t*>(start) - lead, lead + size, PROT_READ | PROT_WRITE) == 0;
+}
 void release(void* start, size_t size) { munmap(start, size); }
 #endif
 

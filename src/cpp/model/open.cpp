@@ -92,7 +92,9 @@ class Opener {
   // Nearly every table passes `near`, which spares it the walk that fetches its parts one by one.
   template <typename Table>
   bool verify(const Table& table, Verifier& near, std::string_view name) const {
-    return table.Verify(near) || fetch_and_verify(table, near, name);
+    if (!table.Verify(near) && !fetch_and_verify(table, near, name)) return false;
+    refuse_zeros(&table);
+    return true;
   }
 
   template <typename Table>
@@ -105,8 +107,26 @@ class Opener {
     return table.Verify(whole);
   }
 
+  // The verifier takes zeros for a table with no fields, though no writer makes one so.
+  void refuse_zeros(const void* table) const {
+    if (load<uint32_t>(static_cast<const uint8_t*>(table)) != 0) [[likely]]
+      return;
+    const uint64_t at = reinterpret_cast<uintptr_t>(table) - flat_.place();
+    if (all_zero(flat_.subspan(at, 32))) unfinished("it has zeros for a table at byte ", at);
+  }
+
+  template <typename... Parts>
+  [[noreturn]] static void unfinished(const Parts&... part) {
+    throw ModelError(concat("is a TensorFlow Lite model that is damaged: ", part...,
+                            ", as an unfinished download does. Download or copy it again."));
+  }
+
   template <typename... Parts>
   [[noreturn]] void damaged(const Parts&... part) const {
+    constexpr uint64_t kLongRun = 4096;
+    if (all_zero(model_.bytes_.last(kLongRun)))
+      unfinished(part..., " cannot be read within its ", model_.bytes_.size(),
+                 " bytes, so it may be cut short (truncated). It ends in zeros");
     throw ModelError(concat("is a TensorFlow Lite model that is cut short (truncated) or damaged: ",
                             part..., " cannot be read within its ", model_.bytes_.size(),
                             " bytes. Download or export it again, and copy it in binary mode."));
@@ -130,6 +150,7 @@ class Opener {
     for (const Table& table : list) {
       fetcher_.fetch(&table, info, Reach::kAll);
       if (!table.Verify(v)) damaged("one of its ", name, " tables");
+      refuse_zeros(&table);
       expansion_.charge(kRowBytes + referenced_bytes(Record(&info, &table)));
     }
   }
@@ -157,6 +178,7 @@ class Opener {
       ok = ok && verify_vector<uint32_t>(v, table, field);
     }
     if (!ok) damaged("its root table");
+    refuse_zeros(&root);
     model_.raw_ = &root;
 
     verify_each(v, tables(root.operator_codes()), "OperatorCode");
@@ -190,6 +212,7 @@ class Opener {
         ok = ok && verify_vector<uint32_t>(v, table, field);
       }
       if (!ok) damaged("subgraph ", i);
+      refuse_zeros(&table);
       const Subgraph& graph = model_.subgraphs_.emplace_back(model_, graphs[i], i);
       const size_t items = graph.tensor_count() + graph.op_count();
       model_.item_count_ += items;
@@ -224,6 +247,7 @@ class Opener {
     for (size_t i = begin; i < end; ++i) {
       fetcher_.fetch(&raw[i], info, Reach::kNoBytes);
       if (!raw[i].Verify(v)) damaged("buffer ", i);
+      refuse_zeros(&raw[i]);
       Buffer& buffer = model_.buffers_[i];
       buffer.owner = static_cast<uint32_t>(i);
       if (raw[i].data() != nullptr) {

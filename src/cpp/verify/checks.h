@@ -21,6 +21,7 @@ inline constexpr FindingKind kBufferRange{
 
 void check_model_tables(const Model& model, Findings& findings);
 void check_external_files(const Model& model, Findings& findings);
+void check_unfinished(const Model& model, Findings& findings);
 void check_compression(const Model& model, ScaleCheck depth, Findings& findings);
 void check_calls(const Model& model, Findings& findings);
 void check_variables(const Model& model, Findings& findings);

@@ -25,6 +25,7 @@ void Verification::probe(size_t slice) {
 std::vector<Finding> Verification::finish() const {
   Findings findings;
   check_model_tables(model_, findings);
+  check_unfinished(model_, findings);
   check_metadata(model_, findings);
   check_compression(model_, channels_, findings);
   check_calls(model_, findings);

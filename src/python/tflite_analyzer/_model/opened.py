@@ -39,7 +39,7 @@ class OpenedModel(NotPicklable):
         self._positions: dict[str, Positions] = {}  # of the parts, by their names
 
     def _use(self, opened: _core.Model) -> None:
-        self.core = self.structure = opened
+        self.core = opened
         self.subgraph_facts = BySubgraph(opened.subgraph)
         self.shapes = BySubgraph(opened.tensor_shapes)
         self.op_names = BySubgraph(opened.op_names)

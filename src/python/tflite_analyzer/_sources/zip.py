@@ -134,6 +134,8 @@ def _open(whole: _WindowFile, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) 
 
 
 def _damaged(window: Window, reason: str) -> ModelError:
+    if not any(window.data.read(max(len(window.data) - _HEAD_SIZE, 0))):
+        reason += ". It ends in zeros, as an unfinished download does"
     return ModelError(
         f"{printable(window.name)} is cut short (truncated) or damaged: {reason}. "
         "Download or copy it again."
