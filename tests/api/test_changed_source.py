@@ -216,7 +216,7 @@ def test_2000_models_stay_open_under_256_descriptors(save):
     os.truncate(large, 65 << 20)
     paths = [save(adding(0, file="w.bin"), "external"), save(FORMS["zip"](1), "zip"), large]
     script = (
-        "import resource, sys, tflite_analyzer as tfa;"
+        "import gc, resource, sys, tflite_analyzer as tfa; gc.disable();"
         "resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256));"
         "models = [tfa.load(path) for path in sys.argv[1:] * 700];"
         "bundles = [tfa.load_bundle(path) for path in sys.argv[1:3] * 300];"

@@ -19,7 +19,6 @@ from support.builder import GraphBuilder
 from support.capped import run_capped
 from support.containers import DEFLATED, zipped
 from support.corpus import EXAMPLE
-from tflite_analyzer._sources import keeper
 
 DATA = EXAMPLE.read_bytes()
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and devices")
@@ -71,18 +70,13 @@ def test_parts_and_arrays_outlive_the_model_and_its_source(load, save):
     np.testing.assert_array_equal(array, expected[1:])
 
 
-def test_a_borrowed_buffer_cannot_go_until_its_last_array_has(monkeypatch):
-    monkeypatch.setattr(keeper, "MAX_COPIED_BYTES", 0)
+def test_a_loaded_buffer_is_free_to_go():
     mapped, grown = mmap.mmap(-1, len(DATA)), bytearray(DATA)
     mapped.write(DATA)
     for source, discard in [(mapped, mapped.close), (grown, grown.clear)]:
-        array = tfa.load(source).subgraphs[0].tensors[1].numpy()
-        gc.collect()
-        with pytest.raises(BufferError):
-            discard()
-        del array
-        gc.collect()
+        model = tfa.load(source)
         discard()
+        assert model.weights() == tfa.load(DATA).weights()
 
 
 @pytest.mark.slow_sanitized
