@@ -15,6 +15,7 @@ LAYERS = [
     "describe",
     "analysis",
     "targets",
+    "edit",
     "answers",
     "report",
     "bindings",

@@ -79,6 +79,10 @@ py::object to_data(uint64_t input_size, const WriteJson& write);  // as Python's
 void stream_json(uint64_t input_size, const py::function& write_bytes,
                  const WriteJson& write);  // indented
 
+struct TargetRequest;
+// Each item is a `Target` of _model/targets.py, which has checked it.
+std::vector<TargetRequest> requests_of(const py::list& items);
+
 // Throws if Ctrl-C was pressed. Call it without the GIL.
 void check_interrupt();
 
@@ -86,6 +90,7 @@ ModelClass bind_model(py::module_& module);
 void bind_answers(py::module_& module, ModelClass& model);
 void bind_containers(py::module_& module);
 void bind_diff(py::module_& module);
+void bind_edits(ModelClass& model);
 void bind_extraction(py::module_& module, ModelClass& model);
 void bind_interrupt(py::module_& module);
 void bind_names(py::module_& module);

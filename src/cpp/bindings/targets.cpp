@@ -40,23 +40,9 @@ Limits limits_of(const GivenLimits& given) {
   return {size, macs, quantization};
 }
 
-// Each item is a `Target` of _model/targets.py, which has checked it.
 Check check(const OpenModel& self, const py::list& items, std::optional<size_t> signature,
             const GivenLimits& limits) {
-  std::vector<TargetRequest> requests;
-  for (const py::handle item : items) {
-    const Target* target = find_target(item.attr("target").cast<std::string>());
-    if (target == nullptr) throw py::value_error("no such target");
-    TargetRequest request{target, item.attr("name").cast<std::string>()};
-    if (const py::object version = item.attr("version"); !version.is_none()) {
-      request.version = RuntimeVersion{version.cast<std::array<uint32_t, 3>>()};
-    }
-    request.arena_bytes = item.attr("arena").cast<std::optional<uint64_t>>();
-    request.min_delegated = item.attr("min_delegated").cast<std::optional<double>>();
-    request.is_strict = item.attr("strict").cast<bool>();
-    request.is_implied = item.attr("implied").cast<bool>();
-    requests.push_back(std::move(request));
-  }
+  const std::vector<TargetRequest> requests = requests_of(items);
   const py::gil_scoped_release no_gil;
   return {CheckAnswer(self.shaped(), requests, signature, limits_of(limits)),
           self.model().bytes().size()};
@@ -142,6 +128,24 @@ std::vector<uint32_t> rounds(const OpenModel& self, size_t subgraph,
 }
 
 }  // namespace
+
+std::vector<TargetRequest> requests_of(const py::list& items) {
+  std::vector<TargetRequest> requests;
+  for (const py::handle item : items) {
+    const Target* target = find_target(item.attr("target").cast<std::string>());
+    if (target == nullptr) throw py::value_error("no such target");
+    TargetRequest request{target, item.attr("name").cast<std::string>()};
+    if (const py::object version = item.attr("version"); !version.is_none()) {
+      request.version = RuntimeVersion{version.cast<std::array<uint32_t, 3>>()};
+    }
+    request.arena_bytes = item.attr("arena").cast<std::optional<uint64_t>>();
+    request.min_delegated = item.attr("min_delegated").cast<std::optional<double>>();
+    request.is_strict = item.attr("strict").cast<bool>();
+    request.is_implied = item.attr("implied").cast<bool>();
+    requests.push_back(std::move(request));
+  }
+  return requests;
+}
 
 void bind_targets(py::module_& module, ModelClass& model) {
   py::class_<Check>(module, "Check")

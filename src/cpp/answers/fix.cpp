@@ -1,0 +1,110 @@
+#include "answers/fix.h"
+
+#include <algorithm>
+#include <set>
+
+namespace tfa {
+namespace {
+
+// What `check` has against a model.
+struct Troubles {
+  explicit Troubles(const CheckAnswer& check) {
+    const auto add = [&](const Finding& finding) {
+      if (!is_error(finding)) return;
+      ++errors;
+      if (finding.place.subgraph && finding.place.op)
+        ops.emplace(*finding.place.subgraph, *finding.place.op);
+    };
+    std::ranges::for_each(check.findings, add);
+    for (const TargetAnswer& target : check.targets) {
+      std::ranges::for_each(target.result.findings, add);
+      for (const FallbackCause& cause : target.causes) {
+        refusals += cause.ops.size();
+        ops.insert(cause.ops.begin(), cause.ops.end());
+      }
+    }
+  }
+
+  // No number of delegated ops is worth an error.
+  [[nodiscard]] bool are_fewer_than(const Troubles& other) const {
+    return std::pair(errors, refusals) < std::pair(other.errors, other.refusals);
+  }
+
+  size_t errors = 0;
+  size_t refusals = 0;
+  std::set<std::pair<size_t, size_t>> ops;  // by subgraph
+};
+
+struct Stage {
+  std::shared_ptr<const Revision> revision;
+  Troubles troubles;
+  std::vector<FixAnswer::Change> changes;
+};
+
+class Search {
+ public:
+  Search(std::span<const TargetRequest> requests, const FixOptions& options)
+      : requests_(requests), options_(options) {}
+
+  [[nodiscard]] CheckAnswer check(const ShapedModel& model) const { return {model, requests_}; }
+
+  // Until no rewrite helps. One that does not help by itself may open the way for `detours` more.
+  // NOLINTNEXTLINE(misc-no-recursion): no deeper than `detours`
+  [[nodiscard]] Stage improved(Stage stage, size_t detours) const {
+    for (bool has_improved = true; has_improved;) {
+      has_improved = false;
+      for (size_t depth = 0; depth <= detours && !has_improved; ++depth) {
+        for (const Rewrite& rewrite : all_rewrites()) {
+          std::optional<Stage> next = rewritten(stage, rewrite);
+          if (next && depth > 0) next = improved(std::move(*next), depth - 1);
+          if (!next || !next->troubles.are_fewer_than(stage.troubles)) continue;
+          stage = std::move(*next);
+          has_improved = true;
+          if (depth > 0) break;
+        }
+      }
+    }
+    return stage;
+  }
+
+ private:
+  [[nodiscard]] std::optional<Stage> rewritten(const Stage& stage, const Rewrite& rewrite) const {
+    if (stage.troubles.errors + stage.troubles.refusals == 0) return std::nullopt;
+    if (rewrite.rounding != Rewrite::Rounding::kSame && !options_.allows_inexact)
+      return std::nullopt;
+    options_.poll();
+    Plan plan(stage.revision->model);
+    const size_t places = apply_rewrite(
+        rewrite, stage.revision->shaped, plan,
+        [&](size_t graph, size_t op) { return stage.troubles.ops.contains({graph, op}); });
+    if (places == 0) return std::nullopt;
+    drop_unused(plan);
+    const auto revision = std::make_shared<const Revision>(plan);
+    Stage next{revision, Troubles(check(revision->shaped)), stage.changes};
+    const auto known = std::ranges::find(next.changes, &rewrite, &FixAnswer::Change::rewrite);
+    (known == next.changes.end() ? next.changes.emplace_back(FixAnswer::Change{&rewrite, 0})
+                                 : *known)
+        .places += places;
+    return next;
+  }
+
+  std::span<const TargetRequest> requests_;
+  const FixOptions& options_;
+};
+
+}  // namespace
+
+FixAnswer::FixAnswer(const ShapedModel& model, std::span<const TargetRequest> requests,
+                     const FixOptions& options) {
+  constexpr size_t kMostDetours = 2;
+  require_writable(model.stored());
+  const Search search(requests, options);
+  before = search.check(model);
+  const auto copy = std::make_shared<const Revision>(Plan(model.stored()));
+  Stage best = search.improved({copy, Troubles(search.check(copy->shaped)), {}}, kMostDetours);
+  changes = std::move(best.changes);
+  result = std::move(best.revision);
+  after = search.check(result->shaped);
+}
+
+}  // namespace tfa

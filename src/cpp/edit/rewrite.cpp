@@ -1,0 +1,44 @@
+#include "edit/rewrite.h"
+
+#include <algorithm>
+
+namespace tfa {
+
+std::span<const Rewrite> all_rewrites() {
+  static const std::vector<Rewrite> all = [] {
+    std::vector<Rewrite> rows;
+    for (const auto family :
+         {shape_rewrites(), constant_rewrites(), broadcast_rewrites(), movement_rewrites(),
+          equivalent_rewrites(), quantization_rewrites()}) {
+      rows.insert(rows.end(), family.begin(), family.end());
+    }
+    std::ranges::stable_sort(rows, {}, &Rewrite::rounding);
+    return rows;
+  }();
+  return all;
+}
+
+size_t apply_rewrite(const Rewrite& rewrite, const ShapedModel& model, Plan& plan,
+                     const std::function<bool(size_t, size_t)>& is_wanted) {
+  if (rewrite.on_model != nullptr) return rewrite.on_model(model, plan);
+  size_t count = 0;
+  for (size_t index = 0; index < model.stored().subgraphs().size(); ++index) {
+    Pass pass(model, plan, index);
+    std::vector<PlannedOp> ops;
+    for (size_t i = 0; i < pass.graph.op_count(); ++i) {
+      OpSite site(pass, i, pass.planned.ops[i]);
+      // An op whose operands do not fit it has no meaning to keep.
+      if (is_wanted(index, i) && model.inference().fault(index, i) == nullptr &&
+          rewrite.at_op(site)) {
+        std::ranges::move(site.written, std::back_inserter(ops));
+        ++count;
+      } else {
+        ops.push_back(site.original);
+      }
+    }
+    pass.planned.ops = std::move(ops);
+  }
+  return count;
+}
+
+}  // namespace tfa

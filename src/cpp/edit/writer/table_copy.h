@@ -1,0 +1,20 @@
+// Writes any verified table again, by its schema's reflection data.
+#pragma once
+
+#include <span>
+
+#include "edit/plan.h"
+
+namespace tfa {
+
+using Builder = flatbuffers::FlatBufferBuilder;
+
+// Null if the record is not `known()`.
+flatbuffers::Offset<void> copy_table(Builder& builder, const Record& record,
+                                     std::span<const Options::Change> changes = {});
+
+// The start of the vector's content is a multiple of `alignment`.
+flatbuffers::Offset<void> copy_vector(Builder& builder, Bytes bytes, size_t element_size,
+                                      size_t alignment);
+
+}  // namespace tfa
