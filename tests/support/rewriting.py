@@ -11,15 +11,22 @@ def opened(data):
     return _core.Model(_core.Region.of_buffer(memoryview(bytes(data)), is_fixed=True))
 
 
+def evaluate(data):
+    try:
+        return [each.tobytes() for each in outputs(data)]
+    except (RuntimeError, ValueError):
+        return []
+
+
 def rewritten(data, name=None):
     """The bytes after one pass over every op, and the number of places that changed."""
-    region, places = opened(data).rewritten(name)
+    region, places = opened(data).rewritten(name, evaluate)
     return region.read(), places
 
 
 def fixed(data, *targets, inexact=False):
     """The bytes, and the number of places by the name of each rewrite that was kept."""
-    region, changes = opened(data).fix(parse_targets(targets), inexact)
+    region, changes = opened(data).fix(parse_targets(targets), inexact, evaluate)
     return region.read(), changes
 
 

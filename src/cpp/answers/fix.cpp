@@ -41,10 +41,23 @@ struct Stage {
   std::vector<FixAnswer::Change> changes;
 };
 
+// Detours ask the same question many times, and each answer may take a process.
+Evaluate remembering(const Evaluate& evaluate) {
+  if (!evaluate) return {};
+  return [evaluate, asked = std::vector<uint8_t>(),
+          answer = Evaluate::result_type()](Bytes model) mutable {
+    if (!std::ranges::equal(model, asked)) {
+      answer = evaluate(model);
+      asked.assign(model.begin(), model.end());
+    }
+    return answer;
+  };
+}
+
 class Search {
  public:
   Search(std::span<const TargetRequest> requests, const FixOptions& options)
-      : requests_(requests), options_(options) {}
+      : requests_(requests), options_(options), evaluate_(remembering(options.evaluate)) {}
 
   [[nodiscard]] CheckAnswer check(const ShapedModel& model) const { return {model, requests_}; }
 
@@ -74,9 +87,11 @@ class Search {
       return std::nullopt;
     options_.poll();
     Plan plan(stage.revision->model);
-    const size_t places = apply_rewrite(
-        rewrite, stage.revision->shaped, plan,
-        [&](size_t graph, size_t op) { return stage.troubles.ops.contains({graph, op}); });
+    const auto is_wanted = [&](size_t graph, size_t op) {
+      return stage.troubles.ops.contains({graph, op});
+    };
+    const size_t places =
+        apply_rewrite(rewrite, stage.revision->shaped, plan, {is_wanted, evaluate_});
     if (places == 0) return std::nullopt;
     drop_unused(plan);
     const auto revision = std::make_shared<const Revision>(plan);
@@ -90,6 +105,7 @@ class Search {
 
   std::span<const TargetRequest> requests_;
   const FixOptions& options_;
+  Evaluate evaluate_;
 };
 
 }  // namespace

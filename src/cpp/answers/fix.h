@@ -16,6 +16,7 @@ namespace tfa {
 struct FixOptions {
   bool allows_inexact = false;
   std::function<void()> poll = [] {};  // may throw to stop
+  Evaluate evaluate = {};
 };
 
 struct FixAnswer {

@@ -7,9 +7,9 @@ namespace tfa {
 std::span<const Rewrite> all_rewrites() {
   static const std::vector<Rewrite> all = [] {
     std::vector<Rewrite> rows;
-    for (const auto family :
-         {shape_rewrites(), constant_rewrites(), broadcast_rewrites(), movement_rewrites(),
-          equivalent_rewrites(), quantization_rewrites()}) {
+    for (const auto family : {constant_rewrites(), shape_rewrites(), storage_rewrites(),
+                              broadcast_rewrites(), movement_rewrites(), equivalent_rewrites(),
+                              spelled_out_rewrites(), quantization_rewrites()}) {
       rows.insert(rows.end(), family.begin(), family.end());
     }
     std::ranges::stable_sort(rows, {}, &Rewrite::rounding);
@@ -19,8 +19,9 @@ std::span<const Rewrite> all_rewrites() {
 }
 
 size_t apply_rewrite(const Rewrite& rewrite, const ShapedModel& model, Plan& plan,
-                     const std::function<bool(size_t, size_t)>& is_wanted) {
+                     const Guide& guide) {
   if (rewrite.on_model != nullptr) return rewrite.on_model(model, plan);
+  if (rewrite.across_ops != nullptr) return rewrite.across_ops(model, plan, guide);
   size_t count = 0;
   for (size_t index = 0; index < model.stored().subgraphs().size(); ++index) {
     Pass pass(model, plan, index);
@@ -28,7 +29,7 @@ size_t apply_rewrite(const Rewrite& rewrite, const ShapedModel& model, Plan& pla
     for (size_t i = 0; i < pass.graph.op_count(); ++i) {
       OpSite site(pass, i, pass.planned.ops[i]);
       // An op whose operands do not fit it has no meaning to keep.
-      if (is_wanted(index, i) && model.inference().fault(index, i) == nullptr &&
+      if (guide.is_wanted(index, i) && model.inference().fault(index, i) == nullptr &&
           rewrite.at_op(site)) {
         std::ranges::move(site.written, std::back_inserter(ops));
         ++count;

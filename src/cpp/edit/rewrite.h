@@ -9,6 +9,14 @@
 
 namespace tfa {
 
+// Runs a model without inputs, and returns the bytes of each output; or nothing, if it cannot.
+using Evaluate = std::function<std::vector<std::vector<uint8_t>>(Bytes model)>;
+
+struct Guide {
+  std::function<bool(size_t subgraph, size_t op)> is_wanted;  // a target has something against it
+  Evaluate evaluate = {};                                     // empty without LiteRT
+};
+
 struct Rewrite {
   enum class Rounding : uint8_t { kSame, kChanged };
 
@@ -19,6 +27,8 @@ struct Rewrite {
   bool (*at_op)(OpSite& site) = nullptr;
   // The second changes the model as a whole, and returns the number of places.
   size_t (*on_model)(const ShapedModel& model, Plan& plan) = nullptr;
+  // The third is like the second, and chooses its places itself.
+  size_t (*across_ops)(const ShapedModel& model, Plan& plan, const Guide& guide) = nullptr;
   Rounding rounding = Rounding::kSame;  // kChanged needs --inexact
 };
 
@@ -27,7 +37,7 @@ std::span<const Rewrite> all_rewrites();
 
 // Returns the number of places that it changed. `plan` is of `model`, and as yet unchanged.
 size_t apply_rewrite(const Rewrite& rewrite, const ShapedModel& model, Plan& plan,
-                     const std::function<bool(size_t subgraph, size_t op)>& is_wanted);
+                     const Guide& guide);
 
 // The families, for `all_rewrites`.
 std::span<const Rewrite> broadcast_rewrites();
@@ -36,5 +46,7 @@ std::span<const Rewrite> equivalent_rewrites();
 std::span<const Rewrite> movement_rewrites();
 std::span<const Rewrite> quantization_rewrites();
 std::span<const Rewrite> shape_rewrites();
+std::span<const Rewrite> spelled_out_rewrites();
+std::span<const Rewrite> storage_rewrites();
 
 }  // namespace tfa
