@@ -15,6 +15,7 @@ namespace tfa {
 namespace {
 
 constexpr size_t kHeaderRoom = 256;  // for what the allocator and Python put before the buffer
+[[maybe_unused]] constexpr int kCollapse = 25;  // Linux 6.1; older kernels refuse it, harmlessly
 
 }  // namespace
 
@@ -52,7 +53,6 @@ void use_huge_pages([[maybe_unused]] char* start, [[maybe_unused]] size_t size) 
   const auto address = reinterpret_cast<uintptr_t>(start);
   if (const size_t lead = address % kHugePage; lead < kHeaderRoom) {
     // The header has already claimed a small page. Trading it for a huge one is worth 4 to 8%.
-    constexpr int kCollapse = 25;  // Linux 6.1; older kernels refuse it, harmlessly
     madvise(start - lead, lead + size, MADV_HUGEPAGE);
     madvise(start - lead, kHugePage, kCollapse);
   } else {
@@ -72,7 +72,10 @@ void prepare_pages([[maybe_unused]] uint8_t* start, [[maybe_unused]] size_t size
 #ifdef __linux__
   if (size < kHugePage) return;
   const size_t lead = reinterpret_cast<uintptr_t>(start) % kHugePage;
-  madvise(start - lead, (lead + size + kHugePage - 1) / kHugePage * kHugePage, MADV_HUGEPAGE);
+  const size_t length = (lead + size + kHugePage - 1) / kHugePage * kHugePage;
+  madvise(start - lead, length, MADV_HUGEPAGE);
+  // Where one small page is in use already, all the others would be small too.
+  madvise(start - lead, length, kCollapse);
 #endif
 }
 
