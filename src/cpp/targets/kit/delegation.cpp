@@ -8,9 +8,18 @@ namespace {
 
 using Fate = GraphDelegation::Fate;
 
+bool has_resource(const Subgraph& graph) {
+  for (size_t i = 0; i < graph.tensor_count(); ++i) {
+    if (graph.tensor(i).type() == Type::RESOURCE) return true;
+  }
+  return false;
+}
+
 // A composite is not among these: the runtime orders it by its tensors alone.
-bool has_side_effect(const Subgraph& graph, const Operator& op) {
-  const auto is_resource = [&](int32_t i) { return graph.tensor(i).type() == Type::RESOURCE; };
+bool has_side_effect(const Subgraph& graph, const Operator& op, bool graph_has_resource) {
+  const auto is_resource = [&](int32_t i) {
+    return graph_has_resource && graph.tensor(i).type() == Type::RESOURCE;
+  };
   return op.builtin() == Op::IF || op.builtin() == Op::WHILE || op.builtin() == Op::CALL_ONCE ||
          std::ranges::any_of(op.inputs(), is_resource) ||
          std::ranges::any_of(op.outputs(), is_resource);
@@ -25,9 +34,10 @@ std::vector<uint32_t> partition_rounds(const Subgraph& graph,
   std::vector<uint32_t> rounds(is_delegated.size());
   std::vector<uint32_t> ready(graph.tensor_count());
   uint32_t last_side_effect = 0;
+  const bool graph_has_resource = has_resource(graph);
   for (size_t i = 0; i < rounds.size(); ++i) {
     const Operator op = graph.op(i);
-    const bool is_ordered = has_side_effect(graph, op);
+    const bool is_ordered = has_side_effect(graph, op, graph_has_resource);
     uint32_t round = is_ordered ? last_side_effect : 0;
     for (const int32_t input : op.inputs()) {
       if (graph.has_tensor(input)) round = std::max(round, ready[input]);

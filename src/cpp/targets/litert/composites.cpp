@@ -11,11 +11,13 @@ std::vector<bool> replaced_by_xnnpack(const Model& model) {
   const CallGraph calls(model);
   std::vector<bool> is_replaced = calls.is_called;
   for (const Subgraph& graph : model.subgraphs()) {
-    std::vector<Obstacle> left;
+    if (calls.edges[graph.index()].empty()) continue;
+    Surroundings around(graph, xnnpack::unpackers(graph));
+    xnnpack::Scales scales(model);
     for (const CallGraph::Edge& edge : calls.edges[graph.index()]) {
       const bool is_composite = graph.op(edge.op).builtin() == Op::STABLEHLO_COMPOSITE;
-      if (is_composite && left.empty()) left = xnnpack::obstacles(graph);
-      if (!is_composite || left[edge.op]) is_replaced[edge.callee] = false;
+      if (!is_composite || xnnpack::judge(Node(around, edge.op), scales))
+        is_replaced[edge.callee] = false;
     }
   }
   if (model.has_subgraph(0)) is_replaced[0] = false;

@@ -17,14 +17,13 @@ Packing packing(const Model& model) {
   Packing packed;
   for (const Subgraph& graph : model.subgraphs()) {
     if (is_replaced[graph.index()]) continue;
-    const Conversions conversions = unpackers(graph);
-    std::vector<Obstacle> left;
+    Surroundings around(graph, unpackers(graph));
+    Scales scales(model);
     for (size_t i = 0; i < graph.op_count(); ++i) {
       const Operator op = graph.op(i);
       if (std::ranges::count(kPacked, op.builtin()) == 0) continue;
-      if (left.empty()) left = obstacles(graph);
-      const Tensor stored = conversions.constant_behind(op.input(1));
-      if (left[i] || !stored.exists()) continue;
+      const Tensor stored = around.unpackers().constant_behind(op.input(1));
+      if (!stored.exists() || judge(Node(around, i), scales)) continue;
       const Tensor weights = graph.input(op, 1);
       const uint64_t bytes = std::max(weights.dense_bytes(), constant_bytes(graph, weights));
       packed.bytes = saturating_add(packed.bytes, bytes);

@@ -24,7 +24,9 @@ Scales::Summary summarize(const Tensor& tensor) {
     summary.largest = std::max(summary.largest, scale);
     if (!summary.unusable && !(std::isnormal(scale) && scale > 0)) summary.unusable = scale;
   }
-  for (const int64_t zero_point : tensor.quantization().zero_points()) {
+  const Values<int64_t> zero_points = tensor.quantization().zero_points();
+  if (all_zero(zero_points.bytes())) return summary;
+  for (const int64_t zero_point : zero_points) {
     if (zero_point == 0 || (zero_point == 8 && is(tensor, kI4))) continue;
     summary.channel_shift = zero_point;
     break;

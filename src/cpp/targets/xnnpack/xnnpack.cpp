@@ -6,7 +6,6 @@
 
 #include "targets/kit/scaling.h"
 #include "targets/xnnpack/rules.h"
-#include "targets/xnnpack/scales.h"
 
 namespace tfa::xnnpack {
 namespace {
@@ -68,40 +67,6 @@ std::string scale_fault(const Node& n, size_t position, const Operand& wanted, S
   return sees_no_shift && !scales.of(tensor).unusable ? "" : scales.fault(n.graph, tensor);
 }
 
-Obstacle judge(const Node& n, Scales& scales) {
-  const OpRule* rule = rules().find(n.op);
-  if (rule == nullptr && n.op.builtin() == Op::STABLEHLO_COMPOSITE) {
-    return {"the delegate does not have this composite",
-            "The ops of its decomposition can still be delegated."};
-  }
-  if (rule == nullptr) return {"the delegate does not have this op"};
-  if (counts_operands(n, *rule)) {
-    if (n.op.inputs().size() > rule->inputs.size()) {
-      return {concat("it has more than ", rule->inputs.size(), " inputs")};
-    }
-    if (n.op.outputs().size() > 1 && n.op.builtin() != Op::SPLIT && !n.op.code().is_custom()) {
-      return {"it has more than one output"};
-    }
-  }
-  for (size_t i = 0; i < rule->inputs.size(); ++i) {
-    if (i >= rule->required && !n.in(i).exists()) continue;
-    const Operand& wanted = rule->inputs[i];
-    std::string problem = fault(n.in(i), wanted, n.stored(i).is_constant());
-    if (problem.empty()) problem = scale_fault(n, i, wanted, scales);
-    if (problem.empty()) continue;
-    const std::string_view role = n.op.facts().operand_name(i);
-    const bool is_computed = wanted.source == Source::kStored && !n.in(i).is_constant();
-    return {
-        "its " + (role.empty() ? "input" : "`" + std::string(role) + "` operand") + " " + problem,
-        is_computed ? kFixShapes : std::string_view()};
-  }
-  for (size_t i = 0; i == 0 || (n.op.builtin() == Op::SPLIT && i < n.op.outputs().size()); ++i) {
-    const std::string problem = fault(n.out(i), rule->output, false);
-    if (!problem.empty()) return {"its output " + problem};
-  }
-  return rule->check == nullptr ? Obstacle{} : rule->check(n);
-}
-
 bool can_unpack(const Subgraph& graph, const Operator& op) {
   const Tensor input = graph.input(op, 0);
   const Tensor output = graph.output(op);
@@ -152,6 +117,40 @@ constexpr Delegate kDelegate{.obstacles = obstacles,
                              .leaves_the_cpu = false};
 
 }  // namespace
+
+Obstacle judge(const Node& n, Scales& scales) {
+  const OpRule* rule = rules().find(n.op);
+  if (rule == nullptr && n.op.builtin() == Op::STABLEHLO_COMPOSITE) {
+    return {"the delegate does not have this composite",
+            "The ops of its decomposition can still be delegated."};
+  }
+  if (rule == nullptr) return {"the delegate does not have this op"};
+  if (counts_operands(n, *rule)) {
+    if (n.op.inputs().size() > rule->inputs.size()) {
+      return {concat("it has more than ", rule->inputs.size(), " inputs")};
+    }
+    if (n.op.outputs().size() > 1 && n.op.builtin() != Op::SPLIT && !n.op.code().is_custom()) {
+      return {"it has more than one output"};
+    }
+  }
+  for (size_t i = 0; i < rule->inputs.size(); ++i) {
+    if (i >= rule->required && !n.in(i).exists()) continue;
+    const Operand& wanted = rule->inputs[i];
+    std::string problem = fault(n.in(i), wanted, n.stored(i).is_constant());
+    if (problem.empty()) problem = scale_fault(n, i, wanted, scales);
+    if (problem.empty()) continue;
+    const std::string_view role = n.op.facts().operand_name(i);
+    const bool is_computed = wanted.source == Source::kStored && !n.in(i).is_constant();
+    return {
+        "its " + (role.empty() ? "input" : "`" + std::string(role) + "` operand") + " " + problem,
+        is_computed ? kFixShapes : std::string_view()};
+  }
+  for (size_t i = 0; i == 0 || (n.op.builtin() == Op::SPLIT && i < n.op.outputs().size()); ++i) {
+    const std::string problem = fault(n.out(i), rule->output, false);
+    if (!problem.empty()) return {"its output " + problem};
+  }
+  return rule->check == nullptr ? Obstacle{} : rule->check(n);
+}
 
 Conversions unpackers(const Subgraph& graph) {
   return {graph, [&](size_t i) { return can_unpack(graph, graph.op(i)); }};
