@@ -6,6 +6,8 @@
 #include <numeric>
 #include <span>
 
+#include "base/os_tuning.h"
+
 namespace tfa {
 
 namespace {
@@ -34,7 +36,10 @@ class RangeLists {
     uint32_t capacity = 0;
   };
 
-  explicit RangeLists(size_t expected) { pool_.reserve(expected); }
+  explicit RangeLists(size_t expected) {
+    pool_.reserve(expected);
+    use_huge_pages(reinterpret_cast<char*>(pool_.data()), expected * sizeof(AddressRange));
+  }
 
   // Valid until the next `insert`.
   std::span<AddressRange> operator[](const List& list) {
@@ -126,7 +131,8 @@ class Occupancy {
 
   void take(const ArenaBlock& block, AddressRange range) {
     const auto touch = [&](size_t level, size_t node) {
-      add(levels_[level].sometime[node], range);
+      // A node has all that those below it have.
+      return add(levels_[level].sometime[node], range);
     };
     const auto cover = [&](size_t level, size_t node) {
       touch(level, node);
@@ -149,11 +155,14 @@ class Occupancy {
     };
     visit(
         block, [&](size_t level, size_t node) { consider(levels_[level].sometime[node]); },
-        [&](size_t level, size_t node) { consider(levels_[level].throughout[node]); });
+        [&](size_t level, size_t node) {
+          consider(levels_[level].throughout[node]);
+          return true;
+        });
   }
 
   // Calls `covered` for the fewest nodes that make up the lifetime, and `above` for their
-  // ancestors.
+  // ancestors, until that returns false for one that spans the whole lifetime.
   template <typename Covered, typename Above>
   void visit(const ArenaBlock& block, Covered covered, Above above) const {
     const size_t first = block.first;
@@ -167,15 +176,21 @@ class Occupancy {
       const size_t right = (end - 1) >> level;
       const bool cuts_left = (left << level) != first;
       const bool cuts_right = ((right + 1) << level) != end;
-      if (cuts_left) above(level, left);
-      if (cuts_right && !(cuts_left && left == right)) above(level, right);
+      if (left != right) {
+        if (cuts_left) above(level, left);
+        if (cuts_right) above(level, right);
+      } else if ((cuts_left || cuts_right) && !above(level, left)) {
+        return;
+      }
     }
   }
 
-  void add(List& list, AddressRange range) {
+  // False if the list had all of it already.
+  bool add(List& list, AddressRange range) {
     const Ranges ranges = lists_[list];
     const uint64_t reach = range.begin - std::min(range.begin, padding_);
     const auto from = std::ranges::lower_bound(ranges, reach, {}, &AddressRange::end);
+    if (from != ranges.end() && from->begin <= range.begin && range.end <= from->end) return false;
     const auto to = std::ranges::upper_bound(from, ranges.end(), range.end + padding_, {},
                                              &AddressRange::begin);
     if (to - from != 1) steps_ += static_cast<uint64_t>(ranges.end() - to) / kMovesPerStep;
@@ -183,9 +198,10 @@ class Occupancy {
       lists_.insert(list, static_cast<size_t>(from - ranges.begin()), range);
     } else {
       *from = {std::min(range.begin, from->begin), std::max(range.end, (to - 1)->end)};
-      if (to == from + 1) return;
+      if (to == from + 1) return true;
       list.size = static_cast<uint32_t>(std::copy(to, ranges.end(), from + 1) - ranges.begin());
     }
+    return true;
   }
 
   RangeLists lists_;

@@ -49,6 +49,7 @@ class Timeline {
       });
     }
     lifetimes.resize(tensors);
+    moments.reserve(1 + model.op_count() + states_.size());
     // Micro runs the first subgraph alone. A model that it cannot load runs each entry in turn.
     for (size_t root = 0; root < states_.size(); ++root) {
       const bool is_entry = root == 0 || (has_foreign_calls_ && !calls_.is_called[root]);
