@@ -129,8 +129,7 @@ PageAnswer::PageAnswer(const ShapedModel& shaped, Tasks tasks) {
   const VerdictBasis basis{shaped, verified, [&]() -> const Cost& { return *parts.cost; },
                            [&]() -> const TargetResult& { return on_cpu; }};
   std::vector<std::unique_ptr<LabelOverlay>> of_targets(targets.size());
-  parallel_for(targets.size(), threads, [&](size_t task) {
-    const size_t i = targets.size() - 1 - task;  // the delegates come last, and take longest
+  const auto finish_target = [&](size_t i) {
     conclude(targets[i], basis);
     if (target_of(targets[i])->traits.is_on_page) {
       of_targets[i] = std::make_unique<LabelOverlay>(target_overlay(model, targets[i]));
@@ -139,11 +138,14 @@ PageAnswer::PageAnswer(const ShapedModel& shaped, Tasks tasks) {
       }
     }
     drop_reasons(targets[i]);
-  });
+  };
+  tasks = {[&] { summary = std::make_unique<SummaryAnswer>(shaped, parts); }};
+  // The delegates come last, and take longest.
+  for (size_t i = targets.size(); i-- > 0;) tasks.emplace_back([&, i] { finish_target(i); });
+  tasks.emplace_back([&] { weights = largest_weights(*size); });
+  tasks.emplace_back([&] { amounts.push_back(macs_of(*parts.cost)); });
+  run_tasks(tasks, threads);
 
-  summary = std::make_unique<SummaryAnswer>(shaped, parts);
-  weights = largest_weights(*size);
-  amounts.push_back(macs_of(*parts.cost));
   labels.push_back(std::move(*types));
   labels.push_back(findings_of(model, drawings, parts.findings));
   for (const auto& overlay : of_targets) {

@@ -10,7 +10,6 @@ namespace {
 
 constexpr std::string_view kGap = "...";
 constexpr std::string_view kDigits = "0123456789";
-constexpr std::string_view kNumberSigns = "0123456789*";  // a folded name has * for a number
 constexpr std::string_view kCapitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 constexpr std::string_view kSeparators = "_.-:";
 constexpr size_t kNowhere = std::string_view::npos;
@@ -19,8 +18,11 @@ constexpr size_t kShortestClip = 10;
 
 using Parts = std::vector<std::string_view>;
 
+// A folded name has * for a number.
+bool is_number_sign(char c) { return (c >= '0' && c <= '9') || c == '*'; }
+
 bool is_number(std::string_view text) {
-  return !text.empty() && text.find_first_not_of(kNumberSigns) == kNowhere;
+  return !text.empty() && std::ranges::all_of(text, is_number_sign);
 }
 
 // A fused op lists the names of all that went into it, and the first made the tensor.
@@ -38,10 +40,9 @@ std::string_view serial_number(std::string_view name) {
 
 // The first word with a layer's number, such as "layers_3" in "model_layers_3_mlp". May be empty.
 std::string_view numbered_word(std::string_view part) {
-  for (size_t at = part.find_first_of(kSeparators, 1); at != kNowhere;
-       at = part.find_first_of(kSeparators, at + 1)) {
-    const size_t end = std::min(part.find_first_not_of(kNumberSigns, at + 1), part.size());
-    if (end == at + 1) continue;
+  for (size_t at = 1; at + 1 < part.size(); ++at) {
+    if (!is_number_sign(part[at + 1]) || kSeparators.find(part[at]) == kNowhere) continue;
+    const size_t end = std::ranges::find_if_not(part.substr(at + 1), is_number_sign) - part.begin();
     const size_t begin = part.find_last_of(kSeparators, at - 1) + 1;
     return part.substr(begin, end - begin);
   }
@@ -54,7 +55,7 @@ std::string_view without_class(std::string_view part) {
   if (end == kNowhere || end + 1 == part.size() || kCapitals.find(part[0]) == kNowhere) return part;
   const auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
   if (std::ranges::none_of(part, is_lower)) return part;  // an op's type, such as "MAX_POOL_2D"
-  if (kNumberSigns.find(part[end + 1]) == kNowhere) return part.substr(end + 1);
+  if (!is_number_sign(part[end + 1])) return part.substr(end + 1);
   size_t word = part.find_last_of(kCapitals, end);
   if (!is_lower(part[word + 1])) word = 0;  // as in "Conv2D_3"
   return part.substr(word);
@@ -107,8 +108,21 @@ std::string join(const Parts& parts) {
   return text;
 }
 
+size_t joined_length(const Parts& parts) {
+  size_t length = 0;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (length == 0) {
+      length = parts[i].size();
+    } else if (!parts[i].empty() || !parts[i - 1].empty()) {
+      length += 1 + (parts[i].empty() ? kGap : parts[i]).size();
+    }
+  }
+  return length;
+}
+
 Parts split(std::string_view path) {
   Parts parts;
+  parts.reserve(kMostParts + 1);
   for (size_t begin = 0; begin < path.size();) {
     const size_t slash = parts.size() < kMostParts ? path.find('/', begin) : kNowhere;
     const size_t end = std::min(slash, path.size());
@@ -122,6 +136,7 @@ Parts split(std::string_view path) {
 // parts come next, and then the rest, from the inside out.
 std::string pick_parts(const Parts& parts, size_t width) {
   std::vector<size_t> order;
+  order.reserve(parts.size());
   for (size_t i = parts.size() - 1; i-- > 0;) order.push_back(i);
   const auto plain = std::ranges::stable_partition(
       order, [&](size_t i) { return !numbered_word(parts[i]).empty(); });
@@ -129,7 +144,7 @@ std::string pick_parts(const Parts& parts, size_t width) {
   kept.back() = parts.back();
   for (auto next = order.begin(); next != order.end(); ++next) {
     kept[*next] = parts[*next];
-    const size_t length = join(kept).size();
+    const size_t length = joined_length(kept);
     if (length <= width) continue;
     if (next == order.begin() && next != plain.begin()) {
       // Both are cut if need be: the last part first, since it is often only the op's type.
@@ -185,7 +200,7 @@ std::string short_name(std::string_view name, size_t width) {
   width -= serial.size();
   Parts parts = split(own_name(name));
   if (parts.empty()) return clip(name, width);
-  if (join(parts).size() > width) std::ranges::transform(parts, parts.begin(), without_class);
+  if (joined_length(parts) > width) std::ranges::transform(parts, parts.begin(), without_class);
   return pick_parts(parts, width).append(serial);
 }
 

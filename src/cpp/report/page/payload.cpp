@@ -32,18 +32,44 @@ size_t shared_with_previous(const Subgraph& graph, size_t tensor) {
   if (tensor == 0) return 0;
   const std::string_view name = graph.tensor(tensor).name();
   const std::string_view previous = graph.tensor(tensor - 1).name();
-  const auto is_shared = [](char a, char b) { return a == b && a >= ' ' && a <= '~'; };
-  const size_t length = std::ranges::mismatch(name, previous, is_shared).in1 - name.begin();
+  constexpr size_t kBlock = 16;
+  const size_t most = std::min(name.size(), previous.size());
+  const auto shares = [&](size_t begin, size_t count) {
+    uint8_t faults = 0;  // without a branch, so that a block takes a few vector instructions
+    for (size_t i = 0; i < count; ++i) {
+      const char c = name[begin + i];
+      faults |= (c ^ previous[begin + i]) |
+                static_cast<uint8_t>(static_cast<uint8_t>(c - ' ') > '~' - ' ');
+    }
+    return faults == 0;
+  };
+  size_t length = 0;
+  while (length + kBlock <= most && shares(length, kBlock)) length += kBlock;
+  while (length < most && shares(length, 1)) ++length;
   return length < kLeastShared ? 0 : length;
 }
 
-void write_names(JsonWriter& json, const Subgraph& graph) {
-  std::vector<size_t> shared(graph.tensor_count());
-  write_column(json, "name", shared.size(), [&](size_t i) {
-    shared[i] = shared_with_previous(graph, i);
-    return graph.tensor(i).name().substr(shared[i]);
+// What takes time in writing a subgraph's names, so that it can be done beside the analyses.
+struct Names {
+  explicit Names(const Subgraph& graph) {
+    for (size_t i = 0; i < graph.tensor_count(); ++i) {
+      const std::string_view name = graph.tensor(i).name();
+      shared.push_back(shared_with_previous(graph, i));
+      if (name.size() > kNameWidth) shortened.emplace_back(i, short_name(name, kNameWidth));
+    }
+  }
+
+  std::vector<size_t> shared;
+  std::vector<std::pair<size_t, std::string>> shortened;  // with their tensors
+};
+
+void write_names(JsonWriter& json, const Subgraph& graph, const Names& names) {
+  write_column(json, "name", graph.tensor_count(),
+               [&](size_t i) { return graph.tensor(i).name().substr(names.shared[i]); });
+  json.field("nameShared", names.shared);
+  json.key("shortName").object([&] {
+    for (const auto& [tensor, name] : names.shortened) json.field(std::to_string(tensor), name);
   });
-  json.field("nameShared", shared);
 }
 
 void write_op_code(JsonWriter& json, const OpCode& code) {
@@ -72,7 +98,10 @@ class Payload {
  public:
   explicit Payload(const ShapedModel& model)
       : model_(model.inferred()),
-        page_(model, {[&] { shared_ = std::make_unique<SharedTexts>(model_); }}) {}
+        page_(model, {[&] { shared_ = std::make_unique<SharedTexts>(model_); },
+                      [&] {
+                        for (const Subgraph& graph : model_.subgraphs()) names_.emplace_back(graph);
+                      }}) {}
 
   void write(JsonWriter& json) const {
     json.field("version", model_.raw().version());
@@ -112,17 +141,7 @@ class Payload {
     const size_t count = graph.tensor_count();
     const SharedTexts::Columns& ids = shared_->graphs[graph.index()];
     const Folding& folding = page_.drawings[graph.index()].folding;
-    write_names(json, graph);
-    json.key("shortName").object([&] {
-      std::vector<size_t> too_long;
-      for (size_t i = 0; i < count; ++i) {
-        if (graph.tensor(i).name().size() > kNameWidth) too_long.push_back(i);
-      }
-      json.in_parallel(too_long.size(), [&](JsonWriter& part, size_t at) {
-        const size_t i = too_long[at];
-        part.field(std::to_string(i), short_name(graph.tensor(i).name(), kNameWidth));
-      });
-    });
+    write_names(json, graph, names_[graph.index()]);
     json.field("type", ids.type);
     json.field("shape", ids.shape);
     json.field("signature", ids.signature);
@@ -189,6 +208,7 @@ class Payload {
 
   const Model& model_;
   std::unique_ptr<SharedTexts> shared_;
+  std::vector<Names> names_;  // by subgraph
   PageAnswer page_;
 };
 

@@ -68,12 +68,12 @@ def _metadata(model: OpenedModel) -> dict[str, object]:
         [tensor["usage"] if tensor else [] for tensor in side]
         for side in (data["inputs"], data["outputs"])
     )
-    # Without task metadata, these two only repeat the summary.
-    repeats = () if data["task"] else ("Inputs", "Outputs")
+    if not data["task"]:  # their sections would only repeat the summary
+        data["inputs"] = data["outputs"] = []
     sections = [
         (title, [_shown(model, line) for line in lines])
         for title, lines in metadata_sections(data)
-        if lines and title not in repeats
+        if lines
     ]
     return {"inputs": inputs, "outputs": outputs, "sections": sections}
 
