@@ -24,11 +24,14 @@ size_t size_for_huge_pages(size_t size);
 void use_huge_pages(char* start, size_t size);
 
 // For memory that is touched here and there, where each huge page would be mostly waste.
+// It saves no time: it bounds memory on systems that hand out huge pages unasked.
 void avoid_huge_pages(void* start, size_t size);
-// For a part of that which is about to be written in full.
+// For a part of that which is about to be written in full. Without it, the report on
+// smollm2 takes 30% more CPU time.
 void prepare_pages(uint8_t* start, size_t size);
 
 // A hint that this part of a file is about to be read, so that the disk gets many such together.
+// Without it, reading 200 scattered blocks that are not cached takes 38 ms instead of 1.5.
 void read_ahead(int descriptor, uint64_t offset, uint64_t size);
 
 }  // namespace tfa
