@@ -14,7 +14,7 @@ from platforms import PLATFORMS, Platform, abi, fetch_python, this_platform
 
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 PROJECT = tomli.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-TEST_TOOLS = ["flatbuffers", "hypothesis", "pytest>=8"]
+TEST_TOOLS = ["flatbuffers", "huggingface_hub>=2.9,<3", "hypothesis", "pytest>=8"]
 # numpy 2 calls a C function that Wine 8 lacks. pip would miss colorama, since it runs on Linux.
 # micromamba puts its pip where only Linux looks.
 FOR_WINE = ["numpy<2", "colorama", "pip"]

@@ -1,10 +1,12 @@
 """No output takes an input's place, and a live run leaves nothing behind, however it ends."""
 
 import os
+import pickle
 import select
 import signal
 import subprocess
 import sys
+import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -170,3 +172,26 @@ def test_a_signal_ends_the_run(tmp_path, command, name):
 def test_the_child_cleans_up_after_a_parent_that_is_killed(tmp_path, method):
     with stuck(tmp_path, f"tfa.load('m').{method}()") as parent:
         os.killpg(parent.pid, signal.SIGTERM) if method == "profile" else parent.kill()
+
+
+@linux
+def test_the_child_ends_while_a_library_holds_the_gil(tmp_path):
+    (tmp_path / "job").write_bytes(pickle.dumps(None))
+    script = """
+import ctypes, sys
+from tflite_analyzer._runtime.child import answer
+def replies_to(job):
+    yield "ready"
+    ctypes.PyDLL(None).sleep(600)
+answer(sys.argv[1], replies_to)
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script, tmp_path], **pipes) as child:
+        try:
+            assert pickle.load(child.stdout) == "ready"
+            time.sleep(0.2)
+            child.stdin.close()
+            child.wait(30)
+        finally:
+            child.kill()
+    assert not tmp_path.exists()

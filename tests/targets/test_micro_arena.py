@@ -27,7 +27,9 @@ KEEP_WHILE_OPEN = {
 
 
 def arena(data, kernels=REFERENCE, pointer_bytes=4):
-    answer = _core.Model(memoryview(data)).total_arena(kernels, pointer_bytes)
+    answer = _core.Model(_core.Region.of_buffer(memoryview(data), is_fixed=False)).total_arena(
+        kernels, pointer_bytes
+    )
     assert answer["total"] is None or answer["total"] == sum(answer[part] for part in PARTS)
     return answer
 

@@ -1,13 +1,20 @@
 // Ends a command at Ctrl-C or a like signal, whatever its threads are doing. See
 // _base/interrupt.py.
+#include <pybind11/stl/filesystem.h>
+
 #include <array>
 #include <atomic>
+#include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
+#include <thread>
 
 #include "bindings/bindings.h"
 
-#ifndef _WIN32
+#ifdef _WIN32
+#include <io.h>
+#else
 #include <unistd.h>
 #endif
 
@@ -56,12 +63,25 @@ void remove_on_exit(const py::bytes& file) {
   state.has_partial_file = true;
 }
 
+// A thread of Python's would wait for the GIL, which LiteRT holds through its longest steps.
+void end_with_parent(int lifeline, const std::filesystem::path& folder) {
+  std::thread([=] {
+    // The parent writes nothing, so this returns once it is gone.
+    for (char byte = 0; read(lifeline, &byte, 1) < 0 && errno == EINTR;) {
+    }
+    std::error_code ignored;
+    std::filesystem::remove_all(folder, ignored);
+    std::_Exit(1);
+  }).detach();
+}
+
 }  // namespace
 
 void bind_interrupt(py::module_& module) {
   module.def("exit_on_signal", exit_on_signal, "number"_a)
       .def(
           "hold_exit", [](int holds) { interrupt_state().holds += holds; }, "holds"_a)
+      .def("end_with_parent", end_with_parent, "lifeline"_a, "folder"_a)
       .def("remove_on_exit", remove_on_exit, "path"_a);
 }
 

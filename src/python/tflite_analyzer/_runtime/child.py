@@ -2,13 +2,13 @@
 
 import os
 import pickle
-import shutil
 import signal
 import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
+from .. import _core
 from .._base.interrupt import STOP_SIGNALS
 
 JOB_FILE = "job"
@@ -22,8 +22,7 @@ def answer(folder: str, replies_to: Callable[[Any], Iterable[object]]) -> None:
     # On Windows, a library that looks at standard input as it loads would wait for our read.
     lifeline = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    watcher = threading.Thread(target=_end_with_parent, args=(folder, lifeline), daemon=True)
-    watcher.start()
+    _core.end_with_parent(lifeline, folder)
     try:
         with os.fdopen(os.dup(1), "wb") as replies:
             os.dup2(2, 1)  # what the runtime prints must not get among the replies
@@ -31,10 +30,4 @@ def answer(folder: str, replies_to: Callable[[Any], Iterable[object]]) -> None:
                 pickle.dump(reply, replies)
                 replies.flush()
     except BrokenPipeError:
-        watcher.join()
-
-
-def _end_with_parent(folder: str, lifeline: int) -> NoReturn:
-    os.read(lifeline, 1)  # the parent writes nothing, so this returns once it is gone
-    shutil.rmtree(folder, ignore_errors=True)
-    os._exit(1)
+        threading.Event().wait()  # until the folder is gone, which ends the process
