@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 
+import httpx2
 import numpy as np
 import pytest
 from huggingface_hub import constants
@@ -10,6 +11,7 @@ import tflite_analyzer as tfa
 from support.containers import A
 from support.file_server import COMMIT
 from support.remote_models import MODEL, WEIGHTS, with_weights_in
+from tflite_analyzer._sources.remote import http
 from tflite_analyzer._sources.remote.address import parse_address
 
 
@@ -107,6 +109,14 @@ def test_a_redirect_is_followed_once_and_without_the_login(server, storage):
     assert len(server.seen) == 1
     assert authorizations(server) == {f"Basic {b64encode(b'me:p@ss').decode()}"}
     assert authorizations(storage) == {None}
+
+
+def test_a_redirect_may_not_leave_https(monkeypatch):
+    answer = httpx2.Response(302, headers={"Location": "http://127.0.0.1/m"})
+    client = httpx2.Client(transport=httpx2.MockTransport(lambda _: answer))
+    monkeypatch.setattr(http, "_client", lambda _: client)
+    with pytest.raises(tfa.ModelError, match="redirects from https: to http:"):
+        tfa.load("https://127.0.0.1/m")
 
 
 LINES = [

@@ -11,9 +11,11 @@ import pytest
 
 import tflite_analyzer as tfa
 from support import llm_bundles
+from support.builder import GraphBuilder
 from support.containers import DEFLATED, MODEL_SECTION, A, litertlm, zipped
 from support.corpus import EXAMPLE
 from support.remote_models import MODEL, WEIGHTS, layers, with_weights_in
+from tflite_analyzer._sources.remote.file import RemoteFile
 from tflite_analyzer._sources.window import open_window
 
 FILES = {
@@ -126,11 +128,27 @@ def test_reading_on_in_small_steps_takes_few_requests(server):
     assert len(server.seen) < 16
 
 
-def test_many_members_are_listed_in_one_batch(server, cli):
-    files = {f"{i}.bin": bytes(100_000) for i in range(8)} | {"m.tflite": A}
-    server.files["/b.task"] = zipped(files)
-    assert cli("summary", f"{server.url}/b.task").returncode == 0
-    assert server.sent < 400_000
+def zeros(count):
+    g = GraphBuilder()
+    for i in range(count):
+        g.output(g.constant(f"w{i}", np.zeros(1 << 16, np.float32)))
+    return bytes(g.build())
+
+
+def members(count):
+    return zipped({f"{i}.bin": bytes(200_000) for i in range(count)} | {"m.tflite": A})
+
+
+@pytest.mark.parametrize(
+    ("command", "build"), [("dump", zeros), ("size", zeros), ("summary", members)]
+)
+def test_round_trips_do_not_grow_with_the_parts(command, build, server, cli, save, monkeypatch):
+    batches, fetch = [], RemoteFile._fetch
+    monkeypatch.setattr(RemoteFile, "_fetch", lambda *args: batches.append(1) or fetch(*args))
+    path = server.files["/m"] = save(build(30), "m")
+    remote = cli(command, f"{server.url}/m").stdout.replace(f"{server.url}/m", str(path))
+    assert remote == cli(command, path).stdout
+    assert 0 < len(batches) <= 6
 
 
 def run_without(module, *words):

@@ -52,6 +52,10 @@ class DuplicateFinder {
     for (const auto& [key, group] : groups) {
       if (group.size() == 1) continue;
       if (skimmer_.may_read(saturating_mul(size, group.size()))) {
+        std::vector<FileRange> copies;
+        copies.reserve(group.size());
+        for (const size_t i : group) copies.push_back(ranges_[i]);
+        fetch_if_far(copies);
         compare_whole(group);
       } else {
         for (size_t i = 1; i < group.size(); ++i) matches_[group[i]] = Match::kBySamples;

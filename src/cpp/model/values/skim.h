@@ -14,6 +14,9 @@ enum class Match : uint8_t { kNo, kYes, kBySamples };
 // A few short parts, at places that depend only on the size.
 std::vector<FileRange> samples_of(FileRange bytes);
 
+// Fetches in one batch those for which each read is a round trip. It only saves time.
+void fetch_if_far(std::span<const FileRange> ranges);
+
 class Skimmer {
  public:
   static constexpr uint64_t kMostBytes = uint64_t{64} << 20;
@@ -21,6 +24,8 @@ class Skimmer {
   // Takes them from what is left, if they fit.
   bool may_read(uint64_t bytes);
   Match is_zero(FileRange bytes);
+  // The same for all that `is_zero` would read of these, in this order.
+  void look_ahead(std::vector<FileRange> ranges) const;
 
  private:
   uint64_t left_ = kMostBytes;

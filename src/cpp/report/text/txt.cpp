@@ -213,11 +213,16 @@ void write_sizes(Text& out, const Model& model) {
   uint64_t zeros = 0;
   uint64_t sampled = 0;
   Skimmer skimmer;
+  std::vector<FileRange> distinct;
   for (size_t i = 0; i < model.file_buffers().size(); ++i) {
     const Buffer& buffer = model.buffer(i);
-    const Match match = buffer.owner == i ? skimmer.is_zero(buffer.data) : Match::kNo;
-    if (match != Match::kNo) zeros += buffer.data.size();
-    if (match == Match::kBySamples) sampled += buffer.data.size();
+    if (buffer.owner == i && !buffer.data.empty()) distinct.push_back(buffer.data);
+  }
+  skimmer.look_ahead(distinct);
+  for (const FileRange data : distinct) {
+    const Match match = skimmer.is_zero(data);
+    if (match != Match::kNo) zeros += data.size();
+    if (match == Match::kBySamples) sampled += data.size();
   }
   const uint64_t external = model.external_bytes();
 

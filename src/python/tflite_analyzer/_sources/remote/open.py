@@ -39,7 +39,7 @@ def _find_beside(model: Ranges, name: str) -> Region:
     # A hub chooses where each file is stored. Any other server must stay where the model is.
     origins = () if model.address.hub else model.origins
     try:
-        return RemoteFile(Ranges(model.address.beside(name), HEAD_SIZE, origins)).region()
+        return RemoteFile(Ranges(model.address.beside(name), 1, origins)).region()
     except Missing:
         raise FileNotFoundError from None
     except LedAway:
