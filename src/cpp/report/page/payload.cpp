@@ -38,8 +38,8 @@ size_t shared_with_previous(const Subgraph& graph, size_t tensor) {
     uint8_t faults = 0;  // without a branch, so that a block takes a few vector instructions
     for (size_t i = 0; i < count; ++i) {
       const char c = name[begin + i];
-      faults |= (c ^ previous[begin + i]) |
-                static_cast<uint8_t>(static_cast<uint8_t>(c - ' ') > '~' - ' ');
+      faults |= static_cast<uint8_t>(c != previous[begin + i]);
+      faults |= static_cast<uint8_t>(static_cast<uint8_t>(c - ' ') > '~' - ' ');
     }
     return faults == 0;
   };
