@@ -3,8 +3,6 @@
 import io
 import json
 import random
-import shutil
-import subprocess
 import zipfile
 
 import flatbuffers
@@ -14,6 +12,7 @@ from ai_edge_litert.interpreter import Interpreter
 import tflite_analyzer as tfa
 from support import corpus
 from support.builder import GraphBuilder, quantized
+from support.flatc import converter
 from support.zoo.layers import detector
 
 LABELS = {"name": "labels.txt", "type": "TENSOR_AXIS_LABELS"}
@@ -47,23 +46,7 @@ CONVERSION = {
 
 @pytest.fixture
 def flatc(tmp_path):
-    """Turns data into a FlatBuffer of a kind of metadata, and bytes into data."""
-    if not shutil.which("flatc"):
-        pytest.skip("flatc is not on the PATH")
-
-    def convert(kind, value):
-        schema = corpus.ROOT / f"src/cpp/schema/{kind}_metadata.fbs"
-        binary, text = tmp_path / "x.bin", tmp_path / "x.json"
-        if isinstance(value, bytes):
-            binary.write_bytes(value)
-            arguments = ["-t", "--strict-json", "--raw-binary", schema, "--", binary]
-        else:
-            text.write_text(json.dumps(value))
-            arguments = ["-b", schema, text]
-        subprocess.run(["flatc", "-o", tmp_path, *arguments], check=True)
-        return json.loads(text.read_bytes()) if isinstance(value, bytes) else binary.read_bytes()
-
-    return convert
+    return converter(tmp_path)
 
 
 def graph(**entries):

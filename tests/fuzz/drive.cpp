@@ -5,6 +5,7 @@
 #include "answers/bundle_diff.h"
 #include "answers/check.h"
 #include "answers/cost.h"
+#include "answers/fix.h"
 #include "answers/memory.h"
 #include "answers/metadata.h"
 #include "answers/op_facts.h"
@@ -91,6 +92,28 @@ InputShapes other_shapes(const Model& model) {
   return {{{0, input}, std::vector<int32_t>(graph.tensor(input).rank(), 3)}};
 }
 
+// What is written must be as sound as its source was.
+void write_again(const Model& model) {
+  std::optional<Region> written;
+  attempt(model, [&](Sink&) {
+    require_writable(model);
+    Plan plan(model);
+    drop_unused(plan);
+    written = write_model(plan);
+  });
+  if (!written) return;
+  const File file(*written, Model::kAlignment);
+  attempt(model, [&](Sink&) {
+    const Model again(file);  // being smaller, it may be past a limit
+    static_cast<void>(all_zero(file.all().last(kHeadBytes)));
+    try {
+      require_writable(again);
+    } catch (const ModelError&) {
+      std::abort();
+    }
+  });
+}
+
 void run_all(const Model& model) {
   const ShapedModel shaped(model, other_shapes(model));
   attempt(model, [&](Sink& sink) { write_txt(model, sink); });
@@ -121,6 +144,9 @@ void run_all(const Model& model) {
   attempt(model,
           [&](Sink& sink) { write_txt_for_targets(model, CheckAnswer(shaped, requests), sink); });
   attempt(model, [&](Sink& sink) { sink.write(micro::resolver_code(model)); });
+  write_again(model);
+  const std::span one_target(&requests[model.item_count() % requests.size()], 1);
+  attempt(model, [&](Sink&) { FixAnswer(shaped, one_target, {.allows_inexact = true}); });
   locate_ops(model);
   compare(model);
 }

@@ -132,7 +132,7 @@ void drop_graphs(Plan& plan) {
       Sizes callees;
       for (const double callee : options.get(field))
         graphs.update(callees.emplace_back(static_cast<int32_t>(callee)));
-      options.set(field.name, callees);
+      if (!std::ranges::equal(callees, options.get(field))) options.set(field.name, callees);
     });
   }
 }

@@ -7,16 +7,17 @@
 namespace tfa {
 namespace {
 
-PlannedTensor planned(const Tensor& tensor) {
+PlannedTensor planned(const Tensor& tensor, uint32_t first_buffer) {
   const fb::Tensor& raw = tensor.raw();
   const Quantization::Blocks blocks = tensor.quantization().blocks();
   // External weights become the model's own.
   const bool is_external = tensor.buffer().storage == Buffer::Storage::kExternal;
+  const uint32_t owner = tensor.buffer().owner == 0 ? first_buffer : tensor.buffer().owner;
   return {.name = std::string(tensor.name()),
           .type = raw.type(),
           .shape = sizes_of(view(raw.shape())),
           .signature = sizes_of(view(raw.shape_signature())),
-          .buffer = is_external ? tensor.buffer().owner : raw.buffer(),
+          .buffer = is_external ? owner : raw.buffer(),
           .has_rank = raw.has_rank(),
           .is_variable = raw.is_variable(),
           .quantization = raw.quantization(),
@@ -27,15 +28,14 @@ PlannedTensor planned(const Tensor& tensor) {
 }
 
 PlannedOp planned(const Model& model, const Operator& op) {
-  return {
-      .code = op.raw().opcode_index(),
-      .inputs = sizes_of(op.inputs()),
-      .outputs = sizes_of(op.outputs()),
-      .intermediates = sizes_of(op.intermediates()),
-      .options = op.has_options_table() ? Options(op.stored_tag(), op.shown_options()) : Options(),
-      .custom_options = model.custom_options_range(op),
-      .debug_index = op.raw().debug_metadata_index(),
-      .source = &op.raw()};
+  return {.code = op.raw().opcode_index(),
+          .inputs = sizes_of(op.inputs()),
+          .outputs = sizes_of(op.outputs()),
+          .intermediates = sizes_of(op.intermediates()),
+          .options = Options(op.shown_tag(), op.shown_options()),
+          .custom_options = model.custom_options_range(op),
+          .debug_index = op.raw().debug_metadata_index(),
+          .source = &op.raw()};
 }
 
 PlannedSignature::Ports planned(Tables<fb::TensorMap> maps) {
@@ -76,13 +76,16 @@ Plan::Plan(const Model& model) : source(&model) {
     buffers.push_back({.stored = buffer.data, .is_by_offset = is_outside});
   }
   if (buffers.empty()) buffers.emplace_back();
+  // To a tensor the first buffer means no data, whatever it holds. So what it holds moves.
+  const auto first_buffer = static_cast<uint32_t>(buffers[0].size() == 0 ? 0 : buffers.size());
+  if (first_buffer != 0) buffers.push_back(std::exchange(buffers[0], {}));
   for (const Subgraph& graph : model.subgraphs()) {
     PlannedGraph own{graph.name(), {}, {}, sizes_of(graph.inputs()), sizes_of(graph.outputs()),
                      &graph.raw()};
     own.tensors.reserve(graph.tensor_count());
     own.ops.reserve(graph.op_count());
     for (size_t i = 0; i < graph.tensor_count(); ++i)
-      own.tensors.push_back(planned(graph.tensor(i)));
+      own.tensors.push_back(planned(graph.tensor(i), first_buffer));
     for (size_t i = 0; i < graph.op_count(); ++i) own.ops.push_back(planned(model, graph.op(i)));
     graphs.push_back(std::move(own));
   }
@@ -91,8 +94,7 @@ Plan::Plan(const Model& model) : source(&model) {
                           planned(tables(each.inputs())), planned(tables(each.outputs()))});
   }
   for (const fb::Metadata& entry : model.metadata()) {
-    metadata.push_back(
-        {view(entry.name()), entry.buffer() < model.file_buffers().size() ? entry.buffer() : 0});
+    metadata.push_back({view(entry.name()), entry.buffer() == 0 ? first_buffer : entry.buffer()});
   }
 }
 

@@ -25,6 +25,7 @@ class FlexValue {
   [[nodiscard]] double real() const;
   [[nodiscard]] bool is_double() const { return width_ == sizeof(double); }
   [[nodiscard]] Bytes bytes() const { return buffer_.subspan(at_, size_); }  // string or blob
+  [[nodiscard]] Bytes number_bytes() const { return buffer_.subspan(at_, width_); }
 
   // Of a vector or map.
   [[nodiscard]] size_t size() const { return size_; }

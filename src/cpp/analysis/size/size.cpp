@@ -2,15 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <map>
 #include <set>
 
+#include "analysis/compiled/programs.h"
 #include "analysis/size/claims.h"
 #include "analysis/size/duplicates.h"
 #include "base/limits.h"
 #include "model/metadata.h"
-#include "schema/flexbuffer.h"
 #include "schema/walk.h"
 
 namespace tfa {
@@ -49,39 +48,6 @@ constexpr std::array<std::string_view, kUnknown + 1> kLabels = {
 };
 
 constexpr size_t kOffsetBytes = sizeof(flatbuffers::uoffset_t);
-
-FileRange range_in(const Model& model, Extent extent) {
-  if (!extent.is_set() || !fits(extent.offset, extent.size, model.bytes().size())) return {};
-  return model.bytes().subspan(extent.offset, extent.size);
-}
-
-// Early LiteRT compilers put one program after the model, and its offset and size in metadata.
-FileRange appended_code(const Model& model) {
-  constexpr std::string_view kMarker = "<npu_byte_code>";
-  constexpr size_t kFieldWidth = 11;  // digits, padded with NULs
-  const std::string_view text = as_text(metadata_bytes(model, "NPU_BYTE_CODE"));
-  if (!text.starts_with(kMarker) || text.size() < kMarker.size() + (2 * kFieldWidth)) return {};
-  const auto field = [&](size_t position) {
-    const char* digits = &text[kMarker.size() + (position * kFieldWidth)];
-    uint64_t number = 0;
-    return std::from_chars(digits, digits + kFieldWidth, number).ec == std::errc() ? number : 0;
-  };
-  return range_in(model, {field(0), field(1)});
-}
-
-// LiteRT's DISPATCH_OP says in its options where in the file its program is.
-FileRange dispatched_code(const Model& model, Bytes options) {
-  const auto map = FlexValue::parse(options);
-  if (!map || map->kind() != FlexValue::Kind::kMap) return {};
-  Extent code{};
-  for (size_t i = 0; i < map->size(); ++i) {
-    const FlexValue value = (*map)[i];
-    if (value.kind() != FlexValue::Kind::kUint && value.kind() != FlexValue::Kind::kInt) continue;
-    if (map->key(i) == "bytecode_offset") code.offset = value.unsigned_integer();
-    if (map->key(i) == "bytecode_size") code.size = value.unsigned_integer();
-  }
-  return range_in(model, code);
-}
 
 // The zip that `tail` ends with, from its first entry on.
 FileRange appended_zip(FileRange tail) {
@@ -177,9 +143,9 @@ class Labeller {
     const FileRange options = model_.custom_options_range(op);
     if (op.code().name == "edgetpu-custom-op") return fresh + claim(kCompiled, options);
     claim(kCustomOptions, options);
-    if (op.code().name != "DISPATCH_OP") return fresh;
+    if (op.code().name != kDispatchOp) return fresh;
     return fresh + claim_program(appended_code_) +
-           claim_program(dispatched_code(model_, options.read()));
+           claim_program(program_in_options(model_, options.read()).program);
   }
 
   // These ranges did not count against the limit when the model was opened, so they do here.
@@ -207,6 +173,7 @@ class Labeller {
       ranges.push_back(model_.subgraphs()[constant.subgraph].tensor(constant.tensor).data());
     }
     const std::vector<Match> is_duplicate = find_duplicates(ranges);
+    skimmer_.look_ahead(ranges);
     for (size_t i = 0; i < ranges.size(); ++i) {
       const uint64_t bytes = size_.constants[i].bytes;
       if (accept(is_duplicate[i], bytes)) {
@@ -296,7 +263,8 @@ class Labeller {
   std::array<uint64_t, kLabels.size()> totals_{};
   std::map<Type, uint64_t> weights_;
   std::set<uintptr_t> value_tables_;
-  FileRange appended_code_ = appended_code(model_);
+  FileRange appended_code_ =
+      program_in_metadata(model_, metadata_bytes(model_, kByteCodeMetadata)).program;
   std::set<std::pair<uint64_t, uint64_t>> programs_;
   uint64_t program_budget_ = max_referenced_bytes(model_.bytes().size());
   const TableInfo* buffer_table_ = &model_schema().table("Buffer");

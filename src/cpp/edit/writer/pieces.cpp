@@ -21,11 +21,11 @@ class JoinedPieces final : public Reader {
   void read(std::span<const Request> requests) const override {
     std::map<const Reader*, std::vector<Request>> batches;
     for (auto [offset, into] : requests) {
-      const auto end_of = [](const Piece& each) { return each.offset + each.content.size; };
-      for (auto piece = std::ranges::upper_bound(pieces_, offset, {}, end_of); !into.empty();) {
+      for (auto piece = std::ranges::upper_bound(pieces_, offset, {}, &Piece::end);
+           !into.empty();) {
         const bool is_gap = offset < piece->offset;
         const std::span part = into.first(
-            std::min<uint64_t>(into.size(), (is_gap ? piece->offset : end_of(*piece)) - offset));
+            std::min<uint64_t>(into.size(), (is_gap ? piece->offset : piece->end()) - offset));
         if (is_gap) {
           std::ranges::fill(part, 0);
         } else {
@@ -42,6 +42,16 @@ class JoinedPieces final : public Reader {
     for (const auto& [reader, batch] : batches) reader->read(batch);
   }
 
+  // The same bytes where they come from, if that is one piece. Else each version of a model would
+  // keep all earlier ones in memory.
+  [[nodiscard]] Region shortcut(const Region& own) const {
+    const auto piece = std::ranges::upper_bound(pieces_, own.offset, {}, &Piece::end);
+    if (piece == pieces_.end() || own.offset < piece->offset ||
+        own.offset + own.size > piece->end())
+      return own;
+    return piece->content.part(own.offset - piece->offset, own.offset + own.size - piece->offset);
+  }
+
  private:
   std::vector<Piece> pieces_;
 };
@@ -49,7 +59,13 @@ class JoinedPieces final : public Reader {
 }  // namespace
 
 Region region_of(FileRange range) {
-  return range.file()->region().part(range.offset(), range.offset() + range.size());
+  const Region own = range.file()->region().part(range.offset(), range.offset() + range.size());
+  const auto* pieces = dynamic_cast<const JoinedPieces*>(own.reader.get());
+  return pieces == nullptr ? own : pieces->shortcut(own);
+}
+
+Region region_of(std::vector<uint8_t> bytes) {
+  return region_of(std::make_shared<const std::vector<uint8_t>>(std::move(bytes)));
 }
 
 Region region_of(std::shared_ptr<const std::vector<uint8_t>> bytes) {
@@ -59,7 +75,7 @@ Region region_of(std::shared_ptr<const std::vector<uint8_t>> bytes) {
 
 Region joined(std::vector<Piece> pieces) {
   if (pieces.size() == 1 && pieces[0].offset == 0) return pieces[0].content;
-  const uint64_t size = pieces.back().offset + pieces.back().content.size;
+  const uint64_t size = pieces.back().end();
   return {std::make_shared<JoinedPieces>(std::move(pieces)), 0, size};
 }
 

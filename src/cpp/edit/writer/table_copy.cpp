@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
+#include "model/table_fetcher.h"
+
 namespace tfa {
 namespace {
 
 using AnyOffset = flatbuffers::Offset<void>;
-
-// The widest that the schema asks of any vector of bytes.
-constexpr size_t kBlobAlignment = 16;
 
 std::vector<uint8_t> encoded(const Options::Change& change) {
   const FieldInfo& field = *change.field;
@@ -50,7 +49,26 @@ AnyOffset copy_children(Builder& builder, const Field& field) {
 
 }  // namespace
 
+void require_room(const Builder& builder, uint64_t bytes) {
+  constexpr uint64_t kForOffsets = 1 << 26;  // of tables, which are written without asking
+  if (builder.GetSize() + bytes + kForOffsets > kLargestFlatBuffer) refuse_too_large();
+}
+
+void refuse_too_large() {
+  refuse("would have more than 2 GiB inside its FlatBuffer, which is the format's limit.");
+}
+
+bool has_newer_fields(const Record& record) {
+  const uint8_t* vtable = record.table().GetVTable();
+  const std::vector<FieldInfo>& fields = record.info()->fields;
+  const size_t past_known =
+      fields.empty() ? flatbuffers::FieldIndexToOffset(0) : fields.back().slot + sizeof(uint16_t);
+  const Bytes slots(vtable, load<uint16_t>(vtable));
+  return slots.size() > past_known && !all_zero(slots.subspan(past_known));
+}
+
 AnyOffset copy_vector(Builder& builder, Bytes bytes, size_t element_size, size_t alignment) {
+  require_room(builder, bytes.size());
   const size_t count = bytes.size() / element_size;
   builder.ForceVectorAlignment(count, element_size, alignment);
   uint8_t* content = nullptr;
@@ -80,7 +98,7 @@ AnyOffset copy_table(Builder& builder, const Record& record,
     const std::vector<uint8_t> changed =
         change == changes.end() ? std::vector<uint8_t>() : encoded(*change);
     const Bytes bytes = change == changes.end() ? field.bytes() : changed;
-    const size_t alignment = info.is_blob() ? kBlobAlignment : info.element_size();
+    const size_t alignment = info.is_blob() ? kDataAlignment : info.element_size();
     if (info.is_vector)
       slots.push_back({info.slot, copy_vector(builder, bytes, info.element_size(), alignment), {}});
     if (!info.is_vector) slots.push_back({info.slot, {}, {bytes.begin(), bytes.end()}});

@@ -9,6 +9,15 @@ namespace tfa {
 
 using Builder = flatbuffers::FlatBufferBuilder;
 
+// The widest that the schemas ask of any vector of bytes.
+inline constexpr size_t kDataAlignment = 16;
+
+void require_room(const Builder& builder, uint64_t bytes);
+[[noreturn]] void refuse_too_large();
+
+// Whether a copy would lose fields, because our schema does not have them.
+bool has_newer_fields(const Record& record);
+
 // Null if the record is not `known()`.
 flatbuffers::Offset<void> copy_table(Builder& builder, const Record& record,
                                      std::span<const Options::Change> changes = {});

@@ -2,17 +2,17 @@
 
 #include <map>
 
-#include "edit/writer/pieces.h"
+#include "analysis/compiled/programs.h"
+#include "edit/writer/indexed_metadata.h"
 #include "edit/writer/table_copy.h"
-#include "model/table_fetcher.h"
+#include "edit/writer/tail.h"
+#include "model/metadata.h"
 
 namespace tfa {
 namespace {
 
 using flatbuffers::Offset;
 
-constexpr uint64_t kDataAlignment = 16;     // the schema's
-constexpr uint64_t kWeightsAlignment = 64;  // what LiteRT gives its own tensors
 constexpr uint64_t kLargestCopied = 4096;
 
 template <typename T>
@@ -22,46 +22,42 @@ Offset<T> as(Offset<void> offset) {
 
 class ModelWriter {
  public:
-  explicit ModelWriter(const Plan& plan) : plan_(plan) {}
+  explicit ModelWriter(const Plan& plan) : plan_(plan), attachments_(plan) {}
 
   Region write() && {
     const fb::Model& raw = plan_.source->raw();
     const auto codes = each(plan_.codes, [&](const PlannedCode& code) { return write_code(code); });
     const auto graphs =
         each(plan_.graphs, [&](const PlannedGraph& graph) { return write_graph(graph); });
-    const auto buffers =
-        each(plan_.buffers, [&](const PlannedBuffer& buffer) { return write_buffer(buffer); });
-    const auto metadata = each(plan_.metadata, [&](const PlannedMetadata& entry) {
+    const auto buffers = each(attachments_.buffers,
+                              [&](const PlannedBuffer& buffer) { return write_buffer(buffer); });
+    const auto metadata = each(attachments_.metadata, [&](const PlannedMetadata& entry) {
       return fb::CreateMetadata(builder_, text(entry.name), entry.buffer);
     });
     const auto signatures =
         each(plan_.signatures, [&](const PlannedSignature& one) { return write_signature(one); });
     const auto description = text(view(raw.description()));
-    fb::FinishModelBuffer(builder_, fb::CreateModel(builder_, raw.version(), codes, graphs,
-                                                    description, buffers, 0, metadata, signatures));
-    return with_tail();
+    const auto listed = unless_empty(attachments_.listed_buffers);
+    fb::FinishModelBuffer(
+        builder_, fb::CreateModel(builder_, raw.version(), codes, graphs, description, buffers,
+                                  listed, metadata, signatures));
+    return std::move(tail_).behind(builder_, *plan_.source);
   }
 
  private:
-  // Bytes that follow the tables, and the field of a table that is to point at them.
-  struct Deferred {
-    flatbuffers::uoffset_t table;
-    flatbuffers::voffset_t slot;
-    bool is_by_offset;
-    Region content;
-  };
-
   template <typename Items, typename Write>
   auto each(const Items& items, const Write& write)
       -> Offset<flatbuffers::Vector<decltype(write(items[0]))>> {
     std::vector<decltype(write(items[0]))> offsets;
     offsets.reserve(items.size());
     for (const auto& item : items) offsets.push_back(write(item));
+    require_room(builder_, offsets.size() * sizeof(flatbuffers::uoffset_t));
     return builder_.CreateVector(offsets);
   }
 
   // Null for a text that the model did not have.
   Offset<flatbuffers::String> text(std::string_view content) {
+    require_room(builder_, content.size());
     return content.data() == nullptr ? 0 : builder_.CreateString(content.data(), content.size());
   }
 
@@ -79,6 +75,21 @@ class ModelWriter {
     return as<flatbuffers::Vector<uint8_t>>(copy_vector(builder_, bytes, 1, kDataAlignment));
   }
 
+  // `written` is the copy of `bytes`, in which `reference` was found.
+  void point_to_program(Offset<flatbuffers::Vector<uint8_t>> written, Bytes bytes,
+                        const ProgramReference& reference, Tail::Form form) {
+    if (reference.program.empty()) return;
+    const auto within = static_cast<size_t>(reference.offset_field.data() - bytes.data());
+    tail_.add_program({written.o - sizeof(uint32_t) - within, reference.offset_field.size(), form},
+                      reference.program);
+  }
+
+  // For the field that was added last.
+  void point_to(Region content, Tail::Form form) {
+    const size_t width = form == Tail::Form::kVector ? sizeof(uint32_t) : sizeof(uint64_t);
+    tail_.add({builder_.GetSize(), width, form}, std::move(content));
+  }
+
   template <typename Table>
   Offset<Table> copy(const Table* table, std::string_view name) {
     return table == nullptr
@@ -88,8 +99,8 @@ class ModelWriter {
 
   // Runtimes before 2.4 read only the old field.
   Offset<fb::OperatorCode> write_code(const PlannedCode& code) {
-    const auto old_field =
-        static_cast<int8_t>(std::min(code.builtin, Op::PLACEHOLDER_FOR_GREATER_OP_CODES));
+    const auto old_field = static_cast<int8_t>(
+        std::clamp(code.builtin, static_cast<Op>(INT8_MIN), Op::PLACEHOLDER_FOR_GREATER_OP_CODES));
     return fb::CreateOperatorCode(builder_, old_field, text(code.custom_name), code.version,
                                   code.builtin);
   }
@@ -130,7 +141,7 @@ class ModelWriter {
     const bool lacks_shape =
         tensor.shape.empty() && tensor.source != nullptr && source.shape() == nullptr;
     const auto shape = lacks_shape ? 0 : builder_.CreateVector(tensor.shape);
-    const auto name = text(tensor.name);
+    const auto name = tensor.name.empty() && source.name() == nullptr ? 0 : text(tensor.name);
     const auto quantization = write_quantization(tensor);
     const auto sparsity = copy(tensor.sparsity, "SparsityParameters");
     const auto signature = unless_empty(tensor.signature);
@@ -147,16 +158,30 @@ class ModelWriter {
     const auto inputs = builder_.CreateVector(op.inputs);
     const auto outputs = builder_.CreateVector(op.outputs);
     const auto intermediates = unless_empty(op.intermediates);
-    const auto mutating = numbers(view(source.mutating_variable_inputs()));
-    const Offset<void> options = copy_table(builder_, op.options.stored, op.options.changes);
-    const bool is_by_offset =
-        source.custom_options() == nullptr && !op.custom_options.empty() && op.source != nullptr;
-    const auto custom =
-        op.custom_options.file() == nullptr || is_by_offset ? 0 : blob(op.custom_options.read());
+    const auto mutating = op.inputs.size() == view(source.inputs()).size()
+                              ? numbers(view(source.mutating_variable_inputs()))
+                              : 0;
+    // Runtimes fill in zeros for a missing table, and the schema's defaults for an empty one.
+    const bool lacks_options =
+        op.source != nullptr && op.options.changes.empty() &&
+        &op.options.stored.table() == &empty_table<flatbuffers::Table>() &&
+        plan_.codes[op.code].builtin == plan_.source->op_code(source.opcode_index()).builtin;
+    const OptionsTag tag = lacks_options ? 0 : op.options.tag;
+    const Offset<void> options =
+        lacks_options ? 0 : copy_table(builder_, op.options.stored, op.options.changes);
+    const bool is_dispatch = plan_.codes[op.code].custom_name == kDispatchOp;
+    const bool is_by_offset = !is_dispatch && op.source != nullptr &&
+                              view(source.custom_options()).empty() && !op.custom_options.empty();
+    const Bytes bytes = is_by_offset ? Bytes() : op.custom_options.read();
+    const auto custom = op.custom_options.file() == nullptr || is_by_offset ? 0 : blob(bytes);
+    if (is_dispatch)
+      point_to_program(custom, bytes, program_in_options(*plan_.source, bytes),
+                       Tail::Form::kNumber);
     fb::OperatorBuilder table(builder_);
     if (is_by_offset) {
-      table.add_large_custom_options_offset(1);
       table.add_large_custom_options_size(op.custom_options.size());
+      table.add_large_custom_options_offset(1);
+      point_to(region_of(op.custom_options), Tail::Form::kNumber);
     }
     table.add_opcode_index(op.code);
     table.add_inputs(inputs);
@@ -165,20 +190,15 @@ class ModelWriter {
     table.add_mutating_variable_inputs(mutating);
     table.add_custom_options(custom);
     table.add_debug_metadata_index(op.debug_index);
-    if (op.options.tag < kSecondUnion) {
+    if (tag < kSecondUnion) {
       table.add_builtin_options(options);
-      table.add_builtin_options_type(static_cast<fb::BuiltinOptions>(op.options.tag));
+      table.add_builtin_options_type(static_cast<fb::BuiltinOptions>(tag));
     } else {
       table.add_builtin_options_2(options);
-      table.add_builtin_options_2_type(
-          static_cast<fb::BuiltinOptions2>(op.options.tag - kSecondUnion));
+      table.add_builtin_options_2_type(static_cast<fb::BuiltinOptions2>(tag - kSecondUnion));
     }
     table.add_custom_options_format(source.custom_options_format());
-    const Offset<fb::Operator> written = table.Finish();
-    if (is_by_offset)
-      deferred_.push_back({written.o, fb::Operator::VT_LARGE_CUSTOM_OPTIONS_OFFSET, true,
-                           region_of(op.custom_options)});
-    return written;
+    return table.Finish();
   }
 
   Offset<fb::SubGraph> write_graph(const PlannedGraph& graph) {
@@ -188,28 +208,33 @@ class ModelWriter {
     const auto inputs = builder_.CreateVector(graph.inputs);
     const auto outputs = builder_.CreateVector(graph.outputs);
     return fb::CreateSubGraph(builder_, tensors, inputs, outputs, ops, text(graph.name),
-                              graph.source->debug_metadata_index());
+                              or_empty(graph.source).debug_metadata_index());
   }
 
   Offset<fb::Buffer> write_buffer(const PlannedBuffer& buffer) {
-    if (buffer.size() == 0) return fb::CreateBuffer(builder_);
-    if (!buffer.is_by_offset && buffer.size() <= kLargestCopied) {
-      return fb::CreateBuffer(builder_,
-                              blob(buffer.made ? Bytes(*buffer.made) : buffer.stored.read()));
+    // A sparse constant with no values differs from a tensor with no data.
+    if (!buffer.made && buffer.stored.file() == nullptr) return fb::CreateBuffer(builder_);
+    const bool names_program =
+        !buffer.made && byte_code_ != nullptr && buffer.stored.place() == byte_code_->data.place();
+    if (names_program || buffer.size() <= (buffer.is_by_offset ? 0 : kLargestCopied)) {
+      const Bytes bytes = buffer.made ? Bytes(*buffer.made) : buffer.stored.read();
+      auto& copied = copies_[{bytes.data(), bytes.size()}];
+      if (copied.IsNull()) copied = blob(bytes);
+      if (names_program)
+        point_to_program(copied, bytes, program_in_metadata(*plan_.source, bytes),
+                         Tail::Form::kDigits);
+      return fb::CreateBuffer(builder_, copied);
     }
-    const flatbuffers::voffset_t slot =
-        buffer.is_by_offset ? fb::Buffer::VT_OFFSET : fb::Buffer::VT_DATA;
+    const Region content = buffer.made ? region_of(buffer.made) : region_of(buffer.stored);
     const flatbuffers::uoffset_t start = builder_.StartTable();
     if (buffer.is_by_offset) {
       builder_.AddElement<uint64_t>(fb::Buffer::VT_SIZE, buffer.size());
-      builder_.AddElement<uint64_t>(slot, 0);
+      builder_.AddElement<uint64_t>(fb::Buffer::VT_OFFSET, 0);
     } else {
-      builder_.AddElement<uint32_t>(slot, 0);
+      builder_.AddElement<uint32_t>(fb::Buffer::VT_DATA, 0);
     }
-    const flatbuffers::uoffset_t table = builder_.EndTable(start);
-    deferred_.push_back({table, slot, buffer.is_by_offset,
-                         buffer.made ? region_of(buffer.made) : region_of(buffer.stored)});
-    return table;
+    point_to(content, buffer.is_by_offset ? Tail::Form::kNumber : Tail::Form::kVector);
+    return builder_.EndTable(start);
   }
 
   Offset<fb::SignatureDef> write_signature(const PlannedSignature& signature) {
@@ -221,44 +246,12 @@ class ModelWriter {
     return fb::CreateSignatureDef(builder_, inputs, outputs, text(signature.key), signature.graph);
   }
 
-  // Places the deferred bytes behind the tables, each range once, and points their fields at them.
-  Region with_tail() {
-    const auto head = std::make_shared<std::vector<uint8_t>>(
-        builder_.GetBufferPointer(), builder_.GetBufferPointer() + builder_.GetSize());
-    std::vector<Piece> pieces{{0, region_of(head)}};
-    std::map<std::tuple<const Reader*, uint64_t, uint64_t, bool>, uint64_t> placed;
-    uint64_t end = head->size();
-    std::ranges::stable_sort(deferred_, {}, &Deferred::is_by_offset);
-    for (const auto& [table, slot, is_by_offset, content] : deferred_) {
-      const auto [known, is_new] =
-          placed.try_emplace({content.reader.get(), content.offset, content.size, is_by_offset});
-      const uint64_t length_bytes = is_by_offset ? 0 : sizeof(uint32_t);
-      if (is_new) {
-        known->second =
-            (end + length_bytes + kWeightsAlignment - 1) / kWeightsAlignment * kWeightsAlignment;
-        end = known->second + content.size;
-        if (!is_by_offset && end > kLargestFlatBuffer)
-          refuse("would have more than 2 GiB inside its FlatBuffer, which is the format's limit.");
-        const std::vector length{static_cast<uint32_t>(content.size)};
-        if (!is_by_offset)
-          pieces.push_back(
-              {known->second - length_bytes,
-               region_of(std::make_shared<std::vector<uint8_t>>(bytes_of_values(length)))});
-        pieces.push_back({known->second, content});
-      }
-      auto* owner = reinterpret_cast<flatbuffers::Table*>(head->data() + head->size() - table);
-      uint8_t* field = owner->GetAddressOf(slot);
-      const uint64_t value =
-          is_by_offset ? known->second
-                       : known->second - length_bytes - static_cast<uint64_t>(field - head->data());
-      std::memcpy(field, &value, is_by_offset ? sizeof(uint64_t) : sizeof(uint32_t));
-    }
-    return joined(std::move(pieces));
-  }
-
   const Plan& plan_;
+  Attachments attachments_;
+  const Buffer* byte_code_ = plan_.source->metadata_buffer(kByteCodeMetadata);
   Builder builder_;
-  std::vector<Deferred> deferred_;
+  Tail tail_;
+  std::map<std::pair<const uint8_t*, size_t>, Offset<flatbuffers::Vector<uint8_t>>> copies_;
 };
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
@@ -10,7 +10,7 @@ from .. import _core
 
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _CHUNK = 8 << 20  # Ctrl-C waits for the write that is under way
-# The inputs of the command under way, each with what it is. A call from Python writes no file.
+# The inputs of the command under way, each with what it is. A call from Python has none.
 _inputs: dict[str | int, str] | None = None
 
 
@@ -31,14 +31,13 @@ def protect(file: str | int, role: str = "the input") -> None:
         _inputs.setdefault(file, role)
 
 
-def protected_as(path: str) -> str | None:
+def protected_as(path: str, also: Iterable[str] = ()) -> str | None:
     """The role of the protected file that `path` leads to, by whatever link or spelling."""
     if os.path.exists(path) and not os.path.isfile(path):  # a terminal can be input and output
         return None
     identity = _identity(path)
-    return next(
-        (role for file, role in (_inputs or {}).items() if _identity(file) == identity), None
-    )
+    roles = [*(_inputs or {}).items(), *((file, "an input") for file in also)]
+    return next((role for file, role in roles if _identity(file) == identity), None)
 
 
 def _identity(file: str | int) -> object:
@@ -49,9 +48,9 @@ def _identity(file: str | int) -> object:
     return status.st_dev, status.st_ino
 
 
-def chunks(data: memoryview | _core.Region) -> Iterator[memoryview]:
-    for start in range(0, len(data), _CHUNK):
-        end = start + _CHUNK
+def chunks(data: memoryview | _core.Region, size: int = _CHUNK) -> Iterator[memoryview]:
+    for start in range(0, len(data), size):
+        end = start + size
         yield data[start:end] if isinstance(data, memoryview) else data.part(start, end).view()
 
 
@@ -106,6 +105,11 @@ def replacing(path: str) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             os.remove(partial)
+
+
+def is_partial(file: BinaryIO) -> bool:
+    """Whether `replacing` gave a file of its own, which can be read back before it counts."""
+    return isinstance(file.name, str) and os.path.isfile(file.name)
 
 
 def _descriptor_named(path: str) -> int | None:

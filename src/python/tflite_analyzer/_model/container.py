@@ -46,7 +46,7 @@ class OpenedContainer(OpenedBundle):
         self._tokens: dict[int, Tokens | ModelError] = {}
 
     def open(self, position: int, lasts: bool = False) -> OpenedModel:
-        return OpenedModel(self.found[position].open(), lasts)
+        return OpenedModel(self.found[position].open(), lasts, self.window)
 
     def read(self, position: int) -> memoryview:
         return self.found[position].open().data.view()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cached_property, partial
@@ -28,12 +29,13 @@ DUMP_FORMATS = ("txt", "listing", "json", "mlir")
 
 
 class OpenedModel(NotPicklable):
-    def __init__(self, window: Window, lasts: bool = False) -> None:
+    def __init__(self, window: Window, lasts: bool = False, within: Window | None = None) -> None:
         """Unless it `lasts`, it borrows its bytes, and must not outlast one call."""
         self.name = window.name
         self.size = len(window.data)
         self.external: dict[bytes, ExternalFile] = {}
         self._use(_open_core(window, Keeper() if lasts else None, self.external))
+        self.files = _paths_of((within or window).path, self.external)  # no output replaces them
         self.input_shapes: dict[Place, list[int]] = {}
         self.facts = self.core.describe()
         self._positions: dict[str, Positions] = {}  # of the parts, by their names
@@ -183,9 +185,17 @@ def _open_core(
         raise ModelError(f"{printable(window.name)} {reason}") from None
 
 
+def _paths_of(path: str | None, external: dict[bytes, ExternalFile]) -> list[str]:
+    if path is None:
+        return []
+    whole = os.path.join(os.getcwd(), path) if not os.path.isabs(path) else path
+    names = (os.fsdecode(name) for name, file in external.items() if file.data is not None)
+    return [whole, *(os.path.join(os.path.dirname(whole), name) for name in names)]
+
+
 def load_window(window: Window, member: str | int | None, lasts: bool = False) -> OpenedModel:
     if member is None and window.is_model:
         return OpenedModel(window, lasts)
     from .._sources.containers import choose_model
 
-    return OpenedModel(choose_model(window, member), lasts)
+    return OpenedModel(choose_model(window, member), lasts, window)

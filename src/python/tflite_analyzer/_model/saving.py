@@ -1,0 +1,82 @@
+"""Writes a model that the core has made, for `fix` and `edit`."""
+
+from __future__ import annotations
+
+import errno
+import os
+import re
+from typing import TYPE_CHECKING, BinaryIO
+
+from .._base.errors import ModelError, printable
+from .._base.files import chunks, is_partial, protected_as, replacing
+from .._sources.window import Window, open_window
+from .opened import OpenedModel
+
+if TYPE_CHECKING:
+    from .._core import Region
+
+_C_SUFFIXES = (".c", ".cc", ".cpp", ".h")
+_ROW_BYTES = 16
+_CACHED_CHUNK = 1 << 20  # it is still in the CPU's cache when it is written
+
+
+def check_output(path: str | os.PathLike[str], source: OpenedModel) -> None:
+    """Raises `OSError` if the path leads to an input. Call it before long work."""
+    name = os.fsdecode(path)
+    if role := protected_as(name, source.files):
+        raise OSError(errno.EEXIST, f"it is {role}. Choose another name for the output.", name)
+
+
+def save_model(result: Region, path: str | os.PathLike[str], source: OpenedModel) -> None:
+    """Streams `result`, which was made from `source`. The file appears whole or not at all.
+
+    A path that ends as C source does gets an array. Raises `OSError` or `ModelError`.
+    """
+    name = os.fsdecode(path)
+    check_output(name, source)
+    source.download()
+    stem, suffix = os.path.splitext(os.path.basename(name))
+    is_array = suffix.lower() in _C_SUFFIXES
+    with replacing(name) as file:
+        can_reopen = is_partial(file) and not is_array
+        if not can_reopen:
+            _verify(Window(name, result), source)
+        if is_array:
+            _write_array(file, result, stem, suffix.lower())
+        else:
+            file.writelines(chunks(result, _CACHED_CHUNK))
+        if can_reopen:
+            file.flush()
+            with open(file.name, "rb") as written:
+                _verify(open_window(written)._replace(name=name), source)
+
+
+def _verify(written: Window, source: OpenedModel) -> None:
+    """What was wrong with the source may stay wrong."""
+    result = OpenedModel(written)
+    with result.answering():
+        errors = [each for each in result.core.verify() if each["severity"] == "error"]
+    if not errors:
+        return
+    with source.answering():
+        known = {each["code"] for each in source.core.verify()}
+    if fresh := next((each for each in errors if each["code"] not in known), None):
+        raise ModelError(
+            f"{printable(written.name)} was not written, because it would be invalid: "
+            f"{fresh['place']}: {fresh['message']}. If no option that you gave explains that, "
+            "please report it."
+        )
+
+
+def _write_array(file: BinaryIO, data: Region, stem: str, suffix: str) -> None:
+    name = "g_" + re.sub("[^0-9A-Za-z]+", "_", stem).strip("_")
+    # In C++, `const` alone hides a name from other files. In a header that is what is wanted.
+    linkage = {".c": "", ".h": "static "}.get(suffix, "extern ")
+    include = (
+        "#ifndef __cplusplus\n#include <stdalign.h>\n#endif\n\n" if suffix in (".c", ".h") else ""
+    )
+    file.write(f"{include}alignas(16) {linkage}const unsigned char {name}[] = {{\n".encode())
+    for chunk in chunks(data, _CACHED_CHUNK):
+        rows = (chunk[at : at + _ROW_BYTES].hex(" ") for at in range(0, len(chunk), _ROW_BYTES))
+        file.write("".join(f"  0x{row.replace(' ', ', 0x')},\n" for row in rows).encode())
+    file.write(f"}};\n{linkage}const unsigned int {name}_len = {len(data)};\n".encode())
