@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "edit/op_version.h"
+
 namespace tfa {
 
 std::span<const Rewrite> all_rewrites() {
@@ -31,6 +33,7 @@ size_t apply_rewrite(const Rewrite& rewrite, const ShapedModel& model, Plan& pla
       // An op whose operands do not fit it has no meaning to keep.
       if (guide.is_wanted(index, i) && model.inference().fault(index, i) == nullptr &&
           rewrite.at_op(site)) {
+        for (PlannedOp& op : site.written) update_version(plan, pass.planned, op);
         std::ranges::move(site.written, std::back_inserter(ops));
         ++count;
       } else {

@@ -12,6 +12,7 @@
 // that it wrote if it returns false.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "edit/plan.h"
@@ -30,6 +31,7 @@ struct Pass {
   PlannedGraph& planned;
   Links links;
   ReadingBudget budget;
+  std::map<TensorId, TensorId> stand_ins;  // made once for a constant that ops share
 };
 
 class OpSite {
