@@ -118,7 +118,8 @@ std::optional<TensorId> computed_positions(OpSite& s, const Lookup& lookup) {
   for (int32_t i = 1; i <= depth; ++i) steps.push_back(product(lookup.spanned, i));
   const TensorId terms = s.tensor_like(indices, {count, depth});
   const TensorId sums = s.tensor_like(indices, {count, 1});
-  s.write(Op::MUL, {s.reshaped(indices, {count, depth}), s.int32s(steps)}, terms);
+  const TensorId factors = s.constant(Type::INT32, {1, depth}, bytes_of_values(steps));
+  s.write(Op::MUL, {s.reshaped(indices, {count, depth}), factors}, terms);
   s.write(Op::SUM, {terms, s.int32s({1})}, sums).options.set("keep_dims", true);
   return s.reshaped(sums, {count});
 }
