@@ -5,6 +5,9 @@ import pytest
 
 import tflite_analyzer as tfa
 from support.builder import GraphBuilder, blockwise, pack_bits, quantized, sparse_rows
+from support.compiled_model import ABSENT, MANIFESTS, REQUIRED_DRIVER
+from support.isolated import call_each
+from support.judges.fixed_models import on_mldrift
 from support.rewriting import assert_same_function, fixed, opened, rewritten
 
 SEEDS = range(4)
@@ -178,6 +181,20 @@ def test_sparse_weights_are_unpacked(seed, dtype, is_direct):
 
     assert op_names(assert_same_function(data, "dense-weights")) == ["FULLY_CONNECTED"]
     assert_cures(data, "micro", {"dense-weights": 1})
+
+
+@pytest.mark.skipif(not MANIFESTS and not REQUIRED_DRIVER, reason=ABSENT)
+@pytest.mark.parametrize("dtype", ["float32", "int8"])
+def test_mldrift_misreads_sparse_weights_until_they_are_dense(dtype):
+    g = GraphBuilder()
+    scale = quantized(0.01) if dtype == "int8" else None
+    data = dense_layer(g, sparse_weights(g, np.random.default_rng(1), dtype, scale), scale)
+    calls = [(data, data), (data, fixed(data, "gpu:mldrift")[0])]
+    (_, [before]), (_, [after]) = call_each(on_mldrift, calls)
+
+    assert tfa.load(data).check(["gpu:mldrift"])["targets"][0]["verdict"] == "wrong values"
+    assert not np.allclose(*before, atol=1)
+    np.testing.assert_allclose(*after, atol=1e-5)
 
 
 def test_weights_move_inline():

@@ -12,6 +12,11 @@ namespace {
 constexpr FindingKind kBuildFails{
     "mldrift-fails", Severity::kError,
     "If its input is a constant, fold the op as you convert. Otherwise, run the model on the CPU."};
+constexpr FindingKind kWrongValues{
+    .code = "mldrift-wrong-values",
+    .severity = Severity::kError,
+    .remedy = "Store the weights dense: convert without the sparsity optimization.",
+    .spoils_values = true};
 
 using gpu::computed;
 using gpu::distinct;
@@ -123,6 +128,24 @@ bool builds(const Model& model, const Delegation& delegation, std::vector<Findin
     }
   }
   return append(std::move(found), findings);
+}
+
+void find_wrong_values(const Model& model, const Delegation& delegation,
+                       std::vector<Finding>& findings) {
+  Findings found;
+  for (const Subgraph& graph : model.subgraphs()) {
+    const GraphDelegation& taken = delegation.graphs[graph.index()];
+    for (size_t i = 0; taken.partitions > 0 && i < graph.op_count(); ++i) {
+      const Operator op = graph.op(i);
+      if (taken.fates[i] == GraphDelegation::Fate::kDelegated &&
+          op.builtin() == Op::FULLY_CONNECTED &&
+          graph.input(op, Role::kWeights).sparsity() != nullptr) {
+        found.add(kWrongValues, op_place(graph, i),
+                  "ML Drift reads its sparse weights as dense, so it computes wrong values");
+      }
+    }
+  }
+  append(std::move(found), findings);
 }
 
 }  // namespace tfa::mldrift

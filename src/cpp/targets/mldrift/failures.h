@@ -9,4 +9,8 @@ namespace tfa::mldrift {
 
 bool builds(const Model& model, const Delegation& delegation, std::vector<Finding>& findings);
 
+// The delegated ops that it builds, and gets wrong.
+void find_wrong_values(const Model& model, const Delegation& delegation,
+                       std::vector<Finding>& findings);
+
 }  // namespace tfa::mldrift

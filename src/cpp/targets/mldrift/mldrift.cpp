@@ -102,6 +102,7 @@ TargetResult check(const ShapedModel& shaped, const TargetRequest& request) {
   compiles &= prepares(shaped, *request.shared, result.findings);
   compiles = compiles && builds(shaped.inferred(), delegation, result.findings);
   if (compiles) {
+    find_wrong_values(shaped.inferred(), delegation, result.findings);
     find_stranded_ops(shaped.stored(), request.is_strict, result);
   } else {
     delegation.refuse_all();
