@@ -89,6 +89,23 @@ def test_shape_that_grows_in_a_loop_is_not_folded():
     assert rewritten(g.build(), "folded-shapes")[1] == 0
 
 
+@pytest.mark.parametrize(("signature", "places"), [(None, 1), ([-1], 0)])
+def test_index_that_follows_from_a_dynamic_size_is_no_constant(signature, places):
+    g = GraphBuilder()
+    x = g.input("x", [1], shape_signature=signature)
+    size = g.op("SHAPE", [x], [1], "INT32", out_type=2)
+    g.output(g.op("GATHER", [g.input("table", [9, 2]), size], [1, 2], axis=0))
+    assert rewritten(g.build(), "gather-as-slices")[1] == places
+
+
+@pytest.mark.parametrize(("signature", "places"), [(None, 1), ([-1, 3], 0)])
+def test_shape_that_follows_from_a_dynamic_one_is_not_fixed(signature, places):
+    g = GraphBuilder()
+    x = g.op("NEG", [g.input("x", [1, 3], shape_signature=signature)])  # which stores no signature
+    g.output(g.op("ADD", [x, g.input("y", [2, 1, 3])], [2, 1, 3]))
+    assert rewritten(g.build(), "equal-ranks")[1] == places
+
+
 def test_output_keeps_its_op():
     g = GraphBuilder()
     g.output(g.op("SHAPE", [g.input("x", [2, 3])], [2], "INT32", out_type=2))

@@ -25,9 +25,10 @@ size_t apply_rewrite(const Rewrite& rewrite, const ShapedModel& model, Plan& pla
                      const Guide& guide) {
   if (rewrite.on_model != nullptr) return rewrite.on_model(model, plan);
   if (rewrite.across_ops != nullptr) return rewrite.across_ops(model, plan, guide);
+  const Variation variation(model);
   size_t count = 0;
   for (size_t index = 0; index < model.stored().subgraphs().size(); ++index) {
-    Pass pass(model, plan, index);
+    Pass pass(model, variation, plan, index);
     std::vector<PlannedOp> ops;
     for (size_t i = 0; i < pass.graph.op_count(); ++i) {
       OpSite site(pass, i, pass.planned.ops[i]);

@@ -4,8 +4,9 @@
 
 namespace tfa {
 
-Pass::Pass(const ShapedModel& shaped, Plan& target, size_t index)
+Pass::Pass(const ShapedModel& shaped, const Variation& varied, Plan& target, size_t index)
     : model(shaped),
+      variation(varied),
       plan(target),
       graph(shaped.inferred().subgraphs()[index]),
       planned(target.graphs[index]),
@@ -13,6 +14,7 @@ Pass::Pass(const ShapedModel& shaped, Plan& target, size_t index)
       budget(shaped.stored()) {}
 
 std::optional<Integers> OpSite::values(TensorId tensor) const {
+  if (pass.variation.may_vary(pass.graph.index(), tensor)) return std::nullopt;
   return pass.model.inference().values(pass.graph, tensor, pass.budget);
 }
 
@@ -28,7 +30,8 @@ bool OpSite::is_graph_output(TensorId tensor) const {
 bool OpSite::has_fixed_shapes() const {
   const auto is_fixed = [&](TensorId id) {
     return id < 0 || (pass.model.inference().state(pass.graph.index(), id).is_known &&
-                      !pass.graph.tensor(id).is_dynamic());
+                      !pass.graph.tensor(id).is_dynamic() &&
+                      !pass.variation.may_vary(pass.graph.index(), id));
   };
   return std::ranges::all_of(op.inputs(), is_fixed) && std::ranges::all_of(op.outputs(), is_fixed);
 }

@@ -16,6 +16,7 @@
 #include <optional>
 
 #include "edit/plan.h"
+#include "edit/shapes.h"
 #include "model/links.h"
 #include "ops/infer/shaped_model.h"
 
@@ -23,9 +24,10 @@ namespace tfa {
 
 // What the sites of one subgraph share.
 struct Pass {
-  Pass(const ShapedModel& shaped, Plan& target, size_t index);
+  Pass(const ShapedModel& shaped, const Variation& varied, Plan& target, size_t index);
 
   const ShapedModel& model;
+  const Variation& variation;
   Plan& plan;
   const Subgraph& graph;
   PlannedGraph& planned;
@@ -43,11 +45,11 @@ class OpSite {
   [[nodiscard]] bool is(Op builtin) const { return op.builtin() == builtin; }
   [[nodiscard]] Tensor in(size_t position) const { return pass.graph.input(op, position); }
   [[nodiscard]] Tensor out(size_t position = 0) const { return pass.graph.output(op, position); }
-  // Of an integer or BOOL tensor, if they are the same in every run at the stored input sizes.
+  // Of an integer or BOOL tensor, if they are the same in every run.
   [[nodiscard]] std::optional<Integers> values(TensorId tensor) const;
   [[nodiscard]] std::optional<Operator> producer(TensorId tensor) const;
   [[nodiscard]] bool is_graph_output(TensorId tensor) const;
-  // Whether the shape of every operand is known, and the same at any size of the inputs. A rewrite
+  // Whether the shape of every operand is known, and the same in every run and call. A rewrite
   // that writes a shape into a constant needs this.
   [[nodiscard]] bool has_fixed_shapes() const;
 

@@ -139,9 +139,10 @@ class Twins {
 }  // namespace
 
 size_t unsigned_to_signed(const ShapedModel& model, Plan& plan) {
+  const Variation variation(model);
   size_t count = 0;
   for (size_t index = 0; index < plan.graphs.size(); ++index) {
-    Pass pass(model, plan, index);
+    Pass pass(model, variation, plan, index);
     Twins twins;
     std::vector<PlannedOp> ops;
     for (size_t i = 0; i < pass.graph.op_count(); ++i) {
