@@ -48,6 +48,12 @@ VISUALIZE = Tool(
     python="tensorflow",
 )
 
+# Neither has an edit to make. Ours also verifies what it wrote.
+WRITE = Case(
+    Tool("from writers import with_core", "with_core(model)"),
+    Tool("from writers import with_flatbuffer_utils", "with_flatbuffer_utils(model)"),
+)
+
 CASES = {
     "txt": Case(report("txt"), LITERT_TEXT),
     "txt-bytes": Case(report("txt"), LITERT_TEXT, from_bytes=True),
@@ -64,6 +70,7 @@ CASES = {
     "size": Case(Tool("from tflite_analyzer import load", "load(model).size()")),
     "check": Case(Tool("from tflite_analyzer import load", "load(model).check('all')")),
     "diff": Case(Tool("from tflite_analyzer import diff", "diff(model, model)")),
+    "write": WRITE,
     "mlir": Case(report("mlir"), TENSORFLOW_MLIR),
 }
 
@@ -78,7 +85,7 @@ REAL_CASES = ("txt", "summary", "html")
 # What --headline runs on each model. Cold cases come last, since they empty the cache.
 HEADLINE = {
     "smollm2": ("txt", "txt-bytes", "summary", "html", "txt-cold"),
-    "deep100k": ("txt", "txt-bytes", "summary"),
+    "deep100k": ("txt", "txt-bytes", "write", "summary"),
     "heavy": ("txt-bytes", "weights-read", "txt-cold", "weights-cold"),
     "huge": ("txt-cold",),
 } | dict.fromkeys(REAL_MODELS, REAL_CASES)

@@ -16,6 +16,7 @@ LAYERS = [
     "_profile",
     "_activations",
     "_extract",
+    "_fix",
     "_screens",
     "_page",
     "_api",

@@ -5,7 +5,7 @@
 #include "answers/bundle_diff.h"
 #include "answers/check.h"
 #include "answers/cost.h"
-#include "answers/fix.h"
+#include "answers/fix_report.h"
 #include "answers/memory.h"
 #include "answers/metadata.h"
 #include "answers/op_facts.h"
@@ -146,7 +146,12 @@ void run_all(const Model& model) {
   attempt(model, [&](Sink& sink) { sink.write(micro::resolver_code(model)); });
   write_again(model);
   const std::span one_target(&requests[model.item_count() % requests.size()], 1);
-  attempt(model, [&](Sink&) { FixAnswer(shaped, one_target, {.allows_inexact = true}); });
+  attempt(model, [&](Sink& sink) {
+    Text out(sink, size_t{1} << 14);
+    JsonWriter json(out, JsonWriter::Style::kIndented);
+    write_answer(json, FixReport::make(shaped, one_target, {}));
+    out.flush();
+  });
   locate_ops(model);
   compare(model);
 }

@@ -3,8 +3,19 @@
 #include <algorithm>
 #include <set>
 
+#include "base/limits.h"
+#include "edit/shapes.h"
+
 namespace tfa {
 namespace {
+
+// Changes that are made before the search.
+constexpr Rewrite kGivenShapes{.name = "input-shape",
+                               .removes = "an input of another or no fixed size",
+                               .does = "stores the shapes that follow from the one given"};
+constexpr Rewrite kWrittenAgain{.name = "written-again",
+                                .removes = "data that is misaligned or in other files",
+                                .does = "writes it into the model, aligned"};
 
 // What `check` has against a model.
 struct Troubles {
@@ -80,6 +91,8 @@ class Search {
     return stage;
   }
 
+  mutable std::map<std::string_view, std::string> declined;
+
  private:
   [[nodiscard]] std::optional<Stage> rewritten(const Stage& stage, const Rewrite& rewrite) const {
     if (stage.troubles.errors + stage.troubles.refusals == 0) return std::nullopt;
@@ -94,7 +107,13 @@ class Search {
         apply_rewrite(rewrite, stage.revision->shaped, plan, {is_wanted, evaluate_});
     if (places == 0) return std::nullopt;
     drop_unused(plan);
-    const auto revision = std::make_shared<const Revision>(plan);
+    std::shared_ptr<const Revision> revision;
+    try {
+      revision = std::make_shared<const Revision>(plan);
+    } catch (const ModelError& refusal) {
+      declined.emplace(rewrite.name, refusal.what());
+      return std::nullopt;
+    }
     Stage next{revision, Troubles(check(revision->shaped)), stage.changes};
     const auto known = std::ranges::find(next.changes, &rewrite, &FixAnswer::Change::rewrite);
     (known == next.changes.end() ? next.changes.emplace_back(FixAnswer::Change{&rewrite, 0})
@@ -110,14 +129,33 @@ class Search {
 
 }  // namespace
 
+bool is_better(const CheckAnswer& one, const CheckAnswer& other) {
+  return Troubles(one).are_fewer_than(Troubles(other));
+}
+
 FixAnswer::FixAnswer(const ShapedModel& model, std::span<const TargetRequest> requests,
                      const FixOptions& options) {
   constexpr size_t kMostDetours = 2;
   require_writable(model.stored());
   const Search search(requests, options);
   before = search.check(model);
-  const auto copy = std::make_shared<const Revision>(Plan(model.stored()));
-  Stage best = search.improved({copy, Troubles(search.check(copy->shaped)), {}}, kMostDetours);
+  Plan plan(model.stored());
+  if (!model.given_inputs().empty()) {
+    if (!model.inference().faults.empty()) {
+      const auto place = model.inference().faults.begin()->first;
+      refuse(concat("cannot take those input shapes, at Op#", place.second, " of Subgraph#",
+                    place.first, ". `check` with the same --input-shape says why."));
+    }
+    if (const size_t places = store_shapes(model, plan)) changes.push_back({&kGivenShapes, places});
+  }
+  const auto copy = std::make_shared<const Revision>(plan);
+  const Troubles troubles(search.check(copy->shaped));
+  if (changes.empty() &&
+      (model.stored().external_bytes() > 0 || troubles.are_fewer_than(Troubles(before)))) {
+    changes.push_back({&kWrittenAgain, 1});
+  }
+  Stage best = search.improved({copy, troubles, changes}, kMostDetours);
+  if (best.troubles.errors + best.troubles.refusals > 0) declined = search.declined;
   changes = std::move(best.changes);
   result = std::move(best.revision);
   after = search.check(result->shaped);

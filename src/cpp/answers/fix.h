@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <vector>
@@ -25,13 +26,19 @@ struct FixAnswer {
     size_t places;
   };
 
+  // Input shapes that `model` was given are written into the result. Throws ModelError.
   FixAnswer(const ShapedModel& model, std::span<const TargetRequest> requests,
             const FixOptions& options);
 
   std::vector<Change> changes;  // each rewrite once, in the order of its first use
+  // By name, the rewrites whose result could not be written, and the writer's reason.
+  std::map<std::string_view, std::string> declined;
   std::shared_ptr<const Revision> result;
   CheckAnswer before;
   CheckAnswer after;
 };
+
+// Whether it has fewer errors, or as many and fewer ops that a delegate refuses.
+bool is_better(const CheckAnswer& one, const CheckAnswer& other);
 
 }  // namespace tfa

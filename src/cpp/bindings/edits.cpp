@@ -1,7 +1,8 @@
 // The calls that make a changed model.
 #include <pybind11/stl.h>
 
-#include "answers/fix.h"
+#include "answers/fix_report.h"
+#include "bindings/answer.h"
 #include "bindings/bindings.h"
 
 namespace tfa {
@@ -39,6 +40,7 @@ std::pair<Region, size_t> rewritten(const OpenModel& self, const std::optional<s
   return {write_model(plan), places};
 }
 
+// Only the search, for tests.
 py::tuple fix(const OpenModel& self, const py::list& targets, bool inexact,
               const py::object& evaluate) {
   const std::vector<TargetRequest> requests = requests_of(targets);
@@ -51,10 +53,22 @@ py::tuple fix(const OpenModel& self, const py::list& targets, bool inexact,
   return py::make_tuple(answer.result->file.region(), changes);
 }
 
+std::pair<Region, Answer> fix_report(const OpenModel& self, const py::list& targets, bool inexact,
+                                     const py::object& evaluate) {
+  const std::vector<TargetRequest> requests = requests_of(targets);
+  const FixOptions options{inexact, check_interrupt, evaluator(evaluate)};
+  const py::gil_scoped_release no_gil;
+  const auto report =
+      std::make_shared<const FixReport>(FixReport::make(self.shaped(), requests, options));
+  return {report->result,
+          Answer(std::max(report->result.size, report->before.total_bytes), report)};
+}
+
 }  // namespace
 
 void bind_edits(ModelClass& model) {
   model.def("rewritten", rewritten, "name"_a = py::none(), "evaluate"_a = py::none())
+      .def("fix_report", fix_report, "targets"_a, "inexact"_a, "evaluate"_a)
       .def("fix", fix, "targets"_a, "inexact"_a, "evaluate"_a = py::none());
 }
 

@@ -12,6 +12,7 @@ namespace tfa {
 struct BundleDiff;
 struct CheckAnswer;
 struct CostAnswer;
+struct FixReport;
 struct Llm;
 struct MemoryAnswer;
 struct MetadataAnswer;
@@ -26,6 +27,7 @@ struct WeightsAnswer;
 void write_answer(JsonWriter& json, const BundleDiff& answer);
 void write_answer(JsonWriter& json, const CheckAnswer& answer);
 void write_answer(JsonWriter& json, const CostAnswer& answer);
+void write_answer(JsonWriter& json, const FixReport& report);
 void write_answer(JsonWriter& json, const Llm& llm);
 void write_answer(JsonWriter& json, const MemoryAnswer& answer);
 void write_answer(JsonWriter& json, const MetadataAnswer& answer);

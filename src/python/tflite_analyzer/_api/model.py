@@ -9,9 +9,12 @@ from .._runtime.defaults import RUNS, SEED, THREADS, TIMEOUT, WARMUP, XNNPACK
 from .._sources.window import Source, open_window
 
 if TYPE_CHECKING:
+    import os
+
     from .._answers.activations import Activations
     from .._answers.check import Check
     from .._answers.cost import Cost
+    from .._answers.fix import Fix
     from .._answers.memory import Memory
     from .._answers.metadata import Metadata
     from .._answers.op_table import OpRow
@@ -218,6 +221,28 @@ class Model(NotPicklable):
         request = Request(parse_targets(targets, strict, arena, min_delegated), limits, signature)
         with self._opened.answering():
             return check_model(self._opened, request).data()
+
+    def fix(
+        self,
+        output: str | os.PathLike[str],
+        targets: str | Iterable[str],
+        *,
+        inexact: bool = False,
+        inputs: Inputs | None = None,
+        timeout: float = TIMEOUT,
+    ) -> Fix:
+        """Writes the model to `output` with the rewrites that help it to run on the targets.
+
+        `inexact` also allows those that change rounding. Shapes from `with_input_shapes` are
+        written into the result. Where LiteRT is installed, both models are run on `inputs`, or on
+        random ones. Raises `ModelError` and writes nothing if an exact rewrite changed the result.
+        """
+        from .._fix.answer import fix
+        from .._model.targets import parse_targets
+
+        if not (chosen := parse_targets(targets)):
+            raise ValueError("say where the model is to run, as with the target 'gpu' or 'micro'")
+        return fix(self._opened, output, chosen, inexact=inexact, inputs=inputs, timeout=timeout)[0]
 
     def micro_resolver(self) -> str:
         """C++ that registers the model's ops with TFLite Micro's `MicroMutableOpResolver`."""

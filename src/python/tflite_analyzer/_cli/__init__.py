@@ -23,6 +23,7 @@ COMMANDS = {
     "serve": "serve that page, and follow the file as it changes",
     "size": "show why the file is this large, and what could be saved",
     "check": "list what is wrong with models, and whether they will run on a target",
+    "fix": "rewrite a model so that it runs on a target, and prove the result",
     "memory": "give the arena that TFLite Micro needs, and show its peak",
     "profile": "time each op, here or from a device's log, beside its MACs and bytes",
     "activations": "run the model, and find the op that overflows, makes NaN or loses accuracy",
@@ -72,8 +73,8 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         description="What is in a .tflite model, what it costs and whether it will run. "
         "`tflite-analyzer MODEL` is short for `tflite-analyzer summary MODEL`.",
         epilog="`tflite-analyzer COMMAND --help` shows a command's options. "
-        "Exit status: 0 fine, 1 check found errors, diff found differences or extract skipped "
-        "something, 2 bad input or usage.",
+        "Exit status: 0 fine, 1 check found errors, fix left some, diff found differences or "
+        "extract skipped something, 2 bad input or usage.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")

@@ -27,11 +27,24 @@ class ReadJob(NamedTuple):
         return f"sample {min(replies // max(len(self.batches), 1) + 1, count)} of {count}"
 
 
-def _invoke(interpreter: Any, job: ReadJob, sample: list[NDArray[Any]]) -> None:
-    feeds: dict[Any, NDArray[Any]] = dict(zip(job.inputs, sample, strict=True))
-    if job.signature:
-        interpreter.get_signature_runner(job.signature)(**feeds)
-        return
+def open_interpreter(path: str, xnnpack: bool, keeps_tensors: bool) -> Any:
+    """Unless it `keeps_tensors`, they share memory, and XNNPACK keeps them to itself."""
+    from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+    kinds = OpResolverType
+    return Interpreter(
+        model_path=path,
+        experimental_op_resolver_type=(
+            kinds.BUILTIN if xnnpack else kinds.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+        ),
+        experimental_preserve_all_tensors=keeps_tensors,
+    )
+
+
+def invoke(interpreter: Any, signature: str | None, feeds: dict[Any, NDArray[Any]]) -> Any:
+    """Returns a signature's outputs by name."""
+    if signature is not None:
+        return interpreter.get_signature_runner(signature)(**feeds)
     for details in interpreter.get_input_details():
         shape = feeds[details["index"]].shape
         if tuple(details["shape"]) != shape:
@@ -40,6 +53,7 @@ def _invoke(interpreter: Any, job: ReadJob, sample: list[NDArray[Any]]) -> None:
     for index, array in feeds.items():
         interpreter.set_tensor(index, array)
     interpreter.invoke()
+    return None
 
 
 def _read(interpreter: Any, subgraph: int, tensor: int) -> Any:
@@ -50,21 +64,11 @@ def _read(interpreter: Any, subgraph: int, tensor: int) -> Any:
 
 
 def replies_to(job: ReadJob) -> Iterator[object]:
-    from ai_edge_litert.interpreter import Interpreter, OpResolverType
-
     warnings.simplefilter("ignore")
-    kinds = OpResolverType
     try:
-        interpreter = Interpreter(
-            model_path=job.model,
-            experimental_op_resolver_type=(
-                kinds.BUILTIN if job.xnnpack else kinds.BUILTIN_WITHOUT_DEFAULT_DELEGATES
-            ),
-            # Without it, tensors share memory and XNNPACK keeps them to itself.
-            experimental_preserve_all_tensors=True,
-        )
+        interpreter = open_interpreter(job.model, job.xnnpack, keeps_tensors=True)
         for sample in job.samples:
-            _invoke(interpreter, job, sample)
+            invoke(interpreter, job.signature or None, dict(zip(job.inputs, sample, strict=True)))
             for batch in job.batches:
                 yield [_read(interpreter, job.subgraph, tensor) for tensor in batch]
     except (RuntimeError, ValueError) as error:

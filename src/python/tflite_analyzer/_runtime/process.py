@@ -22,6 +22,7 @@ from .._base.interrupt import unwinding
 from .child import JOB_FILE
 from .intermediates import ReadJob
 from .litert import Feed, Job
+from .outputs import OutputsJob, Run
 
 if TYPE_CHECKING:
     from .._model.opened import OpenedModel
@@ -40,6 +41,7 @@ _CHILD = (
 _PATIENCE = 15  # seconds of waiting before we say what for
 _LOOPS = ("WHILE", "STABLEHLO_WHILE")
 _END = object()
+_AnyJob = Job | ReadJob | OutputsJob
 
 
 def find_litert() -> metadata.Distribution:
@@ -96,6 +98,15 @@ def read_in_child(
         yield from _replies(job, Path(folder), call.model, timeout)
 
 
+def outputs_in_child(
+    model: OpenedModel, runs: list[Run], xnnpack: bool, timeout: float
+) -> list[dict[Any, Any]]:
+    """The outputs of each run: by name, or without a signature, by position."""
+    with unwinding(), tempfile.TemporaryDirectory(prefix="tflite-analyzer-") as folder:
+        job = OutputsJob(str(_copy_model(model, Path(folder, "model"))), runs, xnnpack)
+        return list(_replies(job, Path(folder), model, timeout))
+
+
 def _copy_model(model: OpenedModel, folder: Path) -> Path:
     """LiteRT follows any path in a model, so it gets only models whose files we have read."""
     folder.mkdir()
@@ -116,7 +127,7 @@ def _copy_model(model: OpenedModel, folder: Path) -> Path:
 
 
 def _replies(
-    job: Job | ReadJob, folder: Path, model: OpenedModel, timeout: float
+    job: _AnyJob, folder: Path, model: OpenedModel, timeout: float
 ) -> Generator[Any, None, None]:
     if not timeout > 0:
         raise ProfileError(f"timeout must be more than 0 seconds, not {timeout:g}.")
@@ -182,7 +193,7 @@ def _loop_advice(model: OpenedModel) -> str:
     )
 
 
-def _failure(name: str, status: int, log: str, runs_done: int, job: Job | ReadJob) -> ProfileError:
+def _failure(name: str, status: int, log: str, runs_done: int, job: _AnyJob) -> ProfileError:
     version = metadata.version("ai-edge-litert")
     runtime = f"LiteRT {version}"
     if "Failed to set custom allocation for output" in log:

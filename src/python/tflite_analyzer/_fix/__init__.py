@@ -1,0 +1,1 @@
+"""Repairs a model, proves the result in LiteRT, and saves it."""
