@@ -15,7 +15,7 @@ constexpr FindingKind kBuildFails{
 constexpr FindingKind kWrongValues{
     .code = "mldrift-wrong-values",
     .severity = Severity::kError,
-    .remedy = "Store the weights dense: convert without the sparsity optimization.",
+    .remedy = "Reshape its inputs to 4 dimensions, the first of them 1, and the result back.",
     .spoils_values = true};
 
 using gpu::computed;
@@ -110,6 +110,44 @@ Obstacle failure_of(const Node& n) {
   return ask(failures(), n);
 }
 
+Obstacle sparse_weights(const Node& n) {
+  return unless(n.in(Role::kWeights).sparsity() == nullptr, "reads its sparse weights as dense",
+                "Store the weights dense: convert without the sparsity optimization.");
+}
+
+// The parser lines up two computed inputs of different ranks, but not one and a constant. A
+// tensor's first dimension is its batch, except in a float constant of fewer than 4.
+Obstacle misplaced_operand(const Node& n) {
+  if (n.stored(0).is_constant() == n.stored(1).is_constant()) return {};
+  const Tensor constant = n.stored(n.stored(0).is_constant() ? 0 : 1);
+  const Tensor data = n.stored(n.stored(0).is_constant() ? 1 : 0);
+  const size_t rank = n.out().rank();
+  const auto fits = [&](const Tensor& each) {
+    return each.rank() == rank || Layout(each).batch == 1;
+  };
+  const int32_t batch = Layout(constant).batch;
+  const bool constant_fits =
+      stands_for_floats(constant)
+          ? constant.rank() < rank || batch == 1 || (rank == 4 && batch == Layout(data).batch)
+          : fits(constant);
+  return unless_shapes(fits(data) && constant_fits,
+                       "lines up its input and its constant along the wrong dimensions", data,
+                       constant);
+}
+
+const RuleTable<OpCheck>& misreadings() {
+  using enum fb::BuiltinOperator;
+  // clang-format off
+  static const RuleTable<OpCheck> table({
+      {{ADD, SUB, MUL, DIV, MAXIMUM, MINIMUM, POW, SQUARED_DIFFERENCE, ATAN2, FLOOR_DIV, FLOOR_MOD,
+        RIGHT_SHIFT, EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL, LOGICAL_AND,
+        LOGICAL_OR}, misplaced_operand},
+      {{FULLY_CONNECTED}, sparse_weights},
+  });
+  // clang-format on
+  return table;
+}
+
 }  // namespace
 
 bool builds(const Model& model, const Delegation& delegation, std::vector<Finding>& findings) {
@@ -135,13 +173,12 @@ void find_wrong_values(const Model& model, const Delegation& delegation,
   Findings found;
   for (const Subgraph& graph : model.subgraphs()) {
     const GraphDelegation& taken = delegation.graphs[graph.index()];
-    for (size_t i = 0; taken.partitions > 0 && i < graph.op_count(); ++i) {
-      const Operator op = graph.op(i);
-      if (taken.fates[i] == GraphDelegation::Fate::kDelegated &&
-          op.builtin() == Op::FULLY_CONNECTED &&
-          graph.input(op, Role::kWeights).sparsity() != nullptr) {
-        found.add(kWrongValues, op_place(graph, i),
-                  "ML Drift reads its sparse weights as dense, so it computes wrong values");
+    if (taken.partitions == 0) continue;
+    Surroundings around(graph, gpu::unpackers(graph));
+    for (const size_t i : taken.ops_with(GraphDelegation::Fate::kDelegated)) {
+      if (const Obstacle fault = ask(misreadings(), Node(around, i))) {
+        found.add(fault.remedy.empty() ? kWrongValues : kWrongValues.with_remedy(fault.remedy),
+                  op_place(graph, i), "ML Drift ", fault.reason, ", so it computes wrong values");
       }
     }
   }
