@@ -1,13 +1,15 @@
 """A model that is fetched piece by piece gives the answers of one that is all in memory."""
 
 import random
+import subprocess
+import sys
 from itertools import pairwise
 
 import numpy as np
 import pytest
 
 from support import zoo
-from support.builder import GraphBuilder, quantized
+from support.builder import GraphBuilder, pack_strings, quantized
 from support.corpus import EXAMPLE
 from tflite_analyzer import _core
 
@@ -94,3 +96,28 @@ def test_a_failed_read_is_raised_and_leaves_no_zeros_behind():
         model.report("txt")
     is_down = False
     assert model.report("txt") == _core.Model(in_pieces(data)).report("txt")
+
+
+# Strings are read with the GIL held. The descriptor becomes one that cannot be read.
+FAILING_READ = """
+import errno, os, sys
+from tflite_analyzer import _core
+file = os.open(sys.argv[1], os.O_RDONLY)
+region = _core.Region.of_file(file, os.fstat(file).st_size, lambda _: None)
+model = _core.Model(region, lambda _: None)
+os.dup2(os.open(sys.argv[1], os.O_WRONLY), file)
+for _ in range(20):
+    try:
+        model.values(0, 0, False)
+    except OSError as error:
+        print(errno.errorcode[error.errno])
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no pread")
+def test_a_failed_read_on_several_threads_raises_and_does_not_hang(save):
+    g = GraphBuilder()
+    g.output(g.constant("text", pack_strings([b"x" * (8 << 20)]), [1], "STRING"))
+    command = [sys.executable, "-c", FAILING_READ, save(g.build())]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=20)
+    assert result.stdout.split() == ["EBADF"] * 20, result.stderr

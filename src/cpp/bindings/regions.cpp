@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <system_error>
 #endif
 
 namespace tfa {
@@ -86,9 +87,13 @@ class FileReader final : public CallingReader {
       total += into.size();
     }
     std::atomic<bool> is_short = false;
-    parallel_for(pieces.size(), total > kHugePage ? core_count() : 1, [&](size_t i) {
-      if (!fill(pieces[i])) is_short = true;
-    });
+    try {
+      parallel_for(pieces.size(), total > kHugePage ? core_count() : 1, [&](size_t i) {
+        if (!fill(pieces[i])) is_short = true;
+      });
+    } catch (const std::system_error& error) {  // raised here, since this thread may hold the GIL
+      raise_errno(error.code().value());
+    }
     // A writer sets the times before it changes any byte.
     const uint64_t stamp = stamp_now();
     if (!is_short && stamp == accepted_) return;
@@ -99,8 +104,7 @@ class FileReader final : public CallingReader {
   }
 
  private:
-  [[noreturn]] static void raise_errno() {
-    const int number = errno;
+  [[noreturn]] static void raise_errno(int number) {
     const py::gil_scoped_acquire gil;
     errno = number;
     PyErr_SetFromErrno(PyExc_OSError);
@@ -113,7 +117,7 @@ class FileReader final : public CallingReader {
                                   static_cast<off_t>(request.offset));
       if (count == 0) return false;
       if (count < 0 && errno == EINTR) continue;
-      if (count < 0) raise_errno();
+      if (count < 0) throw std::system_error(errno, std::generic_category());
       request = {request.offset + static_cast<size_t>(count),
                  request.into.subspan(static_cast<size_t>(count))};
     }
@@ -123,7 +127,7 @@ class FileReader final : public CallingReader {
   // A hash of the size and the times, which is never 0.
   [[nodiscard]] uint64_t stamp_now() const {
     struct stat status{};
-    if (fstat(descriptor_, &status) != 0) raise_errno();
+    if (fstat(descriptor_, &status) != 0) raise_errno(errno);
 #ifdef __APPLE__
     const timespec written = status.st_mtimespec, changed = status.st_ctimespec;
 #else
