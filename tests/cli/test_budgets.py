@@ -257,6 +257,16 @@ def test_a_negative_stored_size_proves_no_budget():
     assert set(codes(tfa.diff(data, data, max_growth=0))) == {("budget-unproven", "warning")}
 
 
+@pytest.mark.parametrize("op", ["FULLY_CONNECTED", "RELU"])
+def test_nor_does_one_that_no_signature_marks(op, cli, save):
+    g = GraphBuilder()
+    weights = [g.constant("w", np.ones((10, 10), np.float32)), None] if op != "RELU" else []
+    g.output(g.op(op, [g.input("x", [-1, 10]), *weights], [1, 10]))
+    path = save(g.build())
+    assert codes(tfa.load(path).check(max_macs=10**6)) == [("budget-unproven", "error")]
+    assert "Within budget" in cli("check", path, "--max-macs", "1M", "--input-shape", "2,10").stdout
+
+
 def test_each_figure_is_limited(cli, save):
     old, new = save(dense(), "old"), save(dense(200), "new")
     answer = tfa.diff(old, new, max_growth=0.05)

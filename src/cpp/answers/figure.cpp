@@ -92,6 +92,25 @@ Gap placeholder_gap(const ShapedModel& model) {
   return {Cost(fixed).rests_on_placeholder || ResizeStop::find(fixed) ? kDynamic : kBatch};
 }
 
+// A -1 in `shape` itself, which is invalid. It counts as 1, and no signature marks it as dynamic.
+bool has_negative_input(const ShapedModel& model) {
+  for (const Subgraph& graph : model.inferred().subgraphs()) {
+    for (const int32_t input : graph.inputs()) {
+      if (std::ranges::any_of(graph.tensor(input).shape(), [](int32_t size) { return size < 0; }))
+        return true;
+    }
+  }
+  return false;
+}
+
+void add_shape_gap(Figure& figure, const ShapedModel& model, bool rests_on_placeholder) {
+  if (has_negative_input(model)) {
+    figure.gaps.push_back({kDynamic});
+  } else if (rests_on_placeholder) {
+    figure.gaps.push_back(placeholder_gap(model));
+  }
+}
+
 bool has_unread_weights(const Model& model) {
   Findings findings;
   check_external_files(model, findings);
@@ -102,7 +121,7 @@ bool has_unread_weights(const Model& model) {
 
 Figure planned(Figure figure, const ShapedModel& model, bool rests_on_placeholder,
                size_t unplanned) {
-  if (rests_on_placeholder) figure.gaps.push_back(placeholder_gap(model));
+  add_shape_gap(figure, model, rests_on_placeholder);
   if (unplanned > 0) figure.gaps.push_back({kUnplanned, {}, unplanned});
   return figure;
 }
@@ -165,7 +184,7 @@ Figure macs_figure(const ShapedModel& model, const Cost& cost) {
   for (const auto& [name, times] : commonest_first(cost.uncounted))
     figure.gaps.push_back(uncounted_op(name, times));
   if (cost.has_loop && figure.value != 0U) figure.gaps.push_back({kLoop});
-  if (cost.rests_on_placeholder) figure.gaps.push_back(placeholder_gap(model));
+  add_shape_gap(figure, model, cost.rests_on_placeholder);
   return figure;
 }
 
