@@ -1,5 +1,7 @@
 """Hubs, redirects and external weights, and where a secret may go."""
 
+import io
+import logging
 from base64 import b64encode
 
 import httpx2
@@ -131,6 +133,7 @@ LINES = [
     "html {} - --profile {}",
     "profile {} --from {}",
     "activations {} --against {} --json",
+    "activations {} --inputs {}",
 ]
 
 
@@ -147,6 +150,27 @@ def test_no_secret_is_shown(line, name, server, cli):
 def test_nor_is_a_password_that_breaks_the_url(password, server, cli):
     result = cli("check", server.url.replace("//", f"//me:{password}@"), "--json")
     assert (result.returncode, "s3cr3t" in result.stdout + result.stderr) == (2, False)
+
+
+@pytest.mark.parametrize("start", ["s3://me:s3cr3t@", "git+ssh://me:s3cr3t@", " https://"])
+def test_nor_is_one_in_a_url_that_is_taken_for_a_path(start, cli):
+    result = cli("summary", f"{start}127.0.0.1/m.tflite?sig=s3cr3t")
+    assert ("/m.tflite" in result.stderr, "s3cr3t" in result.stderr) == (True, False)
+
+
+def test_nor_is_one_in_the_name_of_a_file_object(server):
+    file = io.BytesIO(b"junk")
+    file.name = f"{server.url}/m.tflite?sig=s3cr3t"
+    with pytest.raises(tfa.ModelError, match=r"/m\.tflite is"):
+        tfa.load(file)
+
+
+def test_nor_is_one_logged_while_the_programs_own_requests_are(server, caplog):
+    server.files["/m.tflite"] = A
+    with caplog.at_level(logging.INFO):
+        tfa.load(f"{server.url}/m.tflite?sig=s3cr3t")
+        httpx2.get(f"{server.url}/m.tflite?own")
+    assert ("?own" in caplog.text, "s3cr3t" in caplog.text) == (True, False)
 
 
 def test_nor_is_one_in_the_analyzers_heading(server, capsys):

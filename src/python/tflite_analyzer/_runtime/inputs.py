@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from .._base.errors import ProfileError, printable
+from .._sources.urls import shown_name
 from .litert import Feed
 from .quantized import grid_of
 from .random_inputs import RandomInputs
@@ -97,7 +98,7 @@ def make_samples(
 
 
 def _read(path: str | os.PathLike[str], names: list[str]) -> Mapping[str, ArrayLike]:
-    label = printable(os.fspath(path))
+    label = printable(shown_name(os.fspath(path)))
     try:
         with open(path, "rb") as file:
             loaded = np.load(file, allow_pickle=False)

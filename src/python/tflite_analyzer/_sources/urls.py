@@ -14,8 +14,10 @@ Advance = Callable[[int], object]  # by this many bytes
 Watcher = Callable[[int], AbstractContextManager[Advance]]  # of a download of this many
 
 _SCHEMES = ("https://", "http://", "hf://")
+# Also those that we cannot open, and ours after `Path` has dropped a slash.
+_ANY_URL = r"(?i)\s*(?:https?:|hf:|[a-z][a-z0-9+]+://)"
 # The second form is a password with a / ? or # in it, which is told from a port by its letters.
-_LOGIN = r"\A(\w+:[/\\]+)(?:[^/?#]*@|[^/?#:\[]*:(?![0-9]*(?:[/?#]|\Z))(?s:.*)@)"
+_LOGIN = r"\A(\s*[\w+]+:[/\\]+)(?:[^/?#]*@|[^/?#:\[]*:(?![0-9]*(?:[/?#]|\Z))(?s:.*)@)"
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
@@ -25,7 +27,7 @@ def is_url(source: object) -> bool:
 
 def shown_name(source: str) -> str:
     """A path as it is, and a URL without its login and query, which may be secret."""
-    if not source[:6].lower().startswith(("https:", "http:", "hf:")):  # `Path` drops a slash
+    if not re.match(_ANY_URL, source):
         return source
     return re.split("[?#]", re.sub(_LOGIN, r"\1", source))[0]
 

@@ -13,7 +13,7 @@ from .._base.errors import ModelError, printable
 from .._base.files import protect
 from .._core import Region
 from .file import file_region, fixed_region
-from .urls import is_url
+from .urls import is_url, shown_name
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -77,7 +77,7 @@ def _open_file(file: IO[bytes]) -> Window:
     name = getattr(file, "name", None)
     if not (isinstance(name, str) and name):
         return _window_of(file, "The input", None)
-    return _window_of(file, name, name if _is_at(name, file) else None)
+    return _window_of(file, shown_name(name), name if _is_at(name, file) else None)
 
 
 def _is_at(path: str, file: IO[bytes]) -> bool:

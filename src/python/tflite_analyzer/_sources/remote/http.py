@@ -6,11 +6,13 @@ No message quotes a library's or a server's words, which may hold a token or a s
 from __future__ import annotations
 
 import atexit
+import logging
 import os
 import re
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from contextvars import ContextVar
 from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import TypeVar
@@ -42,6 +44,10 @@ _REFUSALS = {
     403: "Access is denied. If the address is signed, it may have expired: get a new one.",
     404: "There is no such file. Check the address.",
 }
+
+# The library logs each URL with its query. The requests of the rest of the program stay logged.
+_is_sending = ContextVar("is_sending", default=False)
+logging.getLogger("httpx2").addFilter(lambda _: not _is_sending.get())
 
 
 class Refused(ReadError):
@@ -122,7 +128,11 @@ def _send(
         if address.authorization and origin_of(url) == origin_of(address.url):
             headers["Authorization"] = address.authorization
         asked = client.build_request(method, url, headers=headers, timeout=timeout)
-        response = client.send(asked, stream=True)
+        before = _is_sending.set(True)
+        try:
+            response = client.send(asked, stream=True)
+        finally:
+            _is_sending.reset(before)
         if response.next_request is None:
             return response
         target = response.next_request.url
