@@ -25,7 +25,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    if config.getoption("--require-corpus") and not corpus.MODELS:
+    corpus.is_required = config.getoption("--require-corpus")
+    if corpus.is_required and not corpus.MODELS:
         raise pytest.UsageError(corpus.ABSENT)
 
 

@@ -61,7 +61,7 @@ def computed_tensors(graph):
 
 
 def test_the_plan_of_real_models_without_scratch_is_the_interpreters():
-    shared("models")
+    shared("models/made_quantize_uint4.tflite")
     ours, calls = {}, []
     for path in MODELS:
         model = tfa.load(path)

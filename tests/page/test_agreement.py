@@ -283,7 +283,7 @@ def test_a_profile_opens_on_its_slowest_op_in_any_subgraph(compare_profile, save
 
 
 def test_estimated_times_are_marked(compare_profile):
-    stem = corpus.shared("profiles/micro_speech_quantized")
+    stem = corpus.shared("profiles/micro_speech_quantized.tflite").with_suffix("")
     rows = compare_profile(f"{stem}.tflite", f"{stem}.xnnpack.events.tsv")
     assert any(mark for _, mark, _ in rows)
 

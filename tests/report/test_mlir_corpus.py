@@ -92,6 +92,8 @@ def judge_each(texts, **options):
 
 def assert_only_expected(errors, expected):
     """Each error is a listed one, and each listed one still happens."""
+    for name in expected:
+        corpus.model(name)  # a partial corpus may lack it
     errors = {name: error for name, error in errors.items() if error is not None}
     unexpected = [
         f"{name}: {error[:600]}"

@@ -1,7 +1,7 @@
 """Real models, and what real runtimes did with them: a folder kept outside the repository.
 
 It is named by TFLITE_ANALYZER_SHARED, or is `shared` beside the repository. Tests that need it
-skip when it is absent, and `pytest --require-corpus` fails.
+skip when it or their file is absent, and fail under `pytest --require-corpus`.
 """
 
 import csv
@@ -16,12 +16,15 @@ EXAMPLE = ROOT / "examples" / "tiny_cnn.tflite"
 SHARED = Path(os.environ.get("TFLITE_ANALYZER_SHARED") or ROOT.parent / "shared")
 MODELS = sorted((SHARED / "models").glob("*.tflite"))
 ABSENT = f"no corpus of models in {SHARED}; set TFLITE_ANALYZER_SHARED to its folder"
+is_required = False  # conftest.py sets it
 
 
 def shared(relative):
-    """The path of a file in the folder. Skips the calling test when there is no corpus."""
+    """The path of a file in the folder. Skips the calling test when it is not there."""
     if not MODELS:
         pytest.skip(ABSENT)
+    if not (SHARED / relative).exists():
+        (pytest.fail if is_required else pytest.skip)(f"the corpus in {SHARED} lacks {relative}")
     return SHARED / relative
 
 
