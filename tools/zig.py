@@ -5,7 +5,6 @@ All that the build reads is kept in the work folder, so the next one compiles on
 
 import os
 import shlex
-import shutil
 import sys
 from pathlib import Path
 
@@ -37,17 +36,6 @@ def notices(work: Path) -> dict[str, Path]:
     return {name: _package(ZIG, work) / path for name, path in NOTICES.items()}
 
 
-def _flatbuffers(include: Path) -> dict[str, object]:
-    """Links FlatBuffers' headers into `include`: /usr/include would bring this machine's libc."""
-    flatc = shutil.which("flatc")
-    if flatc is None:
-        sys.exit("This needs flatc and its headers on the machine: see third_party/README.md.")
-    include.mkdir(exist_ok=True)
-    (include / "flatbuffers").unlink(missing_ok=True)
-    (include / "flatbuffers").symlink_to(Path(flatc).resolve().parents[1] / "include/flatbuffers")
-    return {"FLATC": flatc, "FLATBUFFERS_INCLUDE_DIR": include}
-
-
 def build_modules(
     platform: Platform, pythons: list[str], source: Path, work: Path
 ) -> dict[str, Path]:
@@ -63,7 +51,7 @@ def build_modules(
         path.chmod(0o755)
         return path
 
-    settings = _flatbuffers(work / "include") | {
+    settings = {
         "CMAKE_BUILD_TYPE": "Release",
         # Zig builds libc++ again for each level of optimization, and CMake's probes set none.
         "CMAKE_CXX_COMPILER": tool("c++", "-target", platform.zig, "-O3", "-fPIC", "-s"),

@@ -46,6 +46,7 @@ std::vector<ScopeRow> fold_scopes(std::span<const ScopeRow> given) {
   std::vector<ScopeRow> folded;
   for (const Alike& group : largest_alike(all, key_of, [&](size_t i) { return rows[i].amount; })) {
     std::vector<std::string_view> names;
+    names.reserve(group.members.size());
     for (const size_t i : group.members) names.emplace_back(rows[i].name);
     folded.push_back({.name = common_name(names), .amount = group.amount, .scopes = names.size()});
   }
