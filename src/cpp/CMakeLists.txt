@@ -5,8 +5,8 @@
 set(generated "${PROJECT_BINARY_DIR}/generated")
 set(fresh "${CMAKE_CURRENT_BINARY_DIR}/fresh")
 file(REMOVE_RECURSE "${fresh}")
-file(COPY "${FLATBUFFERS_INCLUDE_DIR}/flatbuffers/" DESTINATION "${fresh}/flatbuffers"
-     NO_SOURCE_PERMISSIONS)
+file(REAL_PATH "${FLATBUFFERS_INCLUDE_DIR}/flatbuffers" flatbuffers)
+file(COPY "${flatbuffers}/" DESTINATION "${fresh}/flatbuffers" NO_SOURCE_PERMISSIONS)
 file(GLOB schemas CONFIGURE_DEPENDS schema/*.fbs)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schemas})
 foreach(schema IN LISTS schemas)
