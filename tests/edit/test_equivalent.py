@@ -144,6 +144,19 @@ def test_fix_widens_branches_for_the_gpu():
     assert_cures(data, "gpu:mldrift", "select-branches")
 
 
+@seeds
+def test_an_integer_select_becomes_products(seed):
+    extremes = np.random.default_rng(seed).choice(np.int32([-(2**31), 2**31 - 1, -5]), (2, 3, 4))
+    data = select(["SELECT", "SELECT_V2"][seed % 2], [3, 4], [3, 4], list(extremes), "INT32")
+    assert_same_function(data, "integer-select")
+    assert_refused(select("SELECT", [3, 3], [3], [[3, 3]] * 2, "INT32"), "integer-select")
+    assert_refused(select("SELECT", [3], [3], [[3]] * 2), "integer-select")
+
+
+def test_fix_gives_micro_an_integer_select():
+    assert_cures(select("SELECT", [1, 4], [1, 4], [[1, 4]] * 2, "INT32"), "micro", "integer-select")
+
+
 def upsampling(shape, times, dtype="FLOAT32"):
     """As Keras 3 writes UpSampling2D."""
     g, scale, shape = GraphBuilder(), scale_of(dtype), list(shape)

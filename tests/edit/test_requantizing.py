@@ -7,7 +7,7 @@ import tflite_analyzer as tfa
 from support import corpus
 from support.builder import GraphBuilder, quantized
 from support.isolated import call_each
-from support.rewriting import fixed, outputs, rewritten
+from support.rewriting import assert_same_function, fixed, outputs, rewritten
 
 seeds = pytest.mark.parametrize("seed", range(4))
 layers = pytest.mark.parametrize("op", ["CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED"])
@@ -164,6 +164,32 @@ def test_fix_changes_rounding_only_when_allowed(dtype, op, target, name):
     assert fixed(data, target)[1] == {}
     result, changes = fixed(data, target, inexact=True)
     assert (changes, errors(result, target)) == ({name: 1}, set())
+
+
+def detector(seed):
+    random, g = np.random.default_rng(seed), GraphBuilder()
+    anchors = random.integers(1, 256, (12, 4)).astype(np.uint8)
+    inputs = [
+        g.input("boxes", [1, 12, 4], "UINT8", quantization=SAME),
+        g.input("scores", [1, 12, 3], "UINT8", quantization=quantized(1 / 256)),
+        g.constant("anchors", anchors, quantization=quantized(1 / 256)),
+    ]
+    results = [g.tensor("result", shape) for shape in ([1, 3, 4], [1, 3], [1, 3], [1])]
+    options = {"max_detections": 3, "max_classes_per_detection": 1, "num_classes": 2}
+    options |= {"nms_score_threshold": 0.1, "nms_iou_threshold": 0.6}
+    options |= {"y_scale": 10.0, "x_scale": 10.0, "h_scale": 5.0, "w_scale": 5.0}
+    g.output(*g.custom("TFLite_Detection_PostProcess", inputs, outputs=results, options=options))
+    return g.build()
+
+
+@seeds
+def test_detections_are_the_same_from_float_inputs(seed):
+    assert_same_function(detector(seed), "float-detections")
+
+
+def test_fix_gives_micro_float_detections():
+    result, changes = fixed(detector(0), "micro")
+    assert (changes, errors(result, "micro")) == ({"float-detections": 1}, set())
 
 
 def on_micro(data, image):

@@ -75,6 +75,32 @@ bool widen_branches(OpSite& s) {
   return inputs != s.original.inputs;
 }
 
+// One of the two products is 0, so the sum cannot overflow.
+bool select_by_products(OpSite& s) {
+  const bool is_plain =
+      s.is(Op::SELECT_V2) || (s.is(Op::SELECT) && s.in(0).rank() == s.out().rank());
+  if (!is_plain || s.out().type() != Type::INT32 || !s.has_fixed_shapes() || s.out().rank() > 4 ||
+      !std::ranges::equal(s.in(0).shape(), s.out().shape()) ||
+      s.out().quantization().is_quantized()) {
+    return false;
+  }
+  const Sizes shape = s.shape(s.op.output());
+  const TensorId opposite = s.tensor_like(s.op.input(0), shape);
+  s.write(Op::LOGICAL_NOT, {s.op.input(0)}, opposite);
+  const auto where = [&](TensorId condition, TensorId branch) {
+    const TensorId mask = s.tensor_like(s.op.output(), shape);
+    const TensorId product = s.tensor_like(s.op.output(), shape);
+    s.write(Op::CAST, {condition}, mask)
+        .options.set("in_data_type", Type::BOOL)
+        .set("out_data_type", Type::INT32);
+    s.write(Op::MUL, {mask, branch}, product);
+    return product;
+  };
+  s.write(Op::ADD, {where(s.op.input(0), s.op.input(1)), where(opposite, s.op.input(2))},
+          s.op.output());
+  return true;
+}
+
 bool is_never_negative(const OpSite& s, TensorId tensor) {
   constexpr size_t kMostMoves = 4;
   for (size_t i = 0; i < kMostMoves; ++i) {
@@ -153,6 +179,10 @@ constexpr Rewrite kEquivalentRewrites[] = {
      .removes = "a SELECT_V2 that broadcasts a branch",
      .does = "makes each branch a scalar, or of the output's shape",
      .at_op = widen_branches},
+    {.name = "integer-select",
+     .removes = "a SELECT of INT32 values, as before a Keras embedding",
+     .does = "multiplies each branch by 0 or 1, and adds them",
+     .at_op = select_by_products},
     {.name = "tile-as-resize",
      .removes = "a TILE, as in an upsampling",
      .does = "repeats the values with RESIZE_NEAREST_NEIGHBOR",

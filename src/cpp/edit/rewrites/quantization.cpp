@@ -79,6 +79,27 @@ bool weights_to_float(OpSite& s) {
   return inputs != s.original.inputs;
 }
 
+// LiteRT's kernel dequantizes these itself, before all else.
+bool dequantize_detections(OpSite& s) {
+  if (s.op.code().name != "TFLite_Detection_PostProcess") return false;
+  std::vector<TensorId> inputs = s.original.inputs;
+  for (TensorId& input : inputs) {
+    const Tensor stored = s.pass.graph.tensor(input);
+    if (stored.type() == Type::FLOAT32) continue;
+    if (stored.type() != Type::UINT8 || stored.quantization().scales().size() != 1) return false;
+    const std::vector<float> values = real_values(s, stored);
+    const TensorId real = s.constant(Type::FLOAT32, s.shape(input), bytes_of_values(values));
+    if (values.empty()) {
+      s.planned(real).buffer = 0;
+      s.planned(real).signature = s.planned(input).signature;
+      s.write(Op::DEQUANTIZE, {input}, real);
+    }
+    input = real;
+  }
+  s.write_original().inputs = inputs;
+  return inputs != s.original.inputs;
+}
+
 // A channel keeps its scale, and so its very values, if they fit.
 std::optional<TensorId> symmetric_weights(OpSite& s, TensorId id, std::optional<size_t> axis) {
   constexpr float kMost = 127;
@@ -149,6 +170,10 @@ constexpr Rewrite kQuantizationRewrites[] = {
      .removes = "a quantized_dimension that the tensor does not have",
      .does = "sets it to 0 where it can mean nothing else",
      .on_model = repair_axes},
+    {.name = "float-detections",
+     .removes = "UINT8 inputs of TFLite_Detection_PostProcess",
+     .does = "dequantizes them first",
+     .at_op = dequantize_detections},
     {.name = "signed-integers",
      .removes = "UINT8 layers",
      .does = "computes in INT8 with symmetric weights; inputs and outputs stay UINT8",
