@@ -152,6 +152,7 @@ def test_check_covers_each_model_and_goes_on_past_a_broken_one(cli, save):
 def test_every_command_heeds_member(command, cli, save, tmp_path):
     path = save(PAIR, "pair.task")
     more = {"diff": [path], "html": [tmp_path / "o.html"], "extract": [tmp_path / "out"]}
+    more["fix"] = [tmp_path / "o.tflite", "--target", "gpu"]
     result = cli(command, path, *more.get(command, []), "--member", "absent")
     assert result.returncode == 2
     assert "no models that match 'absent'" in result.stderr
