@@ -164,3 +164,11 @@ def unpacked_heads(g):
 )
 def test_cures(name, target, make):
     assert_cures(make(Case()), target, name)
+
+
+def test_a_slice_of_a_shape_is_left_to_be_folded():
+    g = Case("INT32")
+    shape = g.op("SHAPE", [g.data([2, 3])], [2], out_type=2)
+    bounds = map(g.ints, ([0], [1], [1]))
+    data = g.ending("STRIDED_SLICE", [shape, *bounds], [], shrink_axis_mask=1)
+    assert rewritten(data, "plain-slice")[1] == 0

@@ -9,10 +9,10 @@ namespace tfa {
 namespace moving {
 namespace {
 
-// Whether the op hands on values of its computed input unchanged.
+// Whether the op hands on values of its input unchanged. Known values are better folded.
 bool moves_input(const OpSite& s, size_t position = 0) {
   return has_movable_operands(s) && !s.in(position).is_constant() &&
-         are_alike(s.in(position), s.out());
+         !s.values(s.op.input(position)) && are_alike(s.in(position), s.out());
 }
 
 bool as_reshape(OpSite& s) {
