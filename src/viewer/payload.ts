@@ -72,6 +72,8 @@ export interface Verdict {
     | "blocked";
   headline: string;
   firstCause: string | null;
+  /** What `fix` does for this target, with the command. */
+  cures: string | null;
   delegated?: { ops: number; partitions: number; macShare: number | null; causes: Cause[] };
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "answers/budget.h"
+#include "answers/cures.h"
 #include "answers/fallbacks.h"
 #include "answers/verdict.h"
 #include "targets/causes.h"
@@ -44,6 +45,7 @@ struct TargetAnswer {
   std::optional<std::string> first_cause = std::nullopt;  // of any verdict but the best
   std::vector<SignatureVerdict> signatures = {};
   bool missed_budget = false;  // which fails the check, and does not change the verdict
+  Cures cures = {};            // empty unless they were looked for
   // The rest is for a delegate.
   std::optional<Budget> share_budget = std::nullopt;  // its finding is among those of `result`
   size_t partitions = 0;

@@ -132,6 +132,7 @@ PageAnswer::PageAnswer(const ShapedModel& shaped, Tasks tasks) {
   const auto finish_target = [&](size_t i) {
     conclude(targets[i], basis);
     if (target_of(targets[i])->traits.is_on_page) {
+      targets[i].cures = Cures(shaped, targets[i], Cures::kInPassing);
       of_targets[i] = std::make_unique<LabelOverlay>(target_overlay(model, targets[i]));
       for (size_t graph = 0; graph < drawings.size(); ++graph) {
         of_targets[i]->raise_to(graph, drawings[graph].folding.host);

@@ -80,6 +80,7 @@ LabelOverlay target_overlay(const Model& model, const TargetAnswer& answer) {
       delegation ? delegate_overlay(model, target, *delegation) : runtime_overlay(model, target);
   if (!target.traits.about.empty()) overlay.note += concat(' ', target.traits.about);
   mark_findings(overlay, answer);
+  if (const auto& cures = answer.cures.overview()) overlay.note += concat(' ', *cures);
   return overlay;
 }
 

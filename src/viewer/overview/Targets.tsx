@@ -47,7 +47,7 @@ export function Targets(view: ViewProps): JSX.Element {
           <span>Delegated</span>
           <span>First cause</span>
         </div>
-        {targets.map(({ target, overlay, verdict, headline, firstCause, delegated }) => (
+        {targets.map(({ target, overlay, verdict, headline, firstCause, cures, delegated }) => (
           <div data-target={target}>
             {overlay ? (
               <a href={href({ tab: "graph", overlay })}>{target}</a>
@@ -58,6 +58,7 @@ export function Targets(view: ViewProps): JSX.Element {
             <span>{delegated && delegatedText(delegated, summary.op_count)}</span>
             <div>
               {firstCause}
+              {cures && <div class="good">{cures}</div>}
               {delegated && delegated.causes.length > 0 && (
                 <Causes view={view} causes={delegated.causes} />
               )}

@@ -60,23 +60,29 @@ void write_source(JsonWriter& json, const CheckedFile& file) {
   if (file.member) json.key("member").verbatim(*file.member);
 }
 
+void write_fix(JsonWriter& json, const Finding& finding, const TargetAnswer* whose) {
+  json.field("fix", whose ? whose->cures.command(finding) : std::nullopt);
+}
+
 void write_findings_of(JsonWriter& whole, const CheckedFile& file) {
   const auto write = [&](JsonWriter& json, const Finding& finding,
-                         std::optional<std::string_view> target) {
+                         const TargetAnswer* whose) {
     json.object([&] {
       write_source(json, file);
       write_finding_fields(json, finding);
-      json.field("target", target);
+      json.field("target", whose ? std::optional<std::string_view>(whose->request.name)
+                                 : std::nullopt);
+      write_fix(json, finding, whose);
     });
   };
-  for (const Finding& finding : file.answer->findings) write(whole, finding, std::nullopt);
+  for (const Finding& finding : file.answer->findings) write(whole, finding, nullptr);
   for (const TargetAnswer& answer : file.answer->targets) {
     whole.in_parallel(answer.finding_count(), [&](JsonWriter& json, size_t i) {
-      answer.with_finding(i, [&](const Finding& each) { write(json, each, answer.request.name); });
+      answer.with_finding(i, [&](const Finding& each) { write(json, each, &answer); });
     });
   }
   for (const Budget& budget : file.answer->budgets) {
-    if (budget.finding) write(whole, *budget.finding, std::nullopt);
+    if (budget.finding) write(whole, *budget.finding, nullptr);
   }
 }
 
@@ -133,8 +139,9 @@ void write_targets_of(JsonWriter& json, const CheckedFile& file) {
   }
 }
 
-void write_entry(JsonWriter& json, const Finding& first, const OpRuns::Ops& ops) {
+void write_entry(JsonWriter& json, const Finding& first, const OpRuns::Ops& ops, const TargetAnswer* whose) {
   write_finding_fields(json, first);
+  write_fix(json, first, whose);
   json.field("op_name", first.place.op_name);
   json.field("count", std::max<size_t>(ops.size(), 1));
   const OpRuns shown(ops);
@@ -144,9 +151,9 @@ void write_entry(JsonWriter& json, const Finding& first, const OpRuns::Ops& ops)
   json.field("other_ops", shown.others);
 }
 
-void write_entries(JsonWriter& json, std::span<const Finding> findings) {
+void write_entries(JsonWriter& json, std::span<const Finding> findings, const TargetAnswer* whose = nullptr) {
   json.objects(fold_findings(findings),
-               [&](const FoldedFinding& each) { write_entry(json, *each.first, each.ops); });
+               [&](const FoldedFinding& each) { write_entry(json, *each.first, each.ops, whose); });
 }
 
 void write_delegation_in_brief(JsonWriter& json, const TargetAnswer& answer,
@@ -167,7 +174,7 @@ void write_delegation_in_brief(JsonWriter& json, const TargetAnswer& answer,
   json.key("folded_causes").objects(answer.causes, [&](const FallbackCause& cause) {
     const auto [subgraph, op] = cause.ops.front();
     const Fallbacks& left = answer.fallbacks;
-    write_entry(json, left.finding(delegation, left.position(subgraph, op)), cause.ops);
+    write_entry(json, left.finding(delegation, left.position(subgraph, op)), cause.ops, &answer);
     json.field("mac_share_gain", cause.mac_share_gain);
   });
 }
@@ -208,7 +215,8 @@ void write_in_brief(JsonWriter& json, const CheckAnswer& check) {
       json.field("headline", answer.headline());
       json.field("runs", answer.runs());
       json.field("sound_signatures", answer.sound_signatures());
-      write_entries(json.key("entries"), answer.result.findings);
+      write_entries(json.key("entries"), answer.result.findings, &answer);
+      json.field("cures", answer.cures.overview());
       json.field("fallbacks", answer.fallbacks.size());
     });
   });

@@ -128,6 +128,7 @@ void write_verdicts(JsonWriter& json, const PageAnswer& page) {
     json.field("verdict", verdict_name(answer.verdict));
     json.field("headline", answer.headline());
     json.field("firstCause", answer.first_cause);
+    json.field("cures", answer.cures.overview());
     if (!answer.result.delegation) return;
     json.key("delegated").object([&] { write_delegated(json, answer, *answer.result.delegation); });
   });

@@ -11,6 +11,7 @@ from .weights import UnreadConstant
 class Entry(Finding):
     """The first of the findings that have one cause at ops of one type."""
 
+    fix: str | None
     op_name: str
     count: int
     runs: list[tuple[int, int, int]]  # the first few: subgraph, first op, last op
@@ -35,6 +36,7 @@ class BriefVerdict(Verdict, _DelegateTotals):
     runs: bool
     sound_signatures: list[str]
     entries: list[Entry]
+    cures: str | None  # what `fix` does for this target, in words
     fallbacks: int  # the findings at ops that are not delegated, which `entries` leaves out
 
 

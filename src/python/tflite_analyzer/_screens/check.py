@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from .._base.layout import WIDTH, counted, listed, percent, short, table, wrapped
 from .budgets import kept_budgets
-from .findings import entry_line, finding_entries, remedy_lines
+from .findings import advice, entry_line, finding_entries, remedy_lines
 
 if TYPE_CHECKING:
     from .._answers.brief import BriefVerdict
@@ -49,9 +49,11 @@ def _causes(target: BriefVerdict) -> list[str]:
         if gain := cause["mac_share_gain"]:
             line += f". Changing that wins {percent(gain, 1)} of the MACs"
         lines += wrapped(line, _INDENT)
-        if cause["remedy"] not in said:
-            said.add(cause["remedy"])
-            lines += remedy_lines(cause["remedy"], _INDENT)
+        if (remedy := advice(cause)) not in said:
+            said.add(remedy)
+            lines += remedy_lines(remedy, _INDENT)
+        elif cause["fix"]:
+            lines += remedy_lines(f"`{cause['fix']}` cures this.", _INDENT)
     if rest := causes[_MOST_CAUSES:]:
         ops_left = counted(sum(cause["count"] for cause in rest), "op")
         lines.append(f"{_INDENT}... and {counted(len(rest), 'more cause')}, at {ops_left}.")
@@ -78,10 +80,11 @@ def _where_it_runs(targets: list[BriefVerdict]) -> list[str]:
     causes = [cause if len(cause) <= room else cause[: room - 3] + "..." for cause in causes]
     cells = [f"{line:<{width}}{cause}".rstrip() for line, cause in zip(lines, causes, strict=True)]
     abouts = [f"{target['target']}: {target['about']}" for target in targets if target["about"]]
+    cures = [target["cures"] for target in targets if target["cures"]]
     legend = "MACs is the delegated share. Name a target with --target for all of its findings."
     return [
         *(line for cell in cells for line in wrapped(cell, hang=width)),
-        *(line for text in [legend, *abouts] for line in wrapped(text, "  ")),
+        *(line for text in [*cures, legend, *abouts] for line in wrapped(text, "  ")),
     ]
 
 

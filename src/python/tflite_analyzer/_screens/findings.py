@@ -17,13 +17,13 @@ _MOST_ALIKE = 3
 
 def as_entries(findings: Iterable[Finding]) -> list[Entry]:
     """For findings that are at no op."""
-    return [{**each, "op_name": "", "count": 1, "runs": [], "other_ops": 0} for each in findings]
+    return [{**each, "fix": None, "op_name": "", "count": 1, "runs": [], "other_ops": 0} for each in findings]
 
 
 def finding_entries(entries: list[Entry], indent: str) -> list[str]:
     by_remedy: dict[tuple[str, str], dict[tuple[str, str, str], list[Entry]]] = {}
     for entry in sorted(entries, key=lambda each: GRAVEST_FIRST.index(each["severity"])):
-        causes = by_remedy.setdefault((entry["code"], entry["remedy"]), {})
+        causes = by_remedy.setdefault((entry["code"], advice(entry)), {})
         causes.setdefault((entry["severity"], entry["op_name"], entry["message"]), []).append(entry)
     lines = []
     for (_, remedy), causes in by_remedy.items():
@@ -34,6 +34,12 @@ def finding_entries(entries: list[Entry], indent: str) -> list[str]:
                 lines.append(f"{indent}... and {hidden:,} more with this cause, which --json lists")
         lines += remedy_lines(remedy, indent)
     return lines
+
+
+def advice(entry: Entry) -> str:
+    if entry["fix"] is None:
+        return entry["remedy"]
+    return f"`{entry['fix']}` cures this. Otherwise: {entry['remedy']}"
 
 
 def remedy_lines(remedy: str, indent: str) -> list[str]:
