@@ -1,6 +1,9 @@
-"""Writes tiny_cnn.tflite: an int8 classifier of 32x32 images, with untrained weights.
+"""Writes the examples, whose weights are untrained.
 
-Usage: python examples/make_example.py [OUTPUT]
+tiny_cnn.tflite is an int8 classifier of 32x32 images. dynamic_batch.tflite has the ops that Keras
+gives Conv2D, Flatten and Dense when the batch size is left open.
+
+Usage: python examples/make_example.py [FOLDER]
 """
 
 import math
@@ -138,6 +141,40 @@ class TinyCnn:
         return g.build()
 
 
+def dynamic_batch():
+    g, random = GraphBuilder(), np.random.RandomState(7)
+
+    def parameters(name, *shape):
+        kernel = (random.randint(-100, 100, shape) / 500).astype(np.float32)
+        bias = np.zeros(shape[0], np.float32)
+        return [g.constant(f"{name}/kernel", kernel), g.constant(f"{name}/bias", bias)]
+
+    def integers(name, value):
+        return g.constant(f"flatten/{name}", np.array(value, np.int32))
+
+    image = g.input("image", [1, 8, 8, 3])
+    window = {"padding": "VALID", "stride_w": 1, "stride_h": 1, "fused_activation_function": "RELU"}
+    inputs = [image, *parameters("conv", 4, 3, 3, 3)]
+    maps = g.op("CONV_2D", inputs, [1, 6, 6, 4], name="conv", **window)
+    shape = g.op("SHAPE", [maps], [4], "INT32", name="flatten/shape", out_type=2)
+    inputs = [shape, integers("begin", [0]), integers("end", [1]), integers("strides", [1])]
+    batch = g.op("STRIDED_SLICE", inputs, [], name="flatten/batch", shrink_axis_mask=1)
+    inputs = [batch, integers("size", 144)]
+    sizes = g.op("PACK", inputs, [2], name="flatten/sizes", values_count=2)
+    flat = g.op("RESHAPE", [maps, sizes], [1, 144], name="flatten")
+    inputs = [flat, *parameters("dense", CLASSES, 144)]
+    scores = g.op("FULLY_CONNECTED", inputs, [1, CLASSES], name="scores", keep_num_dims=False)
+    g.output(scores)
+    for tensor in g.tensors:
+        tensor.hasRank = True
+    for each in (image, maps, flat, scores):
+        g.tensors[each].shapeSignature = [-1, *g.tensors[each].shape[1:]]
+    g.signature("serving_default")
+    return g.build()
+
+
 if __name__ == "__main__":
-    path = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_name("tiny_cnn.tflite")
-    print(f"{path}: {path.write_bytes(TinyCnn().build()):,} bytes")
+    folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent
+    for name, data in {"tiny_cnn": TinyCnn().build(), "dynamic_batch": dynamic_batch()}.items():
+        path = folder / f"{name}.tflite"
+        print(f"{path}: {path.write_bytes(data):,} bytes")

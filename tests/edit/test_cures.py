@@ -18,7 +18,10 @@ COMMAND = "tflite-analyzer fix MODEL OUT --target "
 def kinds(data, findings):
     graphs = tfa.load(data).subgraphs
     return {
-        (each["code"], each["op"] is not None and graphs[each["subgraph"]].operators[each["op"]].name)
+        (
+            each["code"],
+            each["op"] is not None and graphs[each["subgraph"]].operators[each["op"]].name,
+        )
         for each in findings
     }
 
@@ -54,7 +57,7 @@ def half_weights():
     g = GraphBuilder()
     x = g.input("x", [1, 4])
     weights = g.op("DEQUANTIZE", [g.constant("w", np.ones((1, 4), np.float16))], [1, 4], "FLOAT32")
-    g.output(g.op("CUSTOM", [g.op("ADD", [x, weights])], custom_code="Mine"))
+    g.output(g.custom("Mine", [g.op("ADD", [x, weights])]))
     return g.build()
 
 

@@ -58,15 +58,13 @@ std::string outcome(const TargetAnswer& after, const std::set<std::string>& cure
 
 }  // namespace
 
-Cures::Cures(const ShapedModel& model, const TargetAnswer& answer, Effort effort,
-             const std::function<void()>& poll)
+Cures::Cures(const ShapedModel& model, const TargetAnswer& answer, Effort effort)
     : target_(answer.request.name.empty() ? answer.request.target->name : answer.request.name) {
   if (!is_worth_trying(model, answer, effort)) return;
   // Only what the command says: a budget is not among what it cures.
   const TargetRequest requests[] = {{answer.request.target, target_, answer.request.version}};
   uint64_t steps = 0;
   const auto step = [&] {
-    if (poll) poll();
     steps += model.stored().item_count();
     if (steps > effort.steps) throw OutOfSteps();
   };

@@ -2,7 +2,6 @@
 // is cured if the result has none with the same code at an op of the same type.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -25,9 +24,7 @@ class Cures {
   static constexpr Effort kInPassing{8 << 20, 100'000};  // for "all" and the page
 
   Cures() = default;
-  // `poll` may throw to stop.
-  Cures(const ShapedModel& model, const TargetAnswer& answer, Effort effort,
-        const std::function<void()>& poll = {});
+  Cures(const ShapedModel& model, const TargetAnswer& answer, Effort effort);
 
   // The command that cures it.
   [[nodiscard]] std::optional<std::string> command(const Finding& finding) const;

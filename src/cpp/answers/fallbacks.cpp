@@ -34,8 +34,8 @@ size_t Fallbacks::position(size_t subgraph, size_t op) const {
 
 Finding Fallbacks::finding(const Delegation& delegation, size_t position) const {
   constexpr std::string_view kStillRuns =
-      "The model still runs. For speed, change the layer in the source model so that this reason "
-      "is gone, or move it to the start or end of the model.";
+      "The model still runs. For speed, move the op to the start or end of the model, or do its "
+      "work in the app, so that it does not split the graph.";
   const LeftOp& op = ops_[position];
   const Delegate& delegate = *delegation.delegate;
   const Obstacle& obstacle = delegation.graphs[op.subgraph].obstacles[op.index];

@@ -54,7 +54,7 @@ Check check_with_cures(const OpenModel& self, const py::list& items,
   const py::gil_scoped_release no_gil;
   for (TargetAnswer& each : checked.answer.targets) {
     const auto effort = each.request.is_implied ? Cures::kInPassing : Cures::kForNamedTarget;
-    each.cures = Cures(self.shaped(), each, effort, check_interrupt);
+    each.cures = Cures(self.shaped(), each, effort);
   }
   return checked;
 }
@@ -168,7 +168,9 @@ void bind_targets(py::module_& module, ModelClass& model) {
       .def("checks_data", checks_data, "files"_a)
       .def("check_bundle", check_bundle, "bundle"_a, "limits"_a)
       .def("check_unreadable", check_unreadable, "member"_a, "why"_a);
-  model.def("check", check_with_cures, "targets"_a, "signature"_a = py::none(), "limits"_a = GivenLimits())
+  model
+      .def("check", check_with_cures, "targets"_a, "signature"_a = py::none(),
+           "limits"_a = GivenLimits())
       .def("write_target_report", write_target_report, "targets"_a, "write"_a)
       .def("micro_resolver", micro_resolver)
       .def("total_arena", total_arena, "kernels"_a, "pointer_bytes"_a)

@@ -65,13 +65,12 @@ void write_fix(JsonWriter& json, const Finding& finding, const TargetAnswer* who
 }
 
 void write_findings_of(JsonWriter& whole, const CheckedFile& file) {
-  const auto write = [&](JsonWriter& json, const Finding& finding,
-                         const TargetAnswer* whose) {
+  const auto write = [&](JsonWriter& json, const Finding& finding, const TargetAnswer* whose) {
     json.object([&] {
       write_source(json, file);
       write_finding_fields(json, finding);
-      json.field("target", whose ? std::optional<std::string_view>(whose->request.name)
-                                 : std::nullopt);
+      json.field("target",
+                 whose ? std::optional<std::string_view>(whose->request.name) : std::nullopt);
       write_fix(json, finding, whose);
     });
   };
@@ -139,7 +138,8 @@ void write_targets_of(JsonWriter& json, const CheckedFile& file) {
   }
 }
 
-void write_entry(JsonWriter& json, const Finding& first, const OpRuns::Ops& ops, const TargetAnswer* whose) {
+void write_entry(JsonWriter& json, const Finding& first, const OpRuns::Ops& ops,
+                 const TargetAnswer* whose) {
   write_finding_fields(json, first);
   write_fix(json, first, whose);
   json.field("op_name", first.place.op_name);
@@ -151,7 +151,8 @@ void write_entry(JsonWriter& json, const Finding& first, const OpRuns::Ops& ops,
   json.field("other_ops", shown.others);
 }
 
-void write_entries(JsonWriter& json, std::span<const Finding> findings, const TargetAnswer* whose = nullptr) {
+void write_entries(JsonWriter& json, std::span<const Finding> findings,
+                   const TargetAnswer* whose = nullptr) {
   json.objects(fold_findings(findings),
                [&](const FoldedFinding& each) { write_entry(json, *each.first, each.ops, whose); });
 }

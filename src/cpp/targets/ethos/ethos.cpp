@@ -11,9 +11,9 @@
 namespace tfa::ethos {
 namespace {
 
-constexpr FindingKind kFallback{
-    "ethos-fallback", Severity::kWarning,
-    "Express the op in a form that the NPU takes, or move it to the start or end of the model."};
+constexpr FindingKind kFallback{"ethos-fallback", Severity::kWarning,
+                                "Move the op to the start or end of the model, or do its work in "
+                                "the app, so that it does not split the graph."};
 constexpr FindingKind kRemoved{"ethos-removed", Severity::kNote,
                                "This needs no fix: the compiled model does not use its result."};
 constexpr FindingKind kForAnother{

@@ -10,7 +10,8 @@ namespace tfa::ethos {
 namespace {
 
 constexpr std::string_view kQuantizeFully =
-    "Quantize the whole model to int8 with a representative dataset.";
+    "Quantize the whole model to int8: with a representative dataset in the converter, or from the "
+    "float .tflite with ai-edge-quantizer's static_wi8_ai8.";
 
 Obstacle feature_map_type(const Candidate& n, unsigned traits, const Tensor& tensor) {
   constexpr TypeSet kOnU85 = kQuantized | kI32Or64 | kBool;
@@ -115,7 +116,8 @@ Obstacle obstacle_of(const Candidate& n) {
   if (rule == nullptr) return unless(is_compiled(n.op), "the NPU has no such op");
   if (rule->has(kOnlyU85) && n.is_for_u55()) {
     return {"Ethos-U55 and U65 have no such op",
-            "Rewrite the model without this op, or use an Ethos-U85."};
+            "Use an Ethos-U85, or move the op to the start or end of the model, so that it does "
+            "not split the graph."};
   }
   if (Obstacle found = operands(n, *rule)) return found;
   if (rule->has(kFusesActivation)) {

@@ -23,7 +23,8 @@ bool is_empty_constant(const Model& model, const Tensor& tensor) {
 
 Obstacle read_twice() {
   return {"it reads one tensor twice",
-          "Give it a copy, such as the tensor times one, as its second input."};
+          "Give it a copy as its second input, such as maximum(x, -65504). The converter removes x "
+          "* 1."};
 }
 
 }  // namespace

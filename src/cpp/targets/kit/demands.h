@@ -17,6 +17,9 @@
 
 namespace tfa {
 
+inline constexpr std::string_view kMeetTheKernel =
+    "Give the size, type or option that the message names a value that the kernel takes, in the "
+    "source model, and convert it again.";
 inline constexpr std::string_view kQuantizeAgain =
     "Quantize the float model again with a current converter, or keep this op in float.";
 

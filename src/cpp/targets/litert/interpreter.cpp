@@ -9,15 +9,16 @@
 namespace tfa::litert {
 namespace {
 
-constexpr FindingKind kKernel{"litert-kernel", Severity::kError,
-                              "Change the layer so that it stays within the kernel's limits."};
+constexpr FindingKind kKernel{"litert-kernel", Severity::kError, kMeetTheKernel};
 constexpr FindingKind kOptions{"litert-options", Severity::kError,
                                "Convert the model again, or fix the tool that wrote the options."};
 constexpr FindingKind kWrongValues{"litert-wrong-values", Severity::kError, kQuantizeAgain};
 constexpr FindingKind kNeedsXnnpack{"litert-needs-xnnpack", Severity::kWarning,
                                     "Keep the default XNNPACK delegate on."};
-constexpr FindingKind kXnnpackFails{"xnnpack-fails", Severity::kError,
-                                    "Change the layer so that it stays within XNNPACK's limits."};
+constexpr FindingKind kXnnpackFails{
+    "xnnpack-fails", Severity::kError,
+    "Give the size, type or option that the message names a value that XNNPACK takes, in the "
+    "source model, and convert it again."};
 constexpr std::string_view kOnlyWithXnnpack = "it runs only thanks to XNNPACK: without that, ";
 constexpr std::string_view kTurnOff =
     "Turn XNNPACK off, since the built-in kernel takes this op. In Python, pass "

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/places.h"
+#include "targets/kit/missing_ops.h"
 #include "targets/litert/features.h"
 #include "targets/litert/interpreter.h"
 #include "targets/litert/kernels.h"
@@ -41,8 +42,9 @@ constexpr FindingKind kMisreadByTarget{"litert-op-code-field", Severity::kError,
 constexpr FindingKind kExternal{
     "litert-external-weights", Severity::kWarning,
     "Use a recent LiteRT, and give it the file that holds the weights."};
-constexpr FindingKind kFlexOp{"litert-flex-op", Severity::kError,
-                              "Link the Flex delegate, or convert without SELECT_TF_OPS."};
+constexpr FindingKind kFlexOp{
+    "litert-flex-op", Severity::kError,
+    "Link the Flex delegate, or take this step out of the source model and do it in the app."};
 constexpr FindingKind kCustomOp{"litert-custom-op", Severity::kError,
                                 "Register its kernel or apply its delegate."};
 constexpr FindingKind kFailsLate{"litert-fails-on-invoke", Severity::kWarning,
@@ -110,6 +112,7 @@ void blame_ops(const Subgraph& graph, const std::vector<std::optional<Finding>>&
     if (!finding) continue;
     findings.push_back({finding->kind, op_place(graph, i), finding->message});
     if (!graph.op(i).code().is_custom()) continue;
+    findings.back().kind = by_cause(finding->kind, graph, i);
     // XNNPACK is applied by default, and runs a few custom ops that have no kernel.
     if (left_by_xnnpack.empty()) left_by_xnnpack = xnnpack::obstacles(graph);
     if (!left_by_xnnpack[i] && request.version && *request.version < kXnnpackCustomOpsSince) {
@@ -119,7 +122,7 @@ void blame_ops(const Subgraph& graph, const std::vector<std::optional<Finding>>&
       findings.back().kind = kXnnpackOnly;
       findings.back().message += ", but XNNPACK runs it";
     } else if (!is_prepared) {
-      findings.back().kind = kFailsLate;
+      findings.back().kind = by_cause(kFailsLate, graph, i);
       if (request.is_strict) findings.back().kind.severity = Severity::kError;
       findings.back().message += ". The model loads without it, but then every invoke fails";
       if (!result.fails_when_invoked) result.fails_when_invoked = findings.back();

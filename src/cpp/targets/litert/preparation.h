@@ -7,8 +7,8 @@
 namespace tfa::litert {
 
 constexpr std::string_view kPleaseTheKernel =
-    "Change the layer so that its built-in CPU kernel takes it, even though it would not run "
-    "there.";
+    "In the source model, give the size, type or option that the message names a value that the "
+    "CPU kernel takes, even though the op would not run there.";
 
 inline bool fails_to_prepare(const Obstacle& kernel) {
   return kernel.stops() && kernel.effect != Obstacle::Effect::kFailsOnInvoke;

@@ -16,10 +16,9 @@ namespace {
 
 constexpr FindingKind kUnsupportedType{
     "micro-type", Severity::kError,
-    "Convert the model to plain float32, or quantize it fully to int8 "
-    "with a representative dataset."};
-constexpr FindingKind kOperands{"micro-operands", Severity::kError,
-                                "Change the layer so that it stays within the kernel's limits."};
+    "Convert the model to plain float32, or quantize it fully to int8: with a representative "
+    "dataset in the converter, or from the float .tflite with ai-edge-quantizer's static_wi8_ai8."};
+constexpr FindingKind kOperands{"micro-operands", Severity::kError, kMeetTheKernel};
 constexpr FindingKind kQuantization{"micro-quantization", Severity::kError, kQuantizeAgain};
 constexpr FindingKind kUnplannedScratch{
     "micro-unplanned-scratch", Severity::kError,

@@ -8,6 +8,7 @@
 #include "analysis/memory/memory.h"
 #include "model/places.h"
 #include "ops/infer/resize_stop.h"
+#include "targets/kit/missing_ops.h"
 #include "targets/micro/compression.h"
 #include "targets/micro/interpreter.h"
 #include "targets/micro/methods.h"
@@ -15,9 +16,9 @@
 namespace tfa::micro {
 namespace {
 
-constexpr FindingKind kMissingOp{
-    "micro-missing-op", Severity::kError,
-    "Rewrite the model without this op, or write a kernel and register it."};
+constexpr FindingKind kMissingOp{"micro-missing-op", Severity::kError,
+                                 "Take this step out of the source model and do it in the app, or "
+                                 "write a kernel and register it."};
 constexpr FindingKind kOffsetWeights{
     .code = "micro-offset-weights",
     .severity = Severity::kError,
@@ -44,7 +45,7 @@ void check_op_codes(const Model& model, bool stops_at_first_error, std::vector<F
       const OpCode& code = graph.op(i).code();
       if (!is_known(code.builtin) || missing.contains(&code)) {
         findings.push_back(
-            {kMissingOp, op_place(graph, i),
+            {by_cause(kMissingOp, graph, i), op_place(graph, i),
              concat("TFLite Micro has no kernel for ",
                     code.is_custom() ? concat(Quoted{code.name}) : code.printable_name)});
         if (stops_at_first_error) return;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "targets/kit/missing_ops.h"
 #include "targets/kit/scaling.h"
 #include "targets/kit/static_only.h"
 #include "targets/litert/composites.h"
@@ -29,7 +30,7 @@ constexpr FindingKind kUnresolved{
     "Register its kernel in CompiledModel's options, or convert the model without it."};
 constexpr FindingKind kStranded{
     "mldrift-fails-on-invoke", Severity::kWarning,
-    "Change the model so that this op is in the partition that the GPU runs."};
+    "Remove the causes of the `mldrift-fallback` warnings, so that the GPU runs this op."};
 constexpr FindingKind kDynamicTensor{"dynamic-tensor", Severity::kError, {}};
 
 // CompiledModel gives these a kernel that prepares, and fails if it is ever run.
@@ -124,8 +125,9 @@ class Preparation {
       const size_t code = n.op.raw().opcode_index();
       if (code >= resolves_.size()) continue;
       if (!resolves_[code] && n.op.code().is_custom()) {
-        found_.add(kUnresolved, op_place(graph, i), "CompiledModel has no kernel for ",
-                   Quoted{n.op.code().name}, ", so it cannot compile the model for the GPU");
+        found_.add(by_cause(kUnresolved, graph, i), op_place(graph, i),
+                   "CompiledModel has no kernel for ", Quoted{n.op.code().name},
+                   ", so it cannot compile the model for the GPU");
       } else if (!resolves_[code] || litert::unreadable_options(n.op)) {
         has_refusal_ = true;
       } else if (!shaped_.inference().is_reached(graph.index())) {

@@ -7,7 +7,9 @@ from .common import Finding, WithBudgets
 
 class TargetFinding(Finding):
     target: str | None  # Null if it is about the model's validity
-    fix: str | None  # The command that [cures it](my-model-fails.md#first-try-fix), if one is known to
+    fix: (
+        str | None
+    )  # The command that [cures it](my-model-fails.md#first-try-fix), if one is known to
 
 
 class SubgraphDelegation(TypedDict):

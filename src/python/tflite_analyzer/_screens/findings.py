@@ -17,7 +17,10 @@ _MOST_ALIKE = 3
 
 def as_entries(findings: Iterable[Finding]) -> list[Entry]:
     """For findings that are at no op."""
-    return [{**each, "fix": None, "op_name": "", "count": 1, "runs": [], "other_ops": 0} for each in findings]
+    return [
+        {**each, "fix": None, "op_name": "", "count": 1, "runs": [], "other_ops": 0}
+        for each in findings
+    ]
 
 
 def finding_entries(entries: list[Entry], indent: str) -> list[str]:
