@@ -8,11 +8,14 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from support.corpus import EXAMPLE
 
 
-def test_the_script_reproduces_the_example(tmp_path):
-    output = tmp_path / "again.tflite"
-    subprocess.run([sys.executable, EXAMPLE.with_name("make_example.py"), output], check=True)
+def test_the_script_reproduces_the_examples(tmp_path):
+    subprocess.run([sys.executable, EXAMPLE.with_name("make_example.py"), tmp_path], check=True)
 
-    assert output.read_bytes() == EXAMPLE.read_bytes()
+    made, kept = (
+        {path.name: path.read_bytes() for path in folder.glob("*.tflite")}
+        for folder in (tmp_path, EXAMPLE.parent)
+    )
+    assert made == kept
 
 
 @pytest.mark.parametrize("kernels", [OpResolverType.AUTO, OpResolverType.BUILTIN_REF])

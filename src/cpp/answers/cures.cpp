@@ -9,13 +9,13 @@
 namespace tfa {
 namespace {
 
-using Kind = std::pair<std::string_view, std::string>;  // a code and an op's name
+using Complaint = std::pair<std::string_view, std::string>;  // a code and an op's name
 
 struct OutOfSteps : std::exception {};
 
 // The errors and warnings of a check of one target.
-struct Kinds {
-  explicit Kinds(const CheckAnswer& check) {
+struct Complaints {
+  explicit Complaints(const CheckAnswer& check) {
     const auto add = [&](const Finding& finding) {
       if (finding.kind.severity == Severity::kNote) return;
       listed.emplace(finding.kind.code, finding.place.op_name);
@@ -27,12 +27,12 @@ struct Kinds {
   }
 
   // A list that may have been cut short proves nothing.
-  [[nodiscard]] bool lack(const Kind& kind) const {
+  [[nodiscard]] bool lack(const Complaint& kind) const {
     const auto count = counts.find(kind.first);
     return count == counts.end() || (count->second < kMaxFindingsPerCode && !listed.contains(kind));
   }
 
-  std::set<Kind> listed;
+  std::set<Complaint> listed;
   std::map<std::string_view, size_t> counts;
 };
 
@@ -72,10 +72,10 @@ Cures::Cures(const ShapedModel& model, const TargetAnswer& answer, Effort effort
     for (const bool is_inexact : {false, true}) {
       const FixAnswer fix(model, requests, {.allows_inexact = is_inexact, .poll = step});
       if (fix.changes.empty()) continue;
-      const Kinds before(fix.before);
-      const Kinds after(fix.after);
+      const Complaints before(fix.before);
+      const Complaints after(fix.after);
       std::set<std::string> cured;
-      for (const Kind& kind : before.listed) {
+      for (const Complaint& kind : before.listed) {
         if (after.lack(kind) && is_inexact_.try_emplace(kind, is_inexact).second)
           cured.insert(kind.second.empty() ? std::string(kind.first) : kind.second);
       }
