@@ -36,12 +36,17 @@ struct Complaints {
   std::map<std::string_view, size_t> counts;
 };
 
+uint64_t steps_of_a_try(const Model& model) {
+  constexpr uint64_t kForAnyModel = 100;
+  return kForAnyModel + model.item_count();
+}
+
 bool is_worth_trying(const ShapedModel& shaped, const TargetAnswer& answer, Cures::Effort effort) {
   const Model& model = shaped.stored();
   const bool is_remote = model.bytes().file()->habits().gap > 0;  // its weights would be fetched
   return answer.verdict != Verdict::kNoKnownBlocker && shaped.given_inputs().empty() &&
          !is_remote && model.input_bytes() <= effort.file_bytes &&
-         model.item_count() * all_rewrites().size() <= effort.steps;
+         steps_of_a_try(model) * all_rewrites().size() <= effort.steps;
 }
 
 std::string outcome(const TargetAnswer& after, const std::set<std::string>& cured) {
@@ -65,7 +70,7 @@ Cures::Cures(const ShapedModel& model, const TargetAnswer& answer, Effort effort
   const TargetRequest requests[] = {{answer.request.target, target_, answer.request.version}};
   uint64_t steps = 0;
   const auto step = [&] {
-    steps += model.stored().item_count();
+    steps += steps_of_a_try(model.stored());
     if (steps > effort.steps) throw OutOfSteps();
   };
   try {

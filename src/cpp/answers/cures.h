@@ -18,10 +18,10 @@ class Cures {
   // Past either limit, nothing is promised. Neither is a time, so that answers do not vary.
   struct Effort {
     uint64_t file_bytes;
-    uint64_t steps;  // the model's tensors and ops, for each rewrite that is tried
+    uint64_t steps;  // about one for each tensor and op, whenever a rewrite is tried
   };
-  static constexpr Effort kForNamedTarget{64 << 20, 2'000'000};
-  static constexpr Effort kInPassing{8 << 20, 100'000};  // for "all" and the page
+  static constexpr Effort kForNamedTarget{64 << 20, 600'000};
+  static constexpr Effort kInPassing{8 << 20, 40'000};  // for "all" and the page
 
   Cures() = default;
   Cures(const ShapedModel& model, const TargetAnswer& answer, Effort effort);

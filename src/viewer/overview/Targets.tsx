@@ -66,6 +66,7 @@ export function Targets(view: ViewProps): JSX.Element {
           </div>
         ))}
       </div>
+      <p class="muted">`check --target NAME` looks further for findings that `fix` cures.</p>
       {targets.map(({ target, about }) => about && <p class="muted">{`${target}: ${about}`}</p>)}
     </>
   );
