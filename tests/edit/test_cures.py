@@ -9,7 +9,6 @@ import pytest
 import tflite_analyzer as tfa
 from support import corpus, zoo
 from support.builder import GraphBuilder
-from support.rewriting import fixed
 
 TARGETS = ["litert:2.4", "xnnpack", "gpu", "gpu:mldrift", "micro", "ethos-u55-128"]
 COMMAND = "tflite-analyzer fix MODEL OUT --target "
@@ -26,7 +25,7 @@ def kinds(data, findings):
     }
 
 
-def kept_promises(data):
+def kept_promises(data, output):
     """Holds each promise against the result of its command, and counts them."""
     promised = {}
     for finding in tfa.load(data).check(TARGETS)["findings"]:
@@ -34,22 +33,23 @@ def kept_promises(data):
             promised.setdefault(finding["fix"], []).append(finding)
     for command, findings in promised.items():
         target, *flags = shlex.split(command.removeprefix(COMMAND))
-        result, _ = fixed(data, target, inexact=flags == ["--inexact"])
+        tfa.load(data).fix(output, target, inexact=flags == ["--inexact"])
+        result = output.read_bytes()
         left = kinds(result, tfa.load(result).check([target])["findings"])
         assert not kinds(data, findings) & left, command
     return len(promised)
 
 
-@pytest.mark.parametrize("step", zoo.STEPS)
-def test_promises_hold_in_the_zoo(step):
+@pytest.mark.parametrize("step", [40, pytest.param(1, marks=pytest.mark.long)])
+def test_promises_hold_in_the_zoo(step, tmp_path):
     models = [g for family in zoo.FAMILIES for _, g in zoo.models(family)]
-    assert sum(kept_promises(g.build()) for g in models[::step]) > 0
+    assert sum(kept_promises(g.build(), tmp_path / "out") for g in models[::step]) > 0
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("path", corpus.MODELS, ids=lambda path: path.stem)
-def test_promises_hold_in_the_corpus(path):
-    kept_promises(path.read_bytes())
+def test_promises_hold_in_the_corpus(path, tmp_path):
+    kept_promises(path.read_bytes(), tmp_path / "out")
 
 
 def half_weights():

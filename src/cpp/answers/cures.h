@@ -15,13 +15,14 @@ struct TargetAnswer;
 
 class Cures {
  public:
-  // Past either limit, nothing is promised. Neither is a time, so that answers do not vary.
+  // Past these limits, nothing is promised. None is a time, so that answers do not vary.
   struct Effort {
     uint64_t file_bytes;
-    uint64_t steps;  // about one for each tensor and op, whenever a rewrite is tried
+    uint64_t steps;      // about one for each tensor and op, whenever a rewrite is tried
+    bool needs_failure;  // a model that only falls back is not worth it
   };
-  static constexpr Effort kForNamedTarget{64 << 20, 600'000};
-  static constexpr Effort kInPassing{8 << 20, 40'000};  // for "all" and the page
+  static constexpr Effort kForNamedTarget{64 << 20, 600'000, false};
+  static constexpr Effort kInPassing{2 << 20, 40'000, true};  // for "all" and the page
 
   Cures() = default;
   Cures(const ShapedModel& model, const TargetAnswer& answer, Effort effort);

@@ -81,7 +81,7 @@ def _where_it_runs(targets: list[BriefVerdict]) -> list[str]:
     cells = [f"{line:<{width}}{cause}".rstrip() for line, cause in zip(lines, causes, strict=True)]
     abouts = [f"{target['target']}: {target['about']}" for target in targets if target["about"]]
     cures = [target["cures"] for target in targets if target["cures"]]
-    legend = "MACs is the delegated share. Name a target with --target for all of its findings."
+    legend = "MACs is the delegated share. Name a target with --target for its findings and cures."
     return [
         *(line for cell in cells for line in wrapped(cell, hang=width)),
         *(line for text in [*cures, legend, *abouts] for line in wrapped(text, "  ")),
