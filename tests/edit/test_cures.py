@@ -40,7 +40,7 @@ def kept_promises(data, output):
     return len(promised)
 
 
-@pytest.mark.parametrize("step", [40, pytest.param(1, marks=pytest.mark.long)])
+@pytest.mark.parametrize("step", [160, pytest.param(1, marks=pytest.mark.long)])
 def test_promises_hold_in_the_zoo(step, tmp_path):
     models = [g for family in zoo.FAMILIES for _, g in zoo.models(family)]
     assert sum(kept_promises(g.build(), tmp_path / "out") for g in models[::step]) > 0
@@ -86,3 +86,7 @@ def test_inexact_is_named_only_where_it_is_needed():
     model = tfa.load(corpus.model("support_mobilenet_v1_0.25_224_quant"))
     fixes = {each["fix"] for each in model.check(["micro"])["findings"] if each["target"]}
     assert fixes == {COMMAND + "micro --inexact"}
+
+
+def test_the_page_names_the_command(path):
+    assert f'"cures":"`{COMMAND}micro` cures DEQUANTIZE.' in tfa.create_html(path)

@@ -54,6 +54,8 @@ def test_shell_examples(page, run_cli):
             if program != "tflite-analyzer":
                 continue
             result = run_cli(*args)
+            if "LiteRT ran" in shown and "TFLITE_ANALYZER_NO_RUNTIMES" in os.environ:
+                continue
             printed = result.stdout + result.stderr
             if shown.strip():
                 matches = doctest.OutputChecker().check_output(shown, printed, FLAGS)
