@@ -30,6 +30,9 @@ NAMES = {
         memory(target='micro', *, signature=None);
         metadata(); micro_resolver(); with_input_shapes(shapes);
         op_table();
+        fix(output, targets, *, inexact=False, inputs=None, timeout=600);
+        edit(output, *, input_shapes=None, input_type=None, output_type=None, channels_last=False,
+        cut_from=(), cut_to=(), signature=None, shrink=False, float16=False);
         activations(against=None, *, signature=None, xnnpack=True, seed=0, inputs=None,
         timeout=600, progress=None);
         weights(*, progress=None);
@@ -79,6 +82,9 @@ FLAGS = {
     "size": "--member --json",
     "memory": "--member --json --target --signature --input-shape",
     "metadata": "--member --json",
+    "fix": "--member --json --input-shape --target --inexact --inputs --timeout",
+    "edit": """--member --json --input-shape --input-type --output-type --channels-last --cut-from
+        --cut-to --signature --shrink --float16""",
     "weights": "--member --json --all",
     "check": """--member --json --input-shape --target --strict --arena --resolver --max-size
         --max-macs --quantization --signature --min-delegated""",
@@ -159,9 +165,9 @@ def test_commands(cli):
 @pytest.mark.parametrize("command", FLAGS)
 def test_flags_and_their_reference(cli, command):
     lines = re.findall(r"^  (-.*?)(?:  |$)", cli(command, "--help").stdout, re.M)
-    flags = set(re.findall(r"(?<!\w)-[-a-z]+", " ".join(lines))) - {"-h", "--help"}
+    flags = set(re.findall(r"(?<!\w)-[-a-z0-9]+", " ".join(lines))) - {"-h", "--help"}
     assert flags == set(FLAGS[command].split())
     common, *sections = re.split(r"^## ", page("cli.md"), flags=re.M)
     (section,) = (each for each in sections if each.startswith(f"{command}\n"))
     assert "--member" in common
-    assert flags - {"--member"} <= set(re.findall(r"(?<!\w)-[-a-z]+", section))
+    assert flags - {"--member"} <= set(re.findall(r"(?<!\w)-[-a-z0-9]+", section))

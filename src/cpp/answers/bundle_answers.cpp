@@ -74,8 +74,8 @@ void keep_largest(std::vector<BundleSize::Ranked>& rows) {
 
 void add_savings(Size::Savings& sum, const Size::Savings& more) {
   using S = Size::Savings;
-  for (const auto kind : {&S::unused_buffers, &S::duplicate_buffers, &S::all_zero_buffers,
-                          &S::zero_points, &S::long_names}) {
+  for (const auto kind : {&S::float_constants, &S::unused_buffers, &S::duplicate_buffers,
+                          &S::all_zero_buffers, &S::zero_points, &S::long_names}) {
     (sum.*kind).bytes += (more.*kind).bytes;
     (sum.*kind).count += (more.*kind).count;
   }

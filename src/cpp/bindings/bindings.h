@@ -88,6 +88,7 @@ void check_interrupt();
 
 ModelClass bind_model(py::module_& module);
 void bind_answers(py::module_& module, ModelClass& model);
+void bind_choices(ModelClass& model);
 void bind_containers(py::module_& module);
 void bind_diff(py::module_& module);
 void bind_edits(ModelClass& model);

@@ -15,6 +15,7 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   tfa::bind_bundle(module);
   tfa::bind_diff(module);
   tfa::bind_edits(model);
+  tfa::bind_choices(model);
   tfa::bind_values(model);
   tfa::bind_uses(model);
   tfa::bind_extraction(module, model);

@@ -13,6 +13,7 @@ from ._answers.bundle import (
 )
 from ._answers.check import Check as CheckData
 from ._answers.cost import Cost
+from ._answers.edit import Edit
 from ._answers.memory import Memory
 from ._answers.op_table import OpRow
 from ._answers.weights import Weights
@@ -140,6 +141,17 @@ class Model:
     def op_names(self, subgraph: int) -> list[str]: ...
     def op_inputs(self, subgraph: int) -> list[tuple[int, ...]]: ...
     def op_outputs(self, subgraph: int) -> list[tuple[int, ...]]: ...
+    def edit(
+        self,
+        signature: bytes | None,
+        cut_from: list[bytes],
+        cut_to: list[bytes],
+        channels_last: bool,
+        input_type: str | None,
+        output_type: str | None,
+        shrink: bool,
+        float16: bool,
+    ) -> tuple[Region, Edit]: ...
     def rewritten(
         self, name: str | None = None, evaluate: Callable[[bytes], list[bytes]] | None = None
     ) -> tuple[Region, int]: ...

@@ -8,6 +8,7 @@
 #include "analysis/compiled/programs.h"
 #include "analysis/size/claims.h"
 #include "analysis/size/duplicates.h"
+#include "analysis/size/float_constants.h"
 #include "base/limits.h"
 #include "model/metadata.h"
 #include "schema/walk.h"
@@ -174,10 +175,15 @@ class Labeller {
     }
     const std::vector<Match> is_duplicate = find_duplicates(ranges);
     skimmer_.look_ahead(ranges);
+    const std::vector<bool> is_large_float = large_float_constants(model_);
     for (size_t i = 0; i < ranges.size(); ++i) {
-      const uint64_t bytes = size_.constants[i].bytes;
+      const Size::Constant& constant = size_.constants[i];
+      const Tensor tensor = model_.subgraphs()[constant.subgraph].tensor(constant.tensor);
+      const uint64_t bytes = constant.bytes;
       if (accept(is_duplicate[i], bytes)) {
         size_.savings.duplicate_buffers.add(bytes);
+      } else if (is_large_float[tensor.buffer().owner]) {
+        size_.savings.float_constants.add(bytes / 2);
       } else if (accept(skimmer_.is_zero(ranges[i]), bytes)) {
         size_.savings.all_zero_buffers.add(bytes);
       }

@@ -40,6 +40,7 @@ struct Size {
 
   // No byte is in two of them.
   struct Savings {
+    Saving float_constants;
     Saving unused_buffers;
     Saving duplicate_buffers;
     Saving all_zero_buffers;

@@ -15,6 +15,7 @@ void write_savings(JsonWriter& json, const Size::Savings& savings) {
     });
   };
   json.key("savings").object([&] {
+    write("float_constants", savings.float_constants);
     write("unused_buffers", savings.unused_buffers);
     write("duplicate_buffers", savings.duplicate_buffers);
     write("all_zero_buffers", savings.all_zero_buffers);

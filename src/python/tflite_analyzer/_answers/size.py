@@ -34,6 +34,7 @@ class Saving(TypedDict):
 
 
 class Savings(TypedDict):
+    float_constants: Saving
     unused_buffers: Saving
     duplicate_buffers: Saving
     all_zero_buffers: Saving

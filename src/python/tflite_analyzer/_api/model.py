@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .._answers.activations import Activations
     from .._answers.check import Check
     from .._answers.cost import Cost
+    from .._answers.edit import Edit
     from .._answers.fix import Fix
     from .._answers.memory import Memory
     from .._answers.metadata import Metadata
@@ -68,6 +69,33 @@ class Model(NotPicklable):
         from .._model.input_shapes import resolve_shapes
 
         return Model(self._opened.with_shapes(resolve_shapes(self._opened, shapes)))
+
+    def edit(
+        self,
+        output: str | os.PathLike[str],
+        *,
+        input_shapes: Shapes | None = None,
+        input_type: str | None = None,
+        output_type: str | None = None,
+        channels_last: bool = False,
+        cut_from: str | Iterable[str] = (),
+        cut_to: str | Iterable[str] = (),
+        signature: str | None = None,
+        shrink: bool = False,
+        float16: bool = False,
+    ) -> Edit:
+        """Writes the model with these changes to `output`, and says what was done.
+
+        A type is "float32", "int8" or "uint8". A cut names tensors, or gives labels such as "T#3".
+        Raises `ModelError`, and writes nothing, if the model cannot be changed in that way.
+        """
+        from .._model.editing import Choices, edit_model
+
+        model = self.with_input_shapes(input_shapes) if input_shapes else self
+        choices = Choices(
+            signature, cut_from, cut_to, channels_last, input_type, output_type, shrink, float16
+        )
+        return edit_model(model._opened, output, choices)
 
     def memory(self, target: str = "micro", *, signature: str | None = None) -> Memory:
         """The arena that the model needs in TFLite Micro, and what is alive at its peak.

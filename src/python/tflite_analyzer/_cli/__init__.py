@@ -24,6 +24,7 @@ COMMANDS = {
     "size": "show why the file is this large, and what could be saved",
     "check": "list what is wrong with models, and whether they will run on a target",
     "fix": "rewrite a model so that it runs on a target, and prove the result",
+    "edit": "write a model with other input shapes, types or layout, or only a part of it",
     "memory": "give the arena that TFLite Micro needs, and show its peak",
     "profile": "time each op, here or from a device's log, beside its MACs and bytes",
     "activations": "run the model, and find the op that overflows, makes NaN or loses accuracy",

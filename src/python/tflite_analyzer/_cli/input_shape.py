@@ -16,14 +16,14 @@ _SEPARATOR = r"(?:\s*[,x\N{MULTIPLICATION SIGN}]\s*|\s+)"
 _SHAPE = re.compile(rf"[\[(]?\s*((?:[0-9]{{1,10}}{_SEPARATOR})*[0-9]{{0,10}})\s*[\])]?")
 
 
-def add_input_shape_argument(parser: argparse.ArgumentParser) -> None:
+def add_input_shape_argument(parser: argparse.ArgumentParser, action: str = "answer for") -> None:
     parser.add_argument(
         "--input-shape",
         metavar="NAME=SHAPE",
         type=_parse,
         action="append",
         default=[],
-        help="answer for this size of an input, given by name or position: image=1,224,224,3 "
+        help=f"{action} this size of an input, given by name or position: image=1,224,224,3 "
         "or 0=1x224x224x3; repeatable",
     )
 

@@ -38,15 +38,10 @@ def _tensor_row(group: LikeTensors) -> tuple[Name, int, str]:
 
 def _savings(savings: Savings) -> list[tuple[str, int, str]]:
     kinds = [
-        (savings["unused_buffers"], "unused buffer", "nothing reads them"),
-        (savings["duplicate_buffers"], "duplicate buffer", "tensors can share one copy"),
-        (
-            savings["all_zero_buffers"],
-            "all-zero buffer",
-            "often a bias or padding that can be left out",
-        ),
-        (savings["zero_points"], "zero point list", "all zero; a runtime may insist on them"),
-        (savings["long_names"], "long name", "cut to 32 bytes each"),
+        (savings["float_constants"], "large float constant", "`edit --float16` halves and rounds"),
+        (savings["unused_buffers"], "unused buffer", "`edit --shrink` drops them"),
+        (savings["duplicate_buffers"], "duplicate buffer", "`edit --shrink` keeps one copy"),
+        (savings["long_names"], "long name", "`edit --shrink` cuts them to 32 bytes"),
     ]
     return [(counted(s["count"], noun), s["bytes"], note) for s, noun, note in kinds if s["bytes"]]
 
@@ -71,13 +66,12 @@ def format_size(data: Size) -> str:
     notes = ["Shared data counts once, at the first op that reads it."] if types else []
     if data["sampled_bytes"]:
         notes.append(f"{size(data['sampled_bytes'])} count as zeros or copies by samples alone.")
-    savings = _savings(data["savings"])
     return sections(
         heading,
         ranking("Part", [(label, count, "") for label, count in data["parts"].items()], None),
         ranking("Weights by op type", types),
         ranking("Weights by scope", scopes) if len(data["by_scope"]) > 1 else [],
         ranking("Largest tensors", largest),
-        ranking("Could be saved, at most", sorted(savings, key=lambda row: -row[1])),
+        ranking("Could be saved, at most", _savings(data["savings"])),
         notes + legend(*(name for name, _, _ in scopes + largest)),
     )
