@@ -4,6 +4,7 @@ import json
 import pkgutil
 import subprocess
 import sys
+import tempfile
 from functools import cache
 from importlib import import_module
 from types import UnionType
@@ -20,6 +21,7 @@ from support.containers import B, zipped
 from support.declarations import tool
 from support.decoders import Decoder
 from support.llm_bundles import field
+from support.writing import uneven_ranks, with_fixed_addresses
 from support.zoo.layers import detector
 from tflite_analyzer import _answers
 from tflite_analyzer._answers import bundle
@@ -28,6 +30,7 @@ from tflite_analyzer._answers.check import Check
 from tflite_analyzer._answers.cost import Cost
 from tflite_analyzer._answers.diff import Diff
 from tflite_analyzer._answers.extract import Index
+from tflite_analyzer._answers.fix import Fix
 from tflite_analyzer._answers.memory import Memory
 from tflite_analyzer._answers.metadata import Metadata
 from tflite_analyzer._answers.op_table import OpRow
@@ -193,6 +196,13 @@ def of_profiles():
     return [(model.profile(log), Profile) for log in logs]
 
 
+def of_fix():
+    """One rewrite is applied, and one declined."""
+    with tempfile.TemporaryDirectory() as folder:
+        models = [tfa.load(each) for each in (uneven_ranks().build(), with_fixed_addresses())]
+        return [(each.fix(f"{folder}/out", ["gpu", "micro"]), Fix) for each in models]
+
+
 MODELS = {
     "empty": lambda: GraphBuilder().build(),
     "dense": lambda: dense([[1, 2]]),
@@ -210,6 +220,7 @@ CASES = {
     **{name: lambda build=build: of_model(build()) for name, build in MODELS.items()},
     "bundle": lambda: of_bundle(llm_bundle(), llm_bundles.bundle()),
     "budgets": with_budgets,
+    "fix": of_fix,
     "profiles": of_profiles,
     "activations": lambda: [
         (tfa.load(dense([[1e6, 2]])).activations(dense([[1, 2]])), Activations)

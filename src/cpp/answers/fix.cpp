@@ -65,6 +65,17 @@ Evaluate remembering(const Evaluate& evaluate) {
   };
 }
 
+// An op that was at fault before is not the shapes' doing.
+void require_fitting_shapes(const ShapedModel& model) {
+  if (model.inference().faults.empty()) return;
+  const ShapedModel stored(model.stored());
+  for (const auto& [place, fault] : model.inference().faults) {
+    if (stored.inference().faults.contains(place)) continue;
+    refuse(concat("cannot take those input shapes, at Op#", place.second, " of Subgraph#",
+                  place.first, ". `check` with the same --input-shape says why."));
+  }
+}
+
 class Search {
  public:
   Search(std::span<const TargetRequest> requests, const FixOptions& options)
@@ -141,11 +152,7 @@ FixAnswer::FixAnswer(const ShapedModel& model, std::span<const TargetRequest> re
   before = search.check(model);
   Plan plan(model.stored());
   if (!model.given_inputs().empty()) {
-    if (!model.inference().faults.empty()) {
-      const auto place = model.inference().faults.begin()->first;
-      refuse(concat("cannot take those input shapes, at Op#", place.second, " of Subgraph#",
-                    place.first, ". `check` with the same --input-shape says why."));
-    }
+    require_fitting_shapes(model);
     if (const size_t places = store_shapes(model, plan)) changes.push_back({&kGivenShapes, places});
   }
   const auto copy = std::make_shared<const Revision>(plan);

@@ -64,10 +64,20 @@ std::pair<Region, Answer> fix_report(const OpenModel& self, const py::list& targ
           Answer(std::max(report->result.size, report->before.total_bytes), report)};
 }
 
+py::list rewrite_rows() {
+  py::list rows;
+  for (const Rewrite& row : all_rewrites()) {
+    rows.append(
+        py::make_tuple(row.name, row.removes, row.does, row.rounding == Rewrite::Rounding::kSame));
+  }
+  return rows;
+}
+
 }  // namespace
 
 void bind_edits(ModelClass& model) {
   model.def("rewritten", rewritten, "name"_a = py::none(), "evaluate"_a = py::none())
+      .def_static("rewrites", rewrite_rows)
       .def("fix_report", fix_report, "targets"_a, "inexact"_a, "evaluate"_a)
       .def("fix", fix, "targets"_a, "inexact"_a, "evaluate"_a = py::none());
 }

@@ -14,6 +14,7 @@ from ._answers.bundle import (
 from ._answers.check import Check as CheckData
 from ._answers.cost import Cost
 from ._answers.edit import Edit
+from ._answers.fix import Repair
 from ._answers.memory import Memory
 from ._answers.op_table import OpRow
 from ._answers.weights import Weights
@@ -161,6 +162,11 @@ class Model:
         inexact: bool,
         evaluate: Callable[[bytes], list[bytes]] | None = None,
     ) -> tuple[Region, dict[str, int]]: ...
+    def fix_report(
+        self, targets: list[Target], inexact: bool, evaluate: Callable[[bytes], list[bytes]] | None
+    ) -> tuple[Region, Answer[Repair]]: ...
+    @staticmethod
+    def rewrites() -> list[tuple[str, str, str, bool]]: ...
     def region(self) -> Region: ...
     def extraction(self, dequantize: bool) -> Extraction: ...
     def before_softmax(self, subgraph: int, only_added: bool) -> list[int]: ...
