@@ -176,3 +176,24 @@ def test_the_command(cli, save, tmp_path):
     ):
         result = cli("edit", model, *words)
         assert (result.returncode, result.stdout, out.exists()) == (2, "", False)
+
+
+def test_micro_runs_what_was_shrunk_and_retyped():
+    runtime = pytest.importorskip("tflite_micro.python.tflite_micro.runtime")
+
+    def on_micro(data, values):
+        interpreter = runtime.Interpreter.from_bytes(data, arena_size=1 << 20)
+        interpreter.set_input(values, 0)
+        interpreter.invoke()
+        return interpreter.get_output(0)
+
+    weights = np.arange(5000, dtype=np.float32)
+    data, _ = edited(adding(weights, weights).build(), shrink=True)
+    assert_array_equal(on_micro(data, weights), 2 * weights)
+    old = corpus.EXAMPLE.read_bytes()
+    shape = tfa.load(old).subgraphs[0].inputs[0].shape
+    pixels = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    as_bytes, _ = edited(old, input_type="uint8", output_type="uint8")
+    signed, _ = edited(old, input_type="int8", output_type="int8")
+    expected = on_micro(signed, (pixels ^ 128).view(np.int8))
+    assert_array_equal(on_micro(as_bytes, pixels), expected.view(np.uint8) ^ 128)
