@@ -43,7 +43,7 @@ def test_a_model_is_fixed_once(cli, save, out):
     assert tfa.load(out).check("gpu")["targets"][0]["causes"] == []
     np.testing.assert_array_equal(outputs(out.read_bytes()), outputs(path.read_bytes()))
     again = cli("fix", out, out.with_stem("again"), *GPU)
-    assert "Nothing needs fixing" in again.stdout
+    assert "with no change" in words(again)
     assert out.with_stem("again").read_bytes() == out.read_bytes()
 
 

@@ -244,6 +244,7 @@ def same_values(path):
 def test_the_corpus_computes_the_same_values():
     runs = corpus.expected("litert")
     paths = [path for path in corpus.MODELS if runs[path.name]["loads"] == "yes"]
+    paths.remove(corpus.model("made_ops_shape_index_reduce"))  # LiteRT aborts on it as it is
     outcomes = call_each(same_values, [(path,) for path in paths], ["ai_edge_litert.interpreter"])
     assert {
         path.name: error for path, (error, _) in zip(paths, outcomes, strict=True) if error
