@@ -16,11 +16,17 @@ endif()
 
 set(root "${CMAKE_CURRENT_LIST_DIR}/../..")
 add_subdirectory("${root}" core)
+target_compile_options(tfa_core PRIVATE -fomit-frame-pointer)
+
+function(compile_units_with options)
+  list(TRANSFORM ARGN REPLACE "(.+)"
+       "${PROJECT_BINARY_DIR}/core/src/cpp/CMakeFiles/tfa_core.dir/Unity/unity_\\1_cxx.cxx")
+  set_source_files_properties(${ARGN} TARGET_DIRECTORY tfa_core PROPERTIES COMPILE_FLAGS "${options}")
+endfunction()
 # Zig turns -O3 into -O2 and keeps frame pointers, and Clang's `flatten` inlines only one level.
-# Without these, the text report takes an eighth longer.
-target_compile_options(tfa_core PRIVATE -fomit-frame-pointer "SHELL:-Xclang -O3"
-                       "SHELL:-mllvm -inline-threshold=1000"
-                       "SHELL:-mllvm -inline-cold-callsite-threshold=300")
+# Without these, the text report takes an eighth longer. Elsewhere they only make the wheel larger.
+compile_units_with("-Xclang -O3 -mllvm -inline-threshold=1000 -mllvm -inline-cold-callsite-threshold=300"
+                   base describe model report_mlir report_text verify)
 
 file(GLOB bindings CONFIGURE_DEPENDS "${root}/src/cpp/bindings/*.cpp")
 foreach(python IN LISTS PYTHONS) # each is a folder, named like cp312 or cp314t
