@@ -25,9 +25,9 @@ def functions(scope, prefix=""):
 
 
 def is_comparable(node):
-    """Properties and the buffer protocol's slots have no signature from pybind11."""
+    """Properties and the constructor of a class that has none get no signature from pybind11."""
     decorators = [ast.unparse(decorator) for decorator in node.decorator_list]
-    return "property" not in decorators and not node.name.endswith("buffer__")
+    return "property" not in decorators and node.args.vararg is None
 
 
 FUNCTIONS = {name: node for name, node in functions(STUB) if is_comparable(node)}
