@@ -35,7 +35,10 @@ def ruff(session: nox.Session) -> None:
 @nox.session
 def mypy(session: nox.Session) -> None:
     """Check the types of the package."""
-    session.install("mypy==2.5.0", *nox.project.load_toml()["project"]["dependencies"])
+    project = nox.project.load_toml()["project"]
+    session.install(
+        "mypy==2.5.0", *project["dependencies"], *project["optional-dependencies"]["remote"]
+    )
     session.run("mypy")
 
 

@@ -34,7 +34,7 @@ bool write_out_adjoints(OpSite& s) {
   if (adjoints(s).adj_x()) inputs[0] = with_matrices_transposed(s, inputs[0]);
   if (adjoints(s).adj_y()) inputs[1] = with_matrices_transposed(s, inputs[1]);
   PlannedOp& op = s.write_original();
-  op.inputs = inputs;
+  op.inputs = std::move(inputs);
   op.options.set("adj_x", false).set("adj_y", false);
   return true;
 }

@@ -70,9 +70,9 @@ bool broadcasts(Op op) {
 }
 
 int32_t product(const Sizes& sizes, size_t from, size_t to) {
-  int32_t result = 1;
-  for (size_t i = from; i < std::min(to, sizes.size()); ++i) result *= sizes[i];
-  return result;
+  to = std::min(to, sizes.size());
+  const auto part = std::span(sizes).first(to).subspan(std::min(from, to));
+  return std::accumulate(part.begin(), part.end(), 1, std::multiplies());
 }
 
 Sizes with_rank(Sizes shape, size_t rank) {

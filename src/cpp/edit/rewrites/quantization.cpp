@@ -161,7 +161,7 @@ bool one_scale(OpSite& s) {
       !requantize_layer(s, false, inputs)) {
     return false;
   }
-  s.write_original().inputs = inputs;
+  s.write_original().inputs = std::move(inputs);
   return true;
 }
 
