@@ -118,7 +118,7 @@ WRITERS = [
     "dump m --format mlir -o new",
     "dump m --target micro -o old",
     "html m old",
-    "edit m old --shrink",
+    "edit m --shrink old",
     "extract m new/folder",
 ]
 

@@ -29,6 +29,7 @@ from tflite_analyzer._answers.activations import Activations
 from tflite_analyzer._answers.check import Check
 from tflite_analyzer._answers.cost import Cost
 from tflite_analyzer._answers.diff import Diff
+from tflite_analyzer._answers.edit import Edit
 from tflite_analyzer._answers.extract import Index
 from tflite_analyzer._answers.fix import Fix
 from tflite_analyzer._answers.memory import Memory
@@ -200,7 +201,9 @@ def of_fix():
     """One rewrite is applied, and one declined."""
     with tempfile.TemporaryDirectory() as folder:
         models = [tfa.load(each) for each in (uneven_ranks().build(), with_fixed_addresses())]
-        return [(each.fix(f"{folder}/out", ["gpu", "micro"]), Fix) for each in models]
+        edited = tfa.load(corpus.EXAMPLE).edit(f"{folder}/out", input_type="float32", shrink=True)
+        fixed = [(each.fix(f"{folder}/out", ["gpu", "micro"]), Fix) for each in models]
+        return [*fixed, (edited, Edit)]
 
 
 MODELS = {

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from support.builder import quantized
+from support.builder import GraphBuilder, quantized
 from support.moving import TYPES, Case, assert_cures, cases
 from support.rewriting import assert_same_function, rewritten
 
@@ -74,3 +74,10 @@ def test_copy_operand(op):
 def test_a_quantized_operand_is_not_multiplied():
     g = Case("INT8")
     assert rewritten(g.ending("SUB", [g.data([4])] * 2, [4]), "copy-operand")[1] == 0
+
+
+def test_a_comparison_with_itself_keeps_its_infinities():
+    g = GraphBuilder()
+    x = g.input("x", [1, 4])
+    g.output(g.op("NOT_EQUAL", [x, x], dtype="BOOL"))
+    assert rewritten(g.build(), "copy-operand")[1] == 0

@@ -77,3 +77,20 @@ def test_an_array_reads_back_and_compiles(tmp_path, suffix, language):
     command = [compiler, "-Werror", "-x", language, "-S", "-o", "-", path]
     assembly = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     assert any(".glob" in line for line in assembly.splitlines()) == (suffix != "h")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("main.cc", b"int main() {}\n"), ("b.task", b"PK\x05\x06" + bytes(18))]
+)
+def test_no_result_replaces_a_bundle_or_a_program(cli, save, name, content):
+    path = save(content, name)
+    assert cli("edit", EXAMPLE, path, "--shrink").returncode == 2
+    assert path.read_bytes() == content
+
+
+def test_an_array_replaces_an_earlier_one_and_a_bundles_name_is_refused(cli, tmp_path):
+    statuses = [
+        cli("edit", EXAMPLE, tmp_path / name, "--shrink").returncode
+        for name in ("model.cc", "model.cc", "model.litertlm")
+    ]
+    assert statuses == [0, 0, 2]

@@ -11,7 +11,13 @@ from support.capped import MEMORY_CAP, needs_caps, run_capped
 from support.containers import DEFLATED, MODEL_SECTION, A, litertlm_header, with_stated_size, zipped
 from tflite_analyzer._cli import COMMANDS
 
-OPERANDS = {"html": "{0} page.html", "extract": "{0} folder", "diff": "{0} {0}"}
+OPERANDS = {
+    "html": "{0} page.html",
+    "extract": "{0} folder",
+    "diff": "{0} {0}",
+    "fix": "{0} out --target gpu",
+    "edit": "{0} out --shrink",
+}
 REFERENCES = {
     **dict.fromkeys(["tensors", "constants", "ops", "op_codes", "inputs"], 100_000),
     **dict.fromkeys(["subgraphs", "signatures"], 50_000),

@@ -153,6 +153,7 @@ def test_every_command_heeds_member(command, cli, save, tmp_path):
     path = save(PAIR, "pair.task")
     more = {"diff": [path], "html": [tmp_path / "o.html"], "extract": [tmp_path / "out"]}
     more["fix"] = [tmp_path / "o.tflite", "--target", "gpu"]
+    more["edit"] = [tmp_path / "o.tflite", "--shrink"]
     result = cli(command, path, *more.get(command, []), "--member", "absent")
     assert result.returncode == 2
     assert "no models that match 'absent'" in result.stderr

@@ -43,11 +43,9 @@ uint64_t steps_of_a_try(const Model& model) {
 
 bool is_worth_trying(const ShapedModel& shaped, const TargetAnswer& answer, Cures::Effort effort) {
   const Model& model = shaped.stored();
-  const bool is_remote = model.bytes().file()->habits().gap > 0;  // its weights would be fetched
   const bool is_wanted = effort.needs_failure ? is_failure(answer.verdict)
                                               : answer.verdict != Verdict::kNoKnownBlocker;
-  return is_wanted && shaped.given_inputs().empty() && !is_remote &&
-         model.input_bytes() <= effort.file_bytes &&
+  return is_wanted && shaped.given_inputs().empty() && model.input_bytes() <= effort.file_bytes &&
          steps_of_a_try(model) * all_rewrites().size() <= effort.steps;
 }
 

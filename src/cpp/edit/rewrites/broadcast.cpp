@@ -32,6 +32,8 @@ bool broadcast_as_tile(OpSite& s) {
 // A RESHAPE would not do for the copy: the classic delegate removes one that changes nothing.
 bool copy_repeated_operand(OpSite& s) {
   if (!broadcasts(s.op.builtin()) && !s.is(Op::BATCH_MATMUL)) return false;
+  // MUL makes an infinity finite, which would turn a comparison or a choice.
+  if (s.out().type() != Type::FLOAT32 || s.is(Op::SELECT_V2)) return false;
   const size_t last = s.op.inputs().size() - 1;
   const TensorId operand = s.op.input(last);
   if (operand != s.op.input(last - 1) || s.is(Op::ADD) || s.is(Op::MUL) ||

@@ -58,13 +58,17 @@ void write_nested(Text& out, Ints shape, uint64_t count, Write write) {
   }
 }
 
-void write_raw(Text& out, Type type, Bytes data, uint64_t count) {
+void write_raw(Text& out, Type type, FileRange stored, uint64_t count) {
   const uint8_t bits = type_facts(type).bits;
   out << "\"0x";
-  if (bits >= 8) out << Hex{data.first(count * bits / 8)};
-  for (uint64_t i = 0; bits < 8 && i < count; ++i) {  // MLIR gives each a byte of its own
-    out << '0' << "0123456789ABCDEF"[integer_at(type, data, i) & ((1 << bits) - 1)];
-  }
+  stored.first(packed_bytes(type, count)).for_each_chunk([&](Bytes data) {
+    if (bits >= 8) out << Hex{data};
+    // MLIR gives each a byte of its own.
+    for (uint64_t i = 0; bits < 8 && i < stored_elements(type, data) && count > 0; ++i, --count) {
+      out << '0' << "0123456789ABCDEF"[integer_at(type, data, i) & ((1 << bits) - 1)];
+    }
+    return true;
+  });
   out << '"';
 }
 
@@ -78,19 +82,19 @@ TFA_INLINE_CALLEES void write_values(Text& out, const Context& context, Type typ
     out << kElided;
     return;
   }
-  ChunkReader chunks(stored);
-  const uint64_t needed = is_text ? stored.size() : packed_bytes(type, count);
-  const Bytes data = is_large ? chunks.at(0, needed) : stored.first(needed).read();
+  const bool is_raw = is_large && !is_text && type != Type::BOOL;  // that of i1 varies by version
+  const Bytes data =
+      is_raw ? Bytes() : stored.first(is_text ? stored.size() : packed_bytes(type, count)).read();
   const auto strings = is_text ? Strings::open(data) : std::nullopt;
-  if (count > (strings ? strings->size() : stored_elements(type, data))) {
+  if (count > (strings ? strings->size() : stored_elements(type, stored))) {
     out << kElided;
     return;
   }
   out << "dense<";
   if (strings) {
     write_nested(out, shape, count, [&](size_t i) { out << String{(*strings)[i]}; });
-  } else if (is_large && type != Type::BOOL) {  // the raw form of i1 varies between versions
-    write_raw(out, type, data, count);
+  } else if (is_raw) {
+    write_raw(out, type, stored, count);
   } else {
     write_nested(out, shape, count, [&](size_t i) { write_element(out, type, data, i); });
   }

@@ -96,7 +96,9 @@ def prove(
         new_runs = [_run_of(new, arrays) for _, new, arrays in cases]
         found = outputs_in_child(result, new_runs, xnnpack, timeout)
     except ProfileError as error:
-        raise _refusal(result, f"LiteRT runs the original and not it ({_gist(error)})") from None
+        raise _refusal(
+            result, inputs, f"LiteRT runs the original and not it ({_gist(error)})"
+        ) from None
 
     def compared(replies: list[dict[Any, NDArray[Any]]]) -> list[_Difference]:
         rows = zip(cases, expected, replies, strict=True)
@@ -108,7 +110,7 @@ def prove(
         for own, usual in zip(differences, noise, strict=True):
             if not (own.is_rounding or own.size <= _MARGIN * usual.size < np.inf):
                 sizes = f"by {own.size:.3g}, where its values reach {own.largest_value:.3g}"
-                raise _refusal(result, f"its output {own.output!r} differs {sizes}")
+                raise _refusal(result, inputs, f"its output {own.output!r} differs {sizes}")
     worst = max(differences, default=_Difference(0, "", 0, True))
     return {
         "not_run_because": None,
@@ -204,9 +206,11 @@ def _gist(error: ProfileError) -> str:
     return lines[-2].strip() if len(lines) > 2 else lines[0]
 
 
-def _refusal(result: OpenedModel, why: str) -> ModelError:
-    return ModelError(
-        f"{printable(result.name)} was not written, because {why}. If random inputs do not suit "
-        "the model, give real ones with --inputs (inputs= in Python). Otherwise a rewrite is wrong "
-        "for it: please report that."
-    )
+def _refusal(result: OpenedModel, inputs: Inputs | None, why: str) -> ModelError:
+    advice = "A rewrite is wrong for it: please report that."
+    if inputs is None:
+        advice = (
+            "If random inputs do not suit the model, give real ones with --inputs (inputs= in "
+            "Python). Otherwise a rewrite is wrong for it: please report that."
+        )
+    return ModelError(f"{printable(result.name)} was not written, because {why}. {advice}")

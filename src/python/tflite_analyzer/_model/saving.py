@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from .._base.errors import ModelError, printable
 from .._base.files import chunks, is_partial, protected_as, replacing
+from .._sources.c_array import may_spell_model
+from .._sources.containers import is_archive
 from .._sources.window import Window, open_window
 from .opened import OpenedModel
 
@@ -16,15 +18,32 @@ if TYPE_CHECKING:
     from .._core import Region
 
 _C_SUFFIXES = (".c", ".cc", ".cpp", ".h")
+_HEAD_BYTES = 1 << 17
 _ROW_BYTES = 16
 _CACHED_CHUNK = 1 << 20  # it is still in the CPU's cache when it is written
 
 
 def check_output(path: str | os.PathLike[str], source: OpenedModel) -> None:
-    """Raises `OSError` if the path leads to an input. Call it before long work."""
+    """Raises `OSError` if the output would destroy or misname something. Call it before long work."""
     name = os.fsdecode(path)
-    if role := protected_as(name, source.files):
+    if role := protected_as(name, source.files) or _what_would_be_lost(name):
         raise OSError(errno.EEXIST, f"it is {role}. Choose another name for the output.", name)
+    if name.lower().endswith(".litertlm"):
+        problem = "the output is a plain model, and no bundle. End its name in .tflite."
+        raise OSError(errno.EINVAL, problem, name)
+
+
+def _what_would_be_lost(name: str) -> str | None:
+    """An earlier result is a plain model or an array, and neither of these."""
+    if not (os.path.isfile(name) and os.access(name, os.R_OK)):
+        return None
+    with open(name, "rb") as file:
+        head = file.read(_HEAD_BYTES)
+    if is_archive(head):
+        return "a bundle or another archive"
+    if name.lower().endswith(_C_SUFFIXES) and head and not may_spell_model(head):
+        return "source code that holds no model"
+    return None
 
 
 def save_model(result: Region, path: str | os.PathLike[str], source: OpenedModel) -> None:
