@@ -94,7 +94,6 @@ def test_permuted_indices_are_no_change(naming):
 
 @pytest.mark.parametrize("naming", NAMINGS)
 @pytest.mark.parametrize(("count", "ops"), [(1, UNARY), (4, ["NEG", "EXP"])])
-@pytest.mark.slow_sanitized
 def test_each_inserted_op_is_one_change(naming, count, ops):
     for seed in range(25):
         rng = random.Random(seed)

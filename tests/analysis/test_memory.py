@@ -153,7 +153,6 @@ def test_calls_that_double_at_every_level(cyclic):
     assert memory(graphs[0])["arena_bytes"] == 16 * len(graphs)
 
 
-@pytest.mark.slow_sanitized
 def test_many_tensors_alive_at_once():
     rng = random.Random(0)
     lengths = [4 * rng.randrange(1, 1000) for _ in range(20_000)]

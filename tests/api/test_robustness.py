@@ -79,7 +79,6 @@ def test_a_loaded_buffer_is_free_to_go():
         assert model.weights() == tfa.load(DATA).weights()
 
 
-@pytest.mark.slow_sanitized
 def test_eight_threads_agree_with_one():
     g = GraphBuilder()
     x = g.input("x", [1, 4])

@@ -273,7 +273,6 @@ def test_what_joins_many_scopes_is_in_none_of_them():
 
 
 @pytest.mark.parametrize("seed", range(8))
-@pytest.mark.slow_sanitized
 def test_any_wiring_gives_a_readable_tree(seed):
     rng = random.Random(seed)
     g = GraphBuilder()
@@ -287,7 +286,6 @@ def test_any_wiring_gives_a_readable_tree(seed):
 
 
 @pytest.mark.parametrize("seed", range(8))
-@pytest.mark.slow_sanitized
 def test_any_names_give_a_readable_tree(seed):
     rng = random.Random(seed)
     names = []
