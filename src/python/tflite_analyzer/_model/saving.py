@@ -24,7 +24,7 @@ _CACHED_CHUNK = 1 << 20  # it is still in the CPU's cache when it is written
 
 
 def check_output(path: str | os.PathLike[str], source: OpenedModel) -> None:
-    """Raises `OSError` if the output would destroy or misname something. Call it before long work."""
+    """Raises `OSError` if the output would destroy or misname a file. Call it before long work."""
     name = os.fsdecode(path)
     if role := protected_as(name, source.files) or _what_would_be_lost(name):
         raise OSError(errno.EEXIST, f"it is {role}. Choose another name for the output.", name)
