@@ -46,7 +46,7 @@ def pytest_runtest_makereport(item, call):
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report(collector):
     report = yield
-    failure = report.call.excinfo
+    failure = report.failed and report.call.excinfo  # a file that `--lf` skips has no `call`
     return _skip_if_it_lacks_a_runtime(collector, report, failure and failure.value.__cause__)
 
 
