@@ -12,7 +12,7 @@ import zig
 from common import ROOT, WORK, fresh, run
 from platforms import PLATFORMS, Platform, abi, module_name, pythons
 
-MOST_BYTES = 4_000_000
+MOST_BYTES = 3_000_000
 # What CMake installs beside the module, when pip builds from source.
 INSTALLED = {
     "model.fbs": "src/cpp/schema/model.fbs",

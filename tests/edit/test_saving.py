@@ -30,13 +30,15 @@ def test_an_earlier_output_is_replaced(save):
 
 @pytest.mark.parametrize("name", ["out.tflite", "out.cc"])
 @pytest.mark.parametrize("is_readable", [False, True])
-def test_an_invalid_result_is_not_written(save, name, is_readable):
+def test_an_invalid_result_is_not_written(tmp_path, name, is_readable):
     g = GraphBuilder()
     g.output(7)
-    earlier = save(b"earlier", name)
+    earlier = tmp_path / name
+    write(tfa.load(EXAMPLE), earlier)
+    before = earlier.read_bytes()
     with pytest.raises(tfa.ModelError, match="would be invalid" if is_readable else "cut short"):
         write(tfa.load(EXAMPLE), earlier, g.build() if is_readable else DATA[:500])
-    assert earlier.read_bytes() == b"earlier"
+    assert earlier.read_bytes() == before
     assert os.listdir(earlier.parent) == [name]
 
 
