@@ -187,6 +187,7 @@ def long(session: nox.Session) -> None:
     session.run("pytest", "-n", "auto", "-m", "long", "--ignore", HOST_TESTS)
     session.run("tests/fuzz/sanitize.sh", "python", external=True)
     session.notify("wheel", ["all"])
+    session.notify("neon")
     session.notify("resolve")
     session.notify("hosts")
     for name in SUITES:
