@@ -103,7 +103,7 @@ def activations(
     is_random = bool(invented)
     answer: Activations = {
         "backend": backend,
-        "signature": call.signature.key if call.signature else None,
+        "signature": call.key,
         "subgraph": call.graph.index,
         "samples": len(samples),
         "random_inputs": invented,

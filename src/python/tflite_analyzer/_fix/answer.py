@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from .._base.errors import ProfileError
 from .._model.opened import OpenedModel
 from .._model.saving import check_output, save_model
+from .._runtime.process import check_timeout
 from .._sources.window import Window
 from .proof import evaluator, not_run, prove
 
@@ -27,8 +27,7 @@ def fix(
     timeout: float,
 ) -> tuple[Fix, OpenedModel]:
     """The answer, and the model that was written."""
-    if not timeout > 0:  # it would pass for a model that LiteRT cannot run
-        raise ProfileError(f"timeout must be more than 0 seconds, not {timeout:g}.")
+    check_timeout(timeout)  # later, its error would pass for a model that LiteRT cannot run
     check_output(output, model)
     model.download()
     with model.answering():

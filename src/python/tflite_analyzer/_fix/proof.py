@@ -143,7 +143,7 @@ def _use_given(inputs: Inputs, calls: list[Call], samples: list[list[list[NDArra
 
 def _run_of(call: Call, arrays: list[NDArray[Any]]) -> Run:
     keys = [name if call.signature else tensor.index for name, tensor in call.inputs]
-    return Run(call.signature.key if call.signature else None, dict(zip(keys, arrays, strict=True)))
+    return Run(call.key, dict(zip(keys, arrays, strict=True)))
 
 
 def _run_original(

@@ -48,6 +48,7 @@ class Call:
                 f"{printable(model.name)} lacks the subgraph to run. Run `tflite-analyzer check`."
             )
         self.model, self.signature, self.graph = model, signature, graph
+        self.key = signature.key if signature else None
         self.inputs: list[tuple[str, Tensor]] = []
         unsigned = ((tensor.name if tensor else "", tensor) for tensor in graph.inputs)
         for name, tensor in signature.inputs.items() if signature else unsigned:

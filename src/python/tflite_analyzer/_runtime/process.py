@@ -90,11 +90,10 @@ def read_in_child(
     call: Call, samples: Samples, batches: list[list[int]], xnnpack: bool, timeout: float
 ) -> Generator[Any, None, None]:
     """Yields each batch's values, or None for a tensor, by sample. Closing it ends the child."""
-    key = call.signature.key if call.signature else None
-    inputs = [name if key else tensor.index for name, tensor in call.inputs]
+    inputs = [name if call.key else tensor.index for name, tensor in call.inputs]
     with unwinding(), tempfile.TemporaryDirectory(prefix="tflite-analyzer-") as folder:
         path = _copy_model(call.model, Path(folder, "model"))
-        job = ReadJob(str(path), key, call.graph.index, inputs, samples, batches, xnnpack)
+        job = ReadJob(str(path), call.key, call.graph.index, inputs, samples, batches, xnnpack)
         yield from _replies(job, Path(folder), call.model, timeout)
 
 
@@ -105,6 +104,11 @@ def outputs_in_child(
     with unwinding(), tempfile.TemporaryDirectory(prefix="tflite-analyzer-") as folder:
         job = OutputsJob(str(_copy_model(model, Path(folder, "model"))), runs, xnnpack)
         return list(_replies(job, Path(folder), model, timeout))
+
+
+def check_timeout(timeout: float) -> None:
+    if not timeout > 0:
+        raise ProfileError(f"timeout must be more than 0 seconds, not {timeout:g}.")
 
 
 def _copy_model(model: OpenedModel, folder: Path) -> Path:
@@ -129,8 +133,7 @@ def _copy_model(model: OpenedModel, folder: Path) -> Path:
 def _replies(
     job: _AnyJob, folder: Path, model: OpenedModel, timeout: float
 ) -> Generator[Any, None, None]:
-    if not timeout > 0:
-        raise ProfileError(f"timeout must be more than 0 seconds, not {timeout:g}.")
+    check_timeout(timeout)
     (folder / JOB_FILE).write_bytes(pickle.dumps(job))
     script = _CHILD.format(__package__, job.__module__)
     command = [sys.executable, "-c", script, str(folder), *sys.path]
