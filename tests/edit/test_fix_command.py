@@ -76,7 +76,7 @@ def test_inexact_is_offered_where_it_helps(cli, save, out):
     g.output(g.op("FULLY_CONNECTED", [x, w, b], [1, 2], quantization=quantized(0.1, 128)))
     exact = cli("fix", save(g.build()), out, "--target", "micro")
     assert exact.returncode == 1
-    assert "What remains: 1 error" in exact.stdout
+    assert "What remains:\n  micro: blocked" in exact.stdout
     assert "--inexact would cure more" in exact.stdout
     inexact = cli("fix", save(g.build()), out, "--target", "micro", "--inexact")
     assert inexact.returncode == 0

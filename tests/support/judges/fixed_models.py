@@ -14,10 +14,9 @@ def litert_outputs(data, kernels="BUILTIN_WITHOUT_DEFAULT_DELEGATES"):
     for each in interpreter.get_input_details():
         kind = np.dtype(each["dtype"])
         values = random.uniform(0 if kind.kind == "u" else -1, 1, each["shape"])
-        inputs.append(
-            values > 0.5 if kind.kind == "b" else values * (1 if kind.kind == "f" else 127)
-        )
-        inputs[-1] = inputs[-1].astype(kind)
+        if kind.kind != "f":  # wide integers are often indices
+            values = values > 0.5 if kind.kind == "b" or kind.itemsize > 2 else values * 127
+        inputs.append(values.astype(kind))
         interpreter.set_tensor(each["index"], inputs[-1])
     interpreter.invoke()
     return inputs, [

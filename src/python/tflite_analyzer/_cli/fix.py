@@ -5,7 +5,7 @@ from .._base.data import for_json
 from .._fix.answer import fix
 from .._model.check import Request, check_model, read_limits
 from .._runtime.defaults import TIMEOUT
-from .._screens.check import format_check
+from .._screens.check import check_lines
 from .._screens.fix import format_fix
 from .answer import add_shaped_arguments
 from .common import (
@@ -53,9 +53,9 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print_answer(json.dumps(for_json(answer), indent=2))
     else:
-        remaining = None
+        remaining = []
         if any(each["severity"] != "note" for each in answer["remaining"]["findings"]):
             check = check_model(result, Request(targets, read_limits(None, None, None), None))
-            remaining = format_check("What remains", check)
+            remaining = check_lines(check.in_brief())
         print_answer(format_fix(answer, args.output, remaining), end="")
     return 1 if answer["has_errors"] else 0

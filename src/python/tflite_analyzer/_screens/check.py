@@ -9,7 +9,7 @@ from .budgets import kept_budgets
 from .findings import advice, entry_line, finding_entries, remedy_lines
 
 if TYPE_CHECKING:
-    from .._answers.brief import BriefVerdict
+    from .._answers.brief import BriefCheck, BriefVerdict
     from .._core import Check
 
 _MOST_CAUSES = 10
@@ -21,7 +21,11 @@ def format_check(title: str, check: Check, with_code: bool = False) -> str:
     answer = check.in_brief()
     title += ", as a bundle" if answer["is_of_bundle"] else ""
     tally = ", ".join(counted(count, severity) for severity, count in answer["causes"].items())
-    lines = [f"{title}: {tally or 'no findings'}", *finding_entries(answer["entries"], "  ")]
+    return "\n".join([f"{title}: {tally or 'no findings'}", *check_lines(answer, with_code)])
+
+
+def check_lines(answer: BriefCheck, with_code: bool = False) -> list[str]:
+    lines = [*finding_entries(answer["entries"], "  ")]
     lines += kept_budgets(answer["budgets"], "  ")
     named = [each for each in answer["targets"] if not each["is_implied"]]
     for target in named:
@@ -37,7 +41,7 @@ def format_check(title: str, check: Check, with_code: bool = False) -> str:
         lines += finding_entries(shared["entries"], _INDENT)
     if with_code:
         lines += [f"\n{each['setup_code']}" for each in named if "setup_code" in each]
-    return "\n".join(lines)
+    return lines
 
 
 def _causes(target: BriefVerdict) -> list[str]:

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from .._answers.fix import Fix, ModelState, Proof
 
 
-def format_fix(answer: Fix, output: str, remaining: str | None) -> str:
-    """`remaining` is the screen of `check` for the result, if that has anything against it."""
+def format_fix(answer: Fix, output: str, remaining: list[str]) -> str:
+    """`remaining` has the lines of `check` for the result, if that has anything against it."""
     changes = [
         f"  {each['name']}, at {counted(each['places'], 'place')}"
         f"{'' if each['is_exact'] else ' (inexact)'}: for {each['removes']}, {each['does']}"
@@ -38,7 +38,7 @@ def format_fix(answer: Fix, output: str, remaining: str | None) -> str:
         [heading + (":" if changes else "."), *changes, *declined],
         table([("", "before", "after"), *rows], "<>>"),
         [_proof_line(answer["proof"])] if changes else [],
-        remaining.splitlines() if remaining else [],
+        ["What remains:", *remaining] if remaining else [],
         hints,
     )
 
