@@ -60,6 +60,12 @@ def test_the_call_returns_what_json_prints(cli, save, out):
     assert (answer["proof"]["calls"], answer["proof"]["largest_difference"]) == (2, 0)
 
 
+def test_a_signature_without_a_key_is_proven(out):
+    g = uneven_ranks()
+    g.signature("")
+    assert tfa.load(g.build()).fix(out, "gpu")["proof"]["largest_difference"] == 0
+
+
 def test_a_member_becomes_a_plain_model(cli, tmp_path, out):
     with zipfile.ZipFile(bundle := tmp_path / "two.task", "w") as archive:
         archive.writestr("a.tflite", uneven_ranks().build())

@@ -12,7 +12,7 @@ from .._model.opened import OpenedModel
 from .._runtime.defaults import SEED
 from .._runtime.inputs import Call, fit, make_samples
 from .._runtime.outputs import Run
-from .._runtime.process import find_litert, outputs_in_child
+from .._runtime.process import RunError, find_litert, outputs_in_child
 from .._runtime.quantized import grid_of
 from .._sources.file import fixed_region
 from .._sources.window import Window
@@ -142,8 +142,7 @@ def _use_given(inputs: Inputs, calls: list[Call], samples: list[list[list[NDArra
 
 
 def _run_of(call: Call, arrays: list[NDArray[Any]]) -> Run:
-    keys = [name if call.signature else tensor.index for name, tensor in call.inputs]
-    return Run(call.key, dict(zip(keys, arrays, strict=True)))
+    return Run(call.key or None, dict(zip(call.feed_keys, arrays, strict=True)))
 
 
 def _run_original(
@@ -170,11 +169,11 @@ def _differences(
     call: Call, expected: dict[Any, NDArray[Any]], found: dict[Any, NDArray[Any]]
 ) -> Iterator[_Difference]:
     tensors: dict[Any, Tensor | None] = dict(enumerate(call.graph.outputs))
-    if call.signature:
+    if call.signature and call.key:
         tensors = call.signature.outputs
     for key, old in expected.items():
         tensor, new = tensors.get(key), found.get(key)
-        name = tensor.name if tensor and not call.signature else str(key)
+        name = tensor.name if tensor and not call.key else str(key)
         if new is None or (new.shape, new.dtype.kind) != (old.shape, old.dtype.kind):
             yield _Difference(np.inf, name, 0, False)
         elif old.dtype.kind in "biufc":
@@ -201,9 +200,7 @@ def _numeric_difference(
 
 
 def _gist(error: ProfileError) -> str:
-    """The runtime's last words, without the advice that is meant for other commands."""
-    lines = str(error).splitlines()
-    return lines[-2].strip() if len(lines) > 2 else lines[0]
+    return error.gist if isinstance(error, RunError) else str(error)
 
 
 def _refusal(result: OpenedModel, inputs: Inputs | None, why: str) -> ModelError:

@@ -55,6 +55,8 @@ class Call:
             if tensor is None or any(size < 0 for size in tensor.shape):
                 raise ProfileError(f"Input {name!r} is damaged. Run `tflite-analyzer check`.")
             self.inputs.append((name, tensor))
+        # How LiteRT's Interpreter is told which input is meant. It takes no empty key.
+        self.feed_keys = [name if self.key else tensor.index for name, tensor in self.inputs]
 
 
 def make_inputs(

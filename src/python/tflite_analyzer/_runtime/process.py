@@ -44,6 +44,14 @@ _END = object()
 _AnyJob = Job | ReadJob | OutputsJob
 
 
+class RunError(ProfileError):
+    """`gist` is what went wrong, in one line and without advice."""
+
+    def __init__(self, message: str, gist: str = "") -> None:
+        super().__init__(message)
+        self.gist = gist
+
+
 def find_litert() -> metadata.Distribution:
     try:
         return metadata.distribution("ai-edge-litert")
@@ -90,10 +98,11 @@ def read_in_child(
     call: Call, samples: Samples, batches: list[list[int]], xnnpack: bool, timeout: float
 ) -> Generator[Any, None, None]:
     """Yields each batch's values, or None for a tensor, by sample. Closing it ends the child."""
-    inputs = [name if call.key else tensor.index for name, tensor in call.inputs]
     with unwinding(), tempfile.TemporaryDirectory(prefix="tflite-analyzer-") as folder:
         path = _copy_model(call.model, Path(folder, "model"))
-        job = ReadJob(str(path), call.key, call.graph.index, inputs, samples, batches, xnnpack)
+        job = ReadJob(
+            str(path), call.key, call.graph.index, call.feed_keys, samples, batches, xnnpack
+        )
         yield from _replies(job, Path(folder), call.model, timeout)
 
 
@@ -177,10 +186,8 @@ def _await(reply: Future[Any], model: OpenedModel, step: str, timeout: float) ->
         )
         if wait([reply], min(timeout - _PATIENCE, threading.TIMEOUT_MAX)).done:
             return reply.result()
-    raise ProfileError(
-        f"LiteRT did not finish {work} in {timeout:g} s.{_loop_advice(model)} "
-        "To wait longer, raise --timeout (timeout= in Python)."
-    )
+    gist = f"LiteRT did not finish {work} in {timeout:g} s.{_loop_advice(model)}"
+    raise RunError(f"{gist} To wait longer, raise --timeout (timeout= in Python).", gist)
 
 
 def _loop_advice(model: OpenedModel) -> str:
@@ -224,4 +231,5 @@ def _failure(name: str, status: int, log: str, runs_done: int, job: _AnyJob) -> 
         advice += f" ai-edge-litert {TESTED_VERSIONS[-1]} runs some models that this one does not."
     if job.xnnpack and (has_crashed or any("xnnpack" in line.lower() for line in lines)):
         advice = f"XNNPACK may be the cause: try --no-xnnpack (xnnpack=False in Python). {advice}"
-    return ProfileError("\n".join([f"{runtime} {what}.", *said, advice]))
+    lines = [f"{runtime} {what}.", *said]
+    return RunError("\n".join([*lines, advice]), lines[-1].strip())
