@@ -1,9 +1,10 @@
-"""The remedy for an op with no kernel goes by why the converter wrote it."""
+"""A remedy goes by why the converter wrote the op, and by what the target can do."""
 
+import numpy as np
 import pytest
 
 import tflite_analyzer as tfa
-from support.builder import GraphBuilder
+from support.builder import GraphBuilder, quantized
 
 
 @pytest.mark.parametrize("target", ["litert", "micro", "gpu:mldrift"])
@@ -23,3 +24,17 @@ def test_a_flex_op_has_the_remedy_of_its_cause(target, name, dtype, step):
     findings = tfa.load(g.build()).check(target)["findings"]
     (remedy,) = {each["remedy"] for each in findings if name in each["message"]}
     assert step in remedy
+
+
+@pytest.mark.parametrize(
+    ("target", "can_reverse"), [("ethos-u55-128", False), ("ethos-u85-256", True)]
+)
+def test_only_an_npu_that_can_reverse_is_told_to(target, can_reverse):
+    g = GraphBuilder()
+    x = g.input("x", [1, 4, 4, 2], "INT8", quantization=quantized(0.5))
+    bounds = [[0, 3, 0, 0], [1, 0, 4, 2], [1, -1, 1, 1]]
+    operands = [g.constant(f"c{i}", np.int32(each)) for i, each in enumerate(bounds)]
+    g.output(g.op("STRIDED_SLICE", [x, *operands], shape=[1, 3, 4, 2], quantization=quantized(0.5)))
+    findings = tfa.load(g.build()).check(target)["findings"]
+    (remedy,) = {each["remedy"] for each in findings if "stride is negative" in each["message"]}
+    assert ("Slice forwards" in remedy) == can_reverse

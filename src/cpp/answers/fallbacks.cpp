@@ -35,7 +35,7 @@ size_t Fallbacks::position(size_t subgraph, size_t op) const {
 Finding Fallbacks::finding(const Delegation& delegation, size_t position) const {
   constexpr std::string_view kStillRuns =
       "The model still runs. For speed, move the op to the start or end of the model, or do its "
-      "work in the app, so that it does not split the graph.";
+      "work in the app: `edit --cut-to` and `--cut-from` write the parts around it.";
   const LeftOp& op = ops_[position];
   const Delegate& delegate = *delegation.delegate;
   const Obstacle& obstacle = delegation.graphs[op.subgraph].obstacles[op.index];

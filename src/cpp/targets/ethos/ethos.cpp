@@ -11,9 +11,10 @@
 namespace tfa::ethos {
 namespace {
 
-constexpr FindingKind kFallback{"ethos-fallback", Severity::kWarning,
-                                "Move the op to the start or end of the model, or do its work in "
-                                "the app, so that it does not split the graph."};
+constexpr FindingKind kFallback{
+    "ethos-fallback", Severity::kWarning,
+    "Move the op to the start or end of the model, or do its work in the app: `edit --cut-to` and "
+    "`--cut-from` write the parts around it."};
 constexpr FindingKind kRemoved{"ethos-removed", Severity::kNote,
                                "This needs no fix: the compiled model does not use its result."};
 constexpr FindingKind kForAnother{

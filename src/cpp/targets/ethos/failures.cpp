@@ -13,8 +13,7 @@
 namespace tfa::ethos {
 namespace {
 
-constexpr FindingKind kVelaFails{"ethos-vela-fails", Severity::kError,
-                                 "Correct the layer in the source model, and convert it again."};
+constexpr FindingKind kVelaFails{"ethos-vela-fails", Severity::kError, kMeetTheKernel};
 constexpr std::string_view kToInt8 = "Quantize this op to int8 with a representative dataset.";
 constexpr std::string_view kFoldIt =
     "Convert with fixed input shapes, so that shapes and axes become constants.";
@@ -204,7 +203,7 @@ Obstacle computes_in_64_bits(const Node& n) {
   return unless(
       !is(n.in(is_select ? 1 : 0), kI64) || std::ranges::count(kComputing, n.op.builtin()) == 0,
       "it cannot compile this op for INT64 inputs",
-      "Keep indices and other integers in int32 in the source model.");
+      "Keep integers in int32 in the source model, as with tf.argmax's output_type=tf.int32.");
 }
 
 // Vela accepts these ops for the NPU, and then cannot compile them.

@@ -55,7 +55,7 @@ Obstacle any_operand(const Candidate& n, const OpRule& rule, const Tensor& tenso
   for (size_t axis = 1; axis < shape.size(); ++axis) {
     if (shape[axis] >= 0) continue;
     return {concat("a dimension other than the first is dynamic in ", Bracketed{shape}),
-            "Convert with fixed input shapes."};
+            "Fix the inputs' sizes with `edit --input-shape`."};
   }
   const bool is_variable =
       n.op.builtin() == Op::READ_VARIABLE || n.op.builtin() == Op::ASSIGN_VARIABLE;
@@ -116,8 +116,8 @@ Obstacle obstacle_of(const Candidate& n) {
   if (rule == nullptr) return unless(is_compiled(n.op), "the NPU has no such op");
   if (rule->has(kOnlyU85) && n.is_for_u55()) {
     return {"Ethos-U55 and U65 have no such op",
-            "Use an Ethos-U85, or move the op to the start or end of the model, so that it does "
-            "not split the graph."};
+            "Use an Ethos-U85, or do the op's work in the app: `edit --cut-to` and `--cut-from` "
+            "write the parts around it."};
   }
   if (Obstacle found = operands(n, *rule)) return found;
   if (rule->has(kFusesActivation)) {
@@ -206,7 +206,8 @@ class Neighbours {
   void dequantize(size_t op) {
     if (readers(op).empty()) {
       found_[op] = {"it makes a float output of the model",
-                    "Convert with inference_output_type=int8, and scale in your application."};
+                    "Run `edit --output-type int8` or convert with inference_output_type=int8, and "
+                    "scale in your application."};
     } else {
       follow(op, "it makes floats for an op that stays on the CPU");
     }
@@ -217,7 +218,8 @@ class Neighbours {
     if (!is_float(graph_.tensor(input).type())) return;
     if (around_.links().producer(input) == kNoOp) {
       found_[op] = {"it reads a float input of the model",
-                    "Convert with inference_input_type=int8, and scale in your application."};
+                    "Run `edit --input-type int8` or convert with inference_input_type=int8, and "
+                    "scale in your application."};
     } else {
       follow(op, "it reads floats from an op that stays on the CPU");
     }

@@ -8,7 +8,8 @@ namespace tfa::ethos {
 namespace {
 
 constexpr uint64_t kLongestAxis = 1 << 16;
-constexpr std::string_view kSplitIt = "Split the op into smaller ones in the source model.";
+constexpr std::string_view kSplitIt =
+    "Divide the input with tf.split, apply the op to each part, and join the results.";
 
 bool is_last_axis(int64_t axis, const Tensor& tensor) {
   return axis == -1 || axis + 1 == static_cast<int64_t>(tensor.rank());
@@ -41,8 +42,9 @@ Obstacle arg_max(const Candidate& n) {
   if (!is_last_axis(n.constant(n.in(kAxis))[0], n.in(0))) {
     return {"its axis is not the last", "Transpose the input so that this axis comes last."};
   }
-  return unless(depth_of(n.in(0)) <= 127, "it chooses among more than 127 values",
-                "Output the scores, and find the largest in your application.");
+  return unless(
+      depth_of(n.in(0)) <= 127, "it chooses among more than 127 values",
+      "Output the scores with `edit --cut-to`, and find the largest in your application.");
 }
 
 Obstacle mean(const Candidate& n) {
@@ -63,14 +65,16 @@ Obstacle mean(const Candidate& n) {
   int64_t count = 1;
   for (size_t axis = 0; axis < is_reduced.size(); ++axis) {
     const int64_t size = is_reduced[axis] ? size_from_end(input, axis) : 1;
-    if (size > 4096) return {"it averages along an axis longer than 4096", kSplitIt};
+    if (size > 4096)
+      return {"it averages along an axis longer than 4096",
+              "Reshape that axis into two shorter ones, and average over both."};
     count *= size;
   }
   int64_t most = 1 << 24;
   if (is(input, kU8)) most = 1 << 23;
   if (is(input, kI16)) most = 1 << 16;
   if (count <= most) return {};
-  return {concat("it averages more than ", most, " values"), kSplitIt};
+  return {concat("it averages more than ", most, " values"), "Average over one axis at a time."};
 }
 
 Obstacle pad(const Candidate& n) {
@@ -99,7 +103,12 @@ Obstacle strided_slice(const Candidate& n) {
       continue;
     }
     --from_end;
-    if (strides[i] < 0) return {"a stride is negative", "Slice forwards, then use REVERSE_V2."};
+    if (strides[i] < 0) {
+      return {"a stride is negative",
+              n.is_for_u55()
+                  ? "Reverse the data in your application, or use tf.reverse and an Ethos-U85."
+                  : "Slice forwards, then use tf.reverse."};
+    }
     if (strides[i] != 1 && from_end != 1 && from_end != 2) {
       return {"it strides along an axis that is neither height nor width",
               "Reshape so that the strided axis is the second or third from the end."};

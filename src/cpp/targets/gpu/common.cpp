@@ -41,8 +41,13 @@ size_t computed_inputs(const Node& n) {
 Obstacle limits_obstacle(const Node& n, int32_t newest_version, Computed limits) {
   const OpCode& code = n.op.code();
   if (code.version > newest_version) {
-    return {concat("it is version ", code.version, " and the delegate stops at ", newest_version),
-            "Convert without the feature that raises the version, often a kind of quantization."};
+    const bool is_hybrid_per_channel = n.op.builtin() == Op::FULLY_CONNECTED && code.version == 12;
+    return {
+        concat("it is version ", code.version, " and the delegate stops at ", newest_version),
+        is_hybrid_per_channel
+            ? "Convert with _experimental_disable_per_channel_quantization_for_dense_layers, or to "
+              "float16."
+            : "Convert without the feature that raises the version, often a kind of quantization."};
   }
   const size_t computed = computed_inputs(n);
   if (computed < limits.least) {

@@ -58,7 +58,7 @@ constexpr Delegate kDelegate{
                 "Remove the ops that the delegate refuses, since they split the graph, or raise "
                 "its max_delegated_partitions option."}};
 
-constexpr FindingKind kUnprepared{"gpu-cpu-kernel", Severity::kError, litert::kPleaseTheKernel};
+constexpr FindingKind kUnprepared{"gpu-cpu-kernel", Severity::kError, kMeetTheKernel};
 
 // LiteRT prepares every op on its built-in kernel before it asks a delegate that needs static
 // sizes.

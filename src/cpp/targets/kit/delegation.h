@@ -14,8 +14,8 @@
 namespace tfa {
 
 inline constexpr std::string_view kFallbackAdvice =
-    "Move the op to the start or end of the model, or do its work in the app, so that it does not "
-    "split the graph. `--target litert` says whether the CPU can run it.";
+    "Move the op to the start or end of the model, or do its work in the app: `edit --cut-to` and "
+    "`--cut-from` write the parts around it. `--target litert` says whether the CPU can run it.";
 
 struct Delegate {
   // One for each op, as the delegate decides before it forms partitions.

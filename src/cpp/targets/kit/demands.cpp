@@ -35,7 +35,8 @@ Obstacle types_match(const Slot& reference, const Slot& slot) {
 Obstacle rank_within(const Slot& slot, size_t least, size_t most) {
   const bool is_too_high = slot.rank() > most;
   return about(slot, !slot.is_shape_known || (slot.rank() >= least && !is_too_high),
-               "Reshape around this op in the source model, to a rank that the kernel takes.",
+               "Reshape around this op in the source model, to a rank that the kernel takes. If "
+               "the converter removes the reshapes, give the inputs that rank where they are made.",
                " has rank ", slot.rank(), ", and the kernel takes ",
                std::string_view(is_too_high ? "at most " : "at least "),
                is_too_high ? most : least);

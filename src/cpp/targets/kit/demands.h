@@ -18,10 +18,11 @@
 namespace tfa {
 
 inline constexpr std::string_view kMeetTheKernel =
-    "Give the size, type or option that the message names a value that the kernel takes, in the "
-    "source model, and convert it again.";
+    "No converter setting is known to help. Change what the message names in the source model, or "
+    "do the op's work in the app: `edit --cut-to` and `--cut-from` write the parts around it.";
 inline constexpr std::string_view kQuantizeAgain =
-    "Quantize the float model again with a current converter, or keep this op in float.";
+    "Quantize the float model again with a current converter. If the finding stays, keep this op "
+    "in float with ai-edge-quantizer's no_quantize.";
 
 struct Demands {
   std::vector<Op> ops;

@@ -23,7 +23,7 @@ Obstacle each_input(const Node& n, auto check) {
 
 inline Obstacle is_present(const Slot& slot) {
   return require(slot.exists(), slot.name, " is absent, and the kernel needs it")
-      .cured_by("Give the op that operand: a bias may be all zeros.");
+      .cured_by("Give the op that operand. The converter may drop a bias of all zeros.");
 }
 
 // The output has the type of the first input.

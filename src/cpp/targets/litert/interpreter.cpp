@@ -15,10 +15,7 @@ constexpr FindingKind kOptions{"litert-options", Severity::kError,
 constexpr FindingKind kWrongValues{"litert-wrong-values", Severity::kError, kQuantizeAgain};
 constexpr FindingKind kNeedsXnnpack{"litert-needs-xnnpack", Severity::kWarning,
                                     "Keep the default XNNPACK delegate on."};
-constexpr FindingKind kXnnpackFails{
-    "xnnpack-fails", Severity::kError,
-    "Give the size, type or option that the message names a value that XNNPACK takes, in the "
-    "source model, and convert it again."};
+constexpr FindingKind kXnnpackFails{"xnnpack-fails", Severity::kError, kMeetTheKernel};
 constexpr std::string_view kOnlyWithXnnpack = "it runs only thanks to XNNPACK: without that, ";
 constexpr std::string_view kTurnOff =
     "Turn XNNPACK off, since the built-in kernel takes this op. In Python, pass "

@@ -6,10 +6,6 @@
 
 namespace tfa::litert {
 
-constexpr std::string_view kPleaseTheKernel =
-    "In the source model, give the size, type or option that the message names a value that the "
-    "CPU kernel takes, even though the op would not run there.";
-
 inline bool fails_to_prepare(const Obstacle& kernel) {
   return kernel.stops() && kernel.effect != Obstacle::Effect::kFailsOnInvoke;
 }

@@ -23,8 +23,7 @@ constexpr FindingKind kQuantization{"micro-quantization", Severity::kError, kQua
 constexpr FindingKind kUnplannedScratch{
     "micro-unplanned-scratch", Severity::kError,
     "Convert with one signature: TFLite Micro runs only the first subgraph and those it calls."};
-constexpr FindingKind kWrongValues{"micro-wrong-values", Severity::kError,
-                                   "Correct the layer in the source model, and convert it again."};
+constexpr FindingKind kWrongValues{"micro-wrong-values", Severity::kError, kMeetTheKernel};
 constexpr FindingKind kUnchecked{"micro-unchecked", Severity::kWarning,
                                  "Compare the outputs with those of the source model."};
 

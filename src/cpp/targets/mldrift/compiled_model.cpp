@@ -24,7 +24,7 @@ constexpr FindingKind kUnloadable{
 constexpr FindingKind kStateful = kUnloadable.with_remedy(
     "Unroll the recurrent layer and pass its state as inputs and outputs, or use the Interpreter "
     "API and `--target gpu`.");
-constexpr FindingKind kUnprepared{"mldrift-cpu-kernel", Severity::kError, litert::kPleaseTheKernel};
+constexpr FindingKind kUnprepared{"mldrift-cpu-kernel", Severity::kError, kMeetTheKernel};
 constexpr FindingKind kUnresolved{
     "mldrift-custom-op", Severity::kError,
     "Register its kernel in CompiledModel's options, or convert the model without it."};

@@ -13,8 +13,6 @@
 namespace tfa::xnnpack {
 namespace {
 
-constexpr std::string_view kRequantize = "Quantize the model again, or keep this op in float.";
-
 constexpr Operand ranked(TypeSet types, size_t least = 0) {
   return {.types = types, .min_rank = least, .max_rank = kMostDimensions};
 }
@@ -60,11 +58,11 @@ Obstacle does_not_mix(const Tensor& a, const Tensor& b) {
 }
 
 Obstacle scales_within(bool is_within) {
-  return unless(is_within, "its input and output scales are too far apart", kRequantize);
+  return unless(is_within, "its input and output scales are too far apart", kQuantizeAgain);
 }
 
 Obstacle same_scaling(bool is_same) {
-  return unless(is_same, "its input and output are quantized differently", kRequantize);
+  return unless(is_same, "its input and output are quantized differently", kQuantizeAgain);
 }
 
 // For a tensor with one scale.
@@ -209,9 +207,9 @@ Obstacle dense(const Node& n) {
                shape_of(bias), " does not have one value for each row of its weights ",
                shape_of(weights)),
        unless(!is(weights, kI2) || scales != 1 || extent(weights, 0) == 1,
-              "its INT2 weights are not quantized per channel", kRequantize),
+              "its INT2 weights are not quantized per channel", kQuantizeAgain),
        unless(!is(n.in(0), kI8) || !is(weights, kI8) || scales != 1 || zero_point_of(weights) == 0,
-              "its weights have a zero point", kRequantize),
+              "its weights have a zero point", kQuantizeAgain),
        unless(extent(weights, 1) % per_byte == 0, "its rows of weights end within a byte")});
 }
 
@@ -226,7 +224,7 @@ Obstacle matmul(const Node& n) {
   return first_of({does_not_mix(n.in(0), n.in(1)),
                    unless(!has_channels, "its second input is quantized per channel"),
                    unless(!is(n.in(1), kI8) || zero_point_of(n.in(1)) == 0,
-                          "its second input has a zero point", kRequantize)});
+                          "its second input has a zero point", kQuantizeAgain)});
 }
 
 Obstacle pool(const Node& n) {

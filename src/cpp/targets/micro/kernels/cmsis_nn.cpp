@@ -42,7 +42,11 @@ Obstacle four_axes_at_most(const Node& n) {
                      kUseFourAxes);
 }
 
-Obstacle cmsis_extremum_operands(const Node& n) { return four_axes_at_most(n).on_invoke(); }
+Obstacle cmsis_extremum_operands(const Node& n) {
+  return four_axes_at_most(n).on_invoke().cured_by(
+      "The converter removes reshapes around this op. Give its inputs at most 4 dimensions where "
+      "they are made, or build this op with the reference kernel.");
+}
 
 Obstacle cmsis_conv_operands(const Node& n) {
   if (Obstacle found =
@@ -70,7 +74,8 @@ Obstacle cmsis_conv_operands(const Node& n) {
 
 Obstacle cmsis_dense_types(const Node& n) {
   return on_cmsis_nn(when(is(n.in(0), kI16), bias_is_read_as(n.in(Role::kBias), Type::INT64)),
-                     "Convert with an int64 bias, or build this op with the reference kernel.")
+                     "Convert without _experimental_full_integer_quantization_bias_type, or build "
+                     "this op with the reference kernel.")
       .wrong_values();
 }
 
@@ -108,12 +113,12 @@ Obstacle rows_stay_in_step(const Node& n) {
   const int64_t covered =
       ((height - 1) / stride * stride) + n.in(Role::kWeights).shape().at_or(1, 0);
   const int64_t padding = std::max<int64_t>(covered - height, 0) / 2;
-  return on_cmsis_nn(
-             require(padding % stride == 0, "the INT8 kernel misplaces rows: filter ",
-                     Bracketed{n.in(Role::kWeights).shape()}, " and output ",
-                     Bracketed{n.out().shape()}, " give a top padding of ", padding,
-                     ", which is no multiple of the stride, ", stride),
-             "Use a CMSIS-NN that has commit 4a8f5b5d, or build this op with the reference kernel.")
+  return on_cmsis_nn(require(padding % stride == 0, "the INT8 kernel misplaces rows: filter ",
+                             Bracketed{n.in(Role::kWeights).shape()}, " and output ",
+                             Bracketed{n.out().shape()}, " give a top padding of ", padding,
+                             ", which is no multiple of the stride, ", stride),
+                     "Use VALID padding and crop the result, or a CMSIS-NN that has commit "
+                     "4a8f5b5d, or build this op with the reference kernel.")
       .wrong_values();
 }
 
@@ -121,7 +126,8 @@ Obstacle cmsis_transpose_conv_operands(const Node& n) {
   return first_of(
       {on_cmsis_nn(unless(!is(n.in(Role::kInput), kI16) || n.in(Role::kBias).exists(),
                           "the INT16 kernel reads its absent bias through a null pointer"),
-                   "Give the layer a bias, or build this op with the reference kernel.")
+                   "Give the layer a bias that is not all zeros (the converter drops that), or "
+                   "build this op with the reference kernel.")
            .aborts(),
        rows_stay_in_step(n)});
 }
@@ -141,8 +147,8 @@ Obstacle cmsis_transpose_conv_scales(const Node& n) {
                       (activation == Activation::RELU6 && (least < 0 || most > 6)) ||
                       (activation == Activation::RELU_N1_TO_1 && (least < -1 || most > 1));
   return on_cmsis_nn(unless(!clamps, "the quantized kernel skips the fused activation"),
-                     "Make the activation an op of its own, or build this op with the reference "
-                     "kernel.")
+                     "Quantize to int8 with the converter, whose scales leave nothing to clamp, or "
+                     "build this op with the reference kernel.")
       .wrong_values();
 }
 
@@ -222,7 +228,8 @@ Obstacle softmax_sum_fits(const Node& n) {
   Obstacle found{
       concat("the INT8 kernel cannot take ", kLimit,
              " or more nearly equal logits, and its input has shape ", Bracketed{n.in(0).shape()}),
-      "Give this op an int16 or float output, or drop it and use the logits.",
+      "Output the logits with `edit --cut-to`, or keep this op in float with ai-edge-quantizer's "
+      "no_quantize.",
       Obstacle::Effect::kAborts};
   found.needs_some_inputs = least_sum < kLimit;
   return found;
