@@ -11,6 +11,7 @@ stand_in.supply_litert_if_missing()
 
 # A test that cannot import one of these is skipped, unless the corpus is required, as in CI.
 RUNTIMES = {"ai_edge_litert", "ethosu", "litert_converter", "mypy", "playwright", "tflite_micro"}
+RUNTIMES |= {"ai_edge_quantizer", "litert_lm", "mediapipe"}  # of judges.txt
 
 # A free-threaded Python reserves 1 GB as it starts, which is past the caps on a child's memory.
 os.environ["MIMALLOC_ARENA_RESERVE"] = "0"
