@@ -54,6 +54,8 @@ export interface Metadata {
   /** By position in Subgraph#0: sentences on what to feed, and on how to read the result. */
   inputs: string[][];
   outputs: string[][];
+  /** Of Subgraph#0 as a whole. Unlike the summary's here, all these draw on the packed files. */
+  usage: string[];
   sections: [title: string, lines: string[]][];
 }
 

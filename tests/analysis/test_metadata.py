@@ -297,7 +297,11 @@ def test_an_input_that_is_listed_twice_or_missing():
     g.input("x", [1, 4])
     g.graph.inputs = [0, 7, 0, -1]
     first, missing, again, absent = tfa.load(g.build()).metadata()["inputs"]
-    assert first == again == {"name": "x", "type": "FLOAT32", "shape": [1, 4], "usage": []}
+    assert (
+        first
+        == again
+        == {"name": "x", "type": "FLOAT32", "shape": [1, 4], "bytes": 16, "usage": []}
+    )
     assert first["shape"] is not again["shape"]
     assert missing is absent is None
 

@@ -87,7 +87,9 @@ BundleSummary::BundleSummary(const Bundle& bundle) : members(bundle) {
   members.ask_each(
       [](const MemberModel& model) {
         const SummaryParts parts(model.stored, model.shaped);
-        return SummaryAnswer(model.shaped(), parts);
+        const PackedFiles packed =
+            has_packed_files(model.stored) ? model.packed_files() : PackedFiles();
+        return SummaryAnswer(model.shaped(), parts, packed.files);
       },
       gathering_into<SummaryAnswer>(findings, bundle));
   std::optional<Llm> llm;

@@ -58,12 +58,14 @@ MetadataAnswer::MetadataAnswer(const Model& source, std::vector<PackedFile> file
   if (sources.readable()) ops_with_location = sources.count_located(model);
   if (model.has_subgraph(0)) {
     const Subgraph& graph = model.subgraphs().front();
-    Usage usage(graph, task, packed_files);
+    UsageGuide guide(model, packed_files);
+    const Usage& said = guide.of(graph);
+    usage = said.whole;
     for (const int32_t index : graph.inputs()) {
-      inputs.push_back({graph.tensor(index), std::move(usage.inputs[inputs.size()])});
+      inputs.push_back({graph.tensor(index), said.inputs[inputs.size()]});
     }
     for (const int32_t index : graph.outputs()) {
-      outputs.push_back({graph.tensor(index), std::move(usage.outputs[outputs.size()])});
+      outputs.push_back({graph.tensor(index), said.outputs[outputs.size()]});
     }
   }
   Findings found;

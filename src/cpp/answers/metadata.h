@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "analysis/compiled/compiled.h"
-#include "answers/usage.h"
+#include "answers/usage/usage.h"
 #include "base/finding.h"
 #include "model/metadata.h"
 
@@ -20,6 +20,7 @@ struct PackedFile {
   uint64_t size;
   std::optional<size_t> label_count = std::nullopt;
   std::vector<std::string> first_labels = {};
+  std::optional<UltralyticsExport> ultralytics = std::nullopt;
 
   static constexpr size_t kFirstLabels = 5;
 };
@@ -53,6 +54,7 @@ struct MetadataAnswer {
   size_t ops_with_location = 0;
   std::vector<Port> inputs;  // of the first subgraph
   std::vector<Port> outputs;
+  Usage::Sentences usage;  // of that subgraph as a whole
   std::vector<PackedFile> packed_files;
   std::optional<Compiled> compiled = Compiled::find(model);
   std::vector<Finding> findings;

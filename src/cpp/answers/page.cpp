@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/cost/reads.h"
+#include "answers/metadata.h"
 #include "answers/op_findings.h"
 #include "targets/registry.h"
 
@@ -140,7 +141,8 @@ PageAnswer::PageAnswer(const ShapedModel& shaped, Tasks tasks) {
     }
     drop_reasons(targets[i]);
   };
-  tasks = {[&] { summary = std::make_unique<SummaryAnswer>(shaped, parts); }};
+  tasks = {
+      [&] { summary = std::make_unique<SummaryAnswer>(shaped, parts, std::vector<PackedFile>()); }};
   // The delegates come last, and take longest.
   for (size_t i = targets.size(); i-- > 0;) tasks.emplace_back([&, i] { finish_target(i); });
   tasks.emplace_back([&] { weights = largest_weights(*size); });

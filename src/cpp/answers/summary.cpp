@@ -10,19 +10,20 @@ namespace {
 
 using Port = SummaryAnswer::Port;
 
-std::vector<Port> ports_of(const Subgraph& graph, Ints tensors, Tables<fb::TensorMap> maps) {
+std::vector<Port> ports_of(const Subgraph& graph, Ints tensors, Tables<fb::TensorMap> maps,
+                           const std::vector<Usage::Sentences>& usage) {
   std::multimap<int64_t, std::string_view> names;
   for (const fb::TensorMap& map : maps) names.emplace(map.tensor_index(), view(map.name()));
   std::vector<Port> ports;
   for (const int32_t index : tensors) {
     const Tensor tensor = graph.tensor(index);
     Port& port = ports.emplace_back(Port{std::nullopt, index, tensor});
+    port.usage = usage[ports.size() - 1];
     if (const auto name = names.lower_bound(index); name != names.end() && name->first == index) {
       port.name = name->second;
       names.erase(name);  // a tensor may be returned twice, under two names
     }
-    if (tensor.exists() && !tensor.has_unknown_shape() && type_facts(tensor.type()).bits != 0)
-      port.bytes = tensor.dense_bytes();
+    port.bytes = buffer_bytes(tensor);
     if (const Quantization q = tensor.quantization(); q.kind() == Quantization::Kind::kPerTensor) {
       port.scale = q.scales()[0];
       port.zero_point = q.zero_points().at_or(0, 0);
@@ -61,11 +62,8 @@ const SummaryParts::Checks& SummaryParts::checks(const Model& stored, const Lazy
   });
 }
 
-SummaryAnswer::SummaryAnswer(const ShapedModel& source)
-    : SummaryAnswer(
-          source, SummaryParts(source.stored(), [&]() -> const ShapedModel& { return source; })) {}
-
-SummaryAnswer::SummaryAnswer(const ShapedModel& source, const SummaryParts& parts)
+SummaryAnswer::SummaryAnswer(const ShapedModel& source, const SummaryParts& parts,
+                             const std::vector<PackedFile>& files)
     : model(source.inferred()),
       llm(Llm::find(model, *parts.cost)),
       totals(source, *parts.cost),
@@ -82,11 +80,15 @@ SummaryAnswer::SummaryAnswer(const ShapedModel& source, const SummaryParts& part
   for (const auto& [scheme, count] : parts.precision->layers) layers[scheme_name(scheme)] = count;
   layers_by_scheme = commonest_first(layers);
 
+  UsageGuide guide(model, files);
   for (const EntryPoint& entry : entry_points(model, *parts.cost)) {
     const Subgraph& graph = model.subgraphs()[entry.subgraph];
     const fb::SignatureDef& signature = or_empty(entry.signature);
-    signatures.push_back({entry, ports_of(graph, graph.inputs(), tables(signature.inputs())),
-                          ports_of(graph, graph.outputs(), tables(signature.outputs()))});
+    const Usage& usage = guide.of(graph);
+    signatures.push_back(
+        {entry, ports_of(graph, graph.inputs(), tables(signature.inputs()), usage.inputs),
+         ports_of(graph, graph.outputs(), tables(signature.outputs()), usage.outputs),
+         usage.whole});
     const auto [known, is_new] = detections.try_emplace(entry.subgraph);
     std::optional<Detection>& detection = known->second;
     if (is_new) detection = Detection::find(graph);

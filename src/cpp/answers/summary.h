@@ -15,6 +15,7 @@
 #include "analysis/memory/memory.h"
 #include "answers/op_findings.h"
 #include "answers/totals.h"
+#include "answers/usage/usage.h"
 #include "base/finding.h"
 #include "base/parallel.h"
 #include "ops/infer/dynamic_tensors.h"
@@ -62,15 +63,17 @@ struct SummaryAnswer {
     std::optional<float> scale = std::nullopt;  // these two only if it has one of each
     std::optional<int64_t> zero_point = std::nullopt;
     std::optional<std::string_view> meaning = std::nullopt;  // of a detection model's output
+    Usage::Sentences usage = {};
   };
   struct Signature {
     EntryPoint entry;
     std::vector<Port> inputs;
     std::vector<Port> outputs;
+    Usage::Sentences usage;
   };
 
-  explicit SummaryAnswer(const ShapedModel& source);
-  SummaryAnswer(const ShapedModel& source, const SummaryParts& parts);
+  SummaryAnswer(const ShapedModel& source, const SummaryParts& parts,
+                const std::vector<PackedFile>& files);
 
   const Model& model;
   uint64_t total_bytes = model.bytes().size();

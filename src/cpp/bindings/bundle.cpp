@@ -44,11 +44,25 @@ PlainValue plain_value_of(py::handle value) {
   return {std::move(list)};
 }
 
+UltralyticsExport ultralytics_of(const py::object& read) {
+  const auto number = [&](const char* name) { return read.attr(name).cast<uint32_t>(); };
+  return {.task = text_from(read.attr("task")),
+          .height = number("height"),
+          .width = number("width"),
+          .class_names = texts_from(read.attr("class_names")),
+          .keypoints = number("keypoints"),
+          .values_per_keypoint = number("values_per_keypoint"),
+          .is_end_to_end = read.attr("is_end_to_end").cast<bool>(),
+          .is_transformer = read.attr("is_transformer").cast<bool>()};
+}
+
 PackedFiles packed_files_of(const py::tuple& read) {
   PackedFiles packed{{}, texts_from(read[1])};
   for (const py::handle item : read[0]) {
-    const auto [name, size, lines] = item.cast<std::tuple<py::str, uint64_t, py::object>>();
+    const auto [name, size, lines, exported] =
+        item.cast<std::tuple<py::str, uint64_t, py::object, py::object>>();
     PackedFile& file = packed.files.emplace_back(PackedFile{text_from(name), size});
+    if (!exported.is_none()) file.ultralytics = ultralytics_of(exported);
     if (lines.is_none()) continue;
     file.label_count = py::len(lines);
     file.first_labels = texts_from(lines[py::slice(0, PackedFile::kFirstLabels, 1)]);

@@ -11,6 +11,11 @@ function scaleText({ quantization, scale, zero_point }: End): string {
   return quantization === "none" || quantization === "min-max" ? "" : quantization;
 }
 
+function bytesText({ bytes, shape }: End): string {
+  if (bytes === null) return "";
+  return `${countText(bytes)} bytes${shape?.includes(-1) ? " as stored" : ""}`;
+}
+
 function Ends({
   view,
   subgraph,
@@ -33,8 +38,9 @@ function Ends({
           <span class="end-type">
             {`${end.type} [${end.shape?.map((size) => (size < 0 ? "?" : size)).join(", ") ?? "unknown"}]`}
             <div class="muted">{scaleText(end)}</div>
+            <div class="muted">{bytesText(end)}</div>
           </span>
-          <span class="usage">{usage[end.position]?.join(" ")}</span>
+          <span class="usage">{(usage[end.position] ?? end.usage).join(" ")}</span>
         </div>
       )}
     </Some>
@@ -44,7 +50,7 @@ function Ends({
 export function Signatures(view: ViewProps): JSX.Element {
   return (
     <Some of={view.model.summary.signatures} first={4}>
-      {({ key, subgraph, macs, inputs, outputs, detection }) => (
+      {({ key, subgraph, macs, inputs, outputs, usage, detection }) => (
         <div class="signature">
           <div class="signature-head">
             {key !== null && <b>{key}</b>}
@@ -53,6 +59,9 @@ export function Signatures(view: ViewProps): JSX.Element {
           </div>
           <Ends view={view} subgraph={subgraph} side="inputs" ends={inputs} />
           <Ends view={view} subgraph={subgraph} side="outputs" ends={outputs} />
+          {(subgraph === 0 ? view.model.metadata.usage : usage).map((sentence) => (
+            <p class="usage">{sentence}</p>
+          ))}
           {detection && (
             <p class="muted">
               {`Detections: at most ${countText(detection.max_detections)} of ${countText(detection.classes)} classes, score threshold ${detection.score_threshold}, IoU threshold ${detection.iou_threshold}`}

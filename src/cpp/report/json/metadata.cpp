@@ -24,13 +24,25 @@ void write_described_tensor(JsonWriter& json, const MetadataAnswer::Port& port) 
     json.field("name", tensor.name());
     json.field("type", type_name(tensor.type()));
     json.field("shape", only_if(!tensor.has_unknown_shape(), tensor.dynamic_shape()));
+    json.field("bytes", buffer_bytes(tensor));
     json.field("usage", port.usage);
+  });
+}
+
+void write_ultralytics(JsonWriter& json, const std::optional<UltralyticsExport>& exported) {
+  if (!exported) return json.null();
+  json.object([&] {
+    json.field("task", exported->task);
+    json.field("height", exported->height);
+    json.field("width", exported->width);
+    json.field("class_names", exported->class_names);
   });
 }
 
 void write_packed_file(JsonWriter& json, const PackedFile& file) {
   json.field("name", file.name);
   json.field("size", file.size);
+  write_ultralytics(json.key("ultralytics"), file.ultralytics);
   if (!file.label_count) return json.key("labels").null();
   json.key("labels").object([&] {
     json.field("count", file.label_count);
@@ -55,6 +67,7 @@ void write_metadata_fields(JsonWriter& json, const MetadataAnswer& answer,
   write_findings(json.key("findings"), findings);
   json.key("inputs").array(answer.inputs, write_tensor);
   json.key("outputs").array(answer.outputs, write_tensor);
+  json.field("usage", answer.usage);
   json.key("packed_files").objects(answer.packed_files, [&](const PackedFile& file) {
     write_packed_file(json, file);
   });

@@ -47,6 +47,7 @@ void write_ports(JsonWriter& json, const std::vector<SummaryAnswer::Port>& ports
     json.field("scale", port.scale);
     json.field("zero_point", port.zero_point);
     json.field("meaning", port.meaning);
+    json.field("usage", port.usage);
   });
 }
 
@@ -139,6 +140,7 @@ void write_summary_fields(JsonWriter& json, const SummaryAnswer& answer) {
     write_entry_point(json, each.entry);
     write_ports(json.key("inputs"), each.inputs);
     write_ports(json.key("outputs"), each.outputs);
+    json.field("usage", each.usage);
     write_detection(json.key("detection"), answer.detections.at(each.entry.subgraph));
   });
   json.key("dynamic_tensors").objects(answer.dynamic_tensors, [&](const DynamicTensors& each) {

@@ -22,6 +22,7 @@ class DescribedTensor(TypedDict):
     name: str
     type: str
     shape: list[int] | None  # With -1 where dynamic
+    bytes: int | None  # At the stored size, where dynamic
     usage: list[str]  # [Sentences](metadata.md#what-to-feed-and-what-comes-out) for people
 
 
@@ -30,9 +31,17 @@ class Labels(TypedDict):
     first: list[str]  # Up to five
 
 
+class UltralyticsExport(TypedDict):
+    task: str
+    height: int
+    width: int
+    class_names: list[str]
+
+
 class PackedFile(TypedDict):
     name: str
     size: int
+    ultralytics: UltralyticsExport | None  # For the `metadata.json` of such an export
     labels: Labels | None  # For a label file
 
 
@@ -47,4 +56,5 @@ class Metadata(TypedDict):
     findings: list[Finding]  # One for each damaged entry or packed file
     inputs: list[DescribedTensor | None]  # Of the first subgraph
     outputs: list[DescribedTensor | None]  # Of the first subgraph
+    usage: list[str]  # Sentences on the first subgraph as a whole, such as that it keeps state
     packed_files: list[PackedFile]  # The zip after the model

@@ -20,6 +20,7 @@ class InputOrOutput(TypedDict):
     zero_point: int | None
     # `boxes`, `classes`, `scores` or `count`, for a detector's output
     meaning: str | None
+    usage: list[str]  # [Sentences](metadata.md#what-to-feed-and-what-comes-out) for people
 
 
 class Detection(TypedDict):
@@ -43,6 +44,7 @@ class DynamicTensors(TypedDict):
 class Signature(EntryPoint):
     inputs: list[InputOrOutput]
     outputs: list[InputOrOutput]
+    usage: list[str]  # Sentences on the whole, such as that it keeps state
     detection: Detection | None  # The settings of TFLite_Detection_PostProcess
 
 

@@ -8,15 +8,17 @@ from .._base.errors import ModelError, ReadError
 from .._base.text import decode_text
 from .._sources.window import Window
 from .._sources.zip import zip_members
+from .ultralytics import EXPORT_FILE, Export, read_export
 
 if TYPE_CHECKING:
     from .._sources.member import Member
     from .opened import OpenedModel
 
-# Each file's name, size and lines if it holds labels; then what could not be read.
-PackedFiles = tuple[list[tuple[str, int, list[str] | None]], list[str]]
+# Each file's name, size, lines if it holds labels, and what it says if it is Ultralytics';
+# then what could not be read.
+PackedFiles = tuple[list[tuple[str, int, list[str] | None, Export | None]], list[str]]
 
-_MAX_LABEL_BYTES = 4 << 20  # of all label files together
+_MAX_LABEL_BYTES = 4 << 20  # of all the files that are read
 
 
 def packed_files(model: OpenedModel) -> dict[str, Member]:
@@ -36,14 +38,19 @@ def read_packed_files(model: OpenedModel) -> PackedFiles:
     room = _MAX_LABEL_BYTES
     files, damage = [], []
     for name, member in members.items():
-        lines = None
-        if name in label_files and member.size <= room:
+        lines = exported = None
+        if (name in label_files or name == EXPORT_FILE) and member.size <= room:
             room -= member.size
             try:
-                lines = decode_text(member.open().data.read()).splitlines()
+                text = decode_text(member.open().data.read())
             except ReadError:
                 raise
             except ModelError as error:
                 damage.append(str(error))
-        files.append((name, member.size, lines))
+            else:
+                if name in label_files:
+                    lines = text.splitlines()
+                else:
+                    exported = read_export(text)
+        files.append((name, member.size, lines, exported))
     return files, damage

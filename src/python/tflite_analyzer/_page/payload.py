@@ -63,11 +63,13 @@ def _metadata(model: OpenedModel) -> dict[str, object]:
     except ReadError:
         raise
     except ModelError as error:  # the rest of the page does not need it
-        return {"inputs": [], "outputs": [], "sections": [("Not shown", [_shown(model, error)])]}
+        problem = ("Not shown", [_shown(model, error)])
+        return {"inputs": [], "outputs": [], "usage": [], "sections": [problem]}
     inputs, outputs = (
         [tensor["usage"] if tensor else [] for tensor in side]
         for side in (data["inputs"], data["outputs"])
     )
+    usage, data["usage"] = data["usage"], []
     if not data["task"]:  # their sections would only repeat the summary
         data["inputs"] = data["outputs"] = []
     sections = [
@@ -75,7 +77,7 @@ def _metadata(model: OpenedModel) -> dict[str, object]:
         for title, lines in metadata_sections(data)
         if lines
     ]
-    return {"inputs": inputs, "outputs": outputs, "sections": sections}
+    return {"inputs": inputs, "outputs": outputs, "usage": usage, "sections": sections}
 
 
 def _shown(model: OpenedModel, text: object) -> str:

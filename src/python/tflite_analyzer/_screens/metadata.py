@@ -30,6 +30,7 @@ def metadata_sections(data: Metadata) -> Iterator[tuple[str, list[str]]]:
     first, *others = task.pop("subgraph_metadata", None) or [{}]
     graph = dict(first)
     yield "Model", list(_fields(task, files))
+    yield "Usage", data["usage"]
     for side, tensors in (("input", data["inputs"]), ("output", data["outputs"])):
         notes = graph.pop(f"{side}_tensor_metadata", [])
         yield f"{side.title()}s", list(_tensors(tensors, notes, files))
@@ -84,10 +85,16 @@ def _tensors(
         else:
             name = folded_name([names[index] for index in group]).within(60)
             shape = "[unknown]" if tensor["shape"] is None else tensor["shape"]
-            yield f"{ranges(group)}: {name} {tensor['type']}{shape}"
+            yield f"{ranges(group)}: {name} {tensor['type']}{shape}{_bytes(tensor)}"
             yield from (f"   {sentence}" for sentence in tensor["usage"])
         if note:
             yield from (f"   {line}" for line in _fields(note, files))
+
+
+def _bytes(tensor: DescribedTensor) -> str:
+    if tensor["bytes"] is None:
+        return ""
+    return f", {tensor['bytes']:,} bytes{' as stored' if -1 in (tensor['shape'] or ()) else ''}"
 
 
 def _fields(table: dict[str, Any], files: dict[str, PackedFile]) -> Iterator[str]:

@@ -33,6 +33,7 @@ _MOST_SIGNATURES = 4
 _MOST_TENSORS = 12
 _MOST_FINDINGS = 6
 _MOST_UNFOLDED = 8
+_MOST_DESCRIBED = 4
 
 
 def format_summary(data: Summary) -> str:
@@ -104,7 +105,7 @@ def _signature(signature: Signature) -> list[str]:
     if signature["macs"]:
         title += f": {amount(signature['macs'])} MACs"
     rows = _tensor_rows("in", signature["inputs"]) + _tensor_rows("out", signature["outputs"])
-    return [title, *_tensor_table(rows), *_detection(signature)]
+    return [title, *_tensor_table(rows), *_detection(signature), *_usage(signature)]
 
 
 def _tensor_table(rows: list[list[Cell]]) -> list[str]:
@@ -133,6 +134,19 @@ def _detection(signature: Signature) -> list[str]:
     )
     lines = [f"  Detections: {settings}"]
     return [*lines, f"  {', '.join(meanings)}"] if meanings else lines
+
+
+def _usage(signature: Signature) -> list[str]:
+    """Tensors with the same words share a paragraph. `_detection` has those with a meaning."""
+    positions: dict[tuple[str, str], list[int]] = {}
+    for side, tensors in (("in", signature["inputs"]), ("out", signature["outputs"])):
+        for each in tensors:
+            if each["usage"] and not each["meaning"]:
+                positions.setdefault((side, " ".join(each["usage"])), []).append(each["position"])
+    texts = [f"{side} {ranges(at)}: {text}" for (side, text), at in positions.items()]
+    if len(texts) > _MOST_DESCRIBED:
+        texts[_MOST_DESCRIBED:] = ["`--json` says how to use the other inputs and outputs."]
+    return [line for text in signature["usage"] + texts for line in wrapped(text, "  ", 2)]
 
 
 def _dynamic(causes: list[DynamicTensors]) -> list[str]:
@@ -185,7 +199,8 @@ def _traits(
 def _row(group: list[InputOrOutput]) -> list[Cell]:
     first = group[0]
     kind, scale = _traits(*_facts(first))
-    each = size(first["bytes"])
+    # Exact, since an app must allocate it, and Java's errors quote it.
+    each = "unknown" if first["bytes"] is None else f"{first['bytes']:,} B"
     if first["bytes"] is not None and -1 in (first["shape"] or ()):
         each += "+"
     name = _core.common_name([tensor["name"] or "" for tensor in group])
