@@ -7,6 +7,7 @@
 #include "targets/gpu/gpu.h"
 #include "targets/litert/interpreter.h"
 #include "targets/litert/litert.h"
+#include "targets/mediapipe/mediapipe.h"
 #include "targets/micro/micro.h"
 #include "targets/mldrift/mldrift.h"
 
@@ -16,6 +17,7 @@ namespace {
 constexpr std::string_view kLitertRevision = "LiteRT f674577";
 constexpr std::string_view kMicroRevision = "tflite-micro 90b983c";
 constexpr std::string_view kVelaRevision = "Vela 5.2.0";
+constexpr std::string_view kMediaPipeRevision = "MediaPipe 1.5.0";
 
 constexpr Target::Traits kLitert{
     .takes_version = true, .takes_strict = true, .prepares_on_demand = true};
@@ -25,6 +27,8 @@ constexpr Target::Traits kMicroVariant{.is_on_page = false};
 constexpr Target::Traits kEthos{.takes_strict = true, .delegates = true};
 constexpr Target::Traits kEthosVariant{
     .takes_strict = true, .delegates = true, .is_on_page = false, .is_in_all = false};
+
+constexpr Target::Traits kMediaPipe{.is_on_page = false, .is_in_all = false};
 
 constexpr Target::Traits kClassicGpu{
     .takes_strict = true,
@@ -55,6 +59,12 @@ constexpr Target kTargets[] = {
     {"ethos-u85-512", "Ethos-U85", kVelaRevision, ethos::check_u85, Runtime::kVela, kEthosVariant},
     {"ethos-u85-1024", "Ethos-U85", kVelaRevision, ethos::check_u85, Runtime::kVela, kEthosVariant},
     {"ethos-u85-2048", "Ethos-U85", kVelaRevision, ethos::check_u85, Runtime::kVela, kEthosVariant},
+    {"mediapipe:image-classifier", "MediaPipe", kMediaPipeRevision, mediapipe::check_image_classifier, Runtime::kLitert, kMediaPipe},
+    {"mediapipe:object-detector", "MediaPipe", kMediaPipeRevision, mediapipe::check_object_detector, Runtime::kLitert, kMediaPipe},
+    {"mediapipe:image-segmenter", "MediaPipe", kMediaPipeRevision, mediapipe::check_image_segmenter, Runtime::kLitert, kMediaPipe},
+    {"mediapipe:image-embedder", "MediaPipe", kMediaPipeRevision, mediapipe::check_image_embedder, Runtime::kLitert, kMediaPipe},
+    {"mediapipe:audio-classifier", "MediaPipe", kMediaPipeRevision, mediapipe::check_audio_classifier, Runtime::kLitert, kMediaPipe},
+    {"mediapipe:text-classifier", "MediaPipe", kMediaPipeRevision, mediapipe::check_text_classifier, Runtime::kLitert, kMediaPipe},
 };
 // clang-format on
 

@@ -4,6 +4,7 @@
 assert outcome.error is None and "cat" in outcome.labels
 """
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,20 @@ def run(jobs):
 
 
 def _create_and_call(task, model):
+    """An app knows whether its model wants alpha, and how many channels of audio."""
+    try:
+        return _feed(task, model, 1 if task == "audio-classifier" else 3)
+    except Exception as error:
+        if wanted := re.search(r"the model requires (\d+) channel", str(error)):
+            channels = int(wanted[1])
+        elif re.search(r",4\] and MediaPipe \[.*,3\]", str(error)):
+            channels = 4
+        else:
+            raise
+    return _feed(task, model, channels)
+
+
+def _feed(task, model, channels):
     import mediapipe as mp
 
     kind, _, job = task.partition("-")
@@ -43,7 +58,9 @@ def _create_and_call(task, model):
     options = getattr(module, name + "Options")(mp.tasks.BaseOptions(model_asset_buffer=model))
     made = getattr(module, name).create_from_options(options)
     random = np.random.default_rng(0)
-    image = mp.Image(mp.ImageFormat.SRGB, random.integers(0, 256, (48, 64, 3), np.uint8))
+    if kind not in ("audio", "text"):
+        form = mp.ImageFormat.SRGBA if channels == 4 else mp.ImageFormat.SRGB
+        image = mp.Image(form, random.integers(0, 256, (48, 64, channels), np.uint8))
     if job == "segmenter":
         made.segment(image)
         return Outcome(None, list(made.labels), [])
@@ -52,7 +69,7 @@ def _create_and_call(task, model):
     if job == "detector":
         heads = made.detect(image).detections
     elif kind == "audio":
-        samples = random.uniform(-1, 1, 1600).astype(np.float32)
+        samples = random.uniform(-1, 1, (1600, channels)).astype(np.float32)
         clip = mp.tasks.components.containers.AudioData.create_from_array(samples, 16000)
         heads = made.classify(clip)[0].classifications
     else:

@@ -47,6 +47,7 @@ class TaskModel:
     metadata: md.ModelMetadataT | None = None
     files: dict[str, bytes] = field(default_factory=dict)
     compression: int = zipfile.ZIP_STORED
+    by_offset: bool = False
     identifier: bytes = b"M001"
     detector: od.ObjectDetectorOptionsT | None = None
 
@@ -74,7 +75,7 @@ class TaskModel:
                 entry = make("CustomMetadata", name="DETECTOR_METADATA", data=data)
                 self.about.customMetadata = [entry]
             self.g.metadata("TFLITE_METADATA", packed(self.metadata, self.identifier))
-        file = io.BytesIO(self.g.build())
+        file = io.BytesIO(self.g.build(self.by_offset))
         if self.files:
             with zipfile.ZipFile(file, "a", self.compression) as archive:
                 for name, data in self.files.items():
@@ -195,7 +196,7 @@ def loaded(task, data):
     g.graph.inputs, g.graph.outputs = list(g.graph.inputs), list(g.graph.outputs)
     buffers, source.buffers, source.signatureDefs = source.buffers, [], None
     for buffer in buffers:
-        g.buffer(b"" if buffer.data is None else buffer.data)
+        source.buffers.append(buffer) if buffer.data is None else g.buffer(buffer.data)
     model = TaskModel(task, g)
     for entry in source.metadata or []:
         if entry.name == b"TFLITE_METADATA":

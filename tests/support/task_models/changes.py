@@ -170,12 +170,30 @@ def further_subgraph(m, r):
 
 
 @change
+def signatures(m, r):
+    keys = [["a"], ["serving_default"], ["serving_default", "b"], ["<placeholder signature>", "b"]]
+    ends = (m.g.graph.inputs, m.g.graph.outputs[::-1])
+    for key in pick(r, keys):
+        m.g.signature(key, *({f"t{i}": int(each) for i, each in enumerate(end)} for end in ends))
+
+
+@change
 def further_op(m, r):
     """One that LiteRT may lack, beside the rest of the graph."""
     g = m.g
     x = g.constant("aside", np.ones([1, 2, 2, 1], np.float32))
     name = pick(r, ["Mine", "FlexErf", "edgetpu-custom-op", 1, 99])
     g.custom(name, [x]) if isinstance(name, str) else g.op("TANH", [x], version=name)
+
+
+@change
+def empty_buffers(m, r):
+    g = m.g
+    if r.random() < 0.5:
+        g.tensors[pick(r, g.operators).outputs[0]].buffer = g.buffer(b"")
+    else:
+        shape = g.tensor("none", [0], "INT32", buffer=pick(r, [0, g.buffer(b"")]))
+        g.op("RESHAPE", [g.constant("one", np.ones([1], np.float32)), shape], [])
 
 
 @change
