@@ -15,6 +15,7 @@ from support.builder import GraphBuilder, quantized
 from support.containers import MODEL_SECTION, litertlm
 from support.decoders import Decoder
 from support.profiles import loop
+from support.zoo.control import counter
 from tflite_analyzer._base.layout import amount, percent, size, tensor_label
 
 pytestmark = pytest.mark.no_sanitizer
@@ -93,11 +94,14 @@ def contents_as_in_summary(cards, summary):
 def as_in_metadata(cards, screen, metadata):
     for block in map(plain, screen.split("\n\n")):
         is_in_summary = block.startswith(("Inputs", "Outputs")) and not metadata["task"]
-        if not is_in_summary and not block.startswith("See also"):
+        if not is_in_summary and not block.startswith(("Usage", "See also")):
             # The terminal wraps a long path in mid-word.
             assert block.replace(" ", "") in cards["Metadata"].replace(" ", "")
     for tensor in filter(None, metadata["inputs"] + metadata["outputs"]):
         assert " ".join(tensor["usage"]) in cards["Inputs and outputs"]
+        if tensor["bytes"] is not None:
+            assert f"{tensor['bytes']:,} bytes" in cards["Inputs and outputs"]
+    assert " ".join(metadata["usage"]) in cards["Inputs and outputs"]
 
 
 def as_in_memory(card, screen, memory):
@@ -147,7 +151,8 @@ def legends_as_in_check(page, check):
         left = counts.get("on the CPU", 0) + counts.get("not delegated", 0)
         assert counts.get("delegated", 0) <= taken
         assert left <= graph["ops"] - taken
-        assert counts.get("delegated", 0) + left + counts.get("blocker", 0) == graph["ops"]
+        faulty = counts.get("blocker", 0) + counts.get("wrong values", 0)
+        assert counts.get("delegated", 0) + left + faulty == graph["ops"]
 
 
 @pytest.fixture
@@ -184,6 +189,12 @@ def test_a_detector_says_what_to_feed_and_what_comes_out(compare):
     card = compare(corpus.model(DETECTOR))["Inputs and outputs"]
     assert "Feed raw 0..255 pixels" in card
     assert "ymin, xmin, ymax, xmax as fractions of the image" in card
+
+
+def test_a_model_says_that_it_keeps_state(compare, save):
+    g = GraphBuilder()
+    g.output(counter(g))
+    assert "make a new interpreter" in compare(save(g.build()))["Inputs and outputs"]
 
 
 def test_a_refused_delegate_takes_no_op(compare, tab):

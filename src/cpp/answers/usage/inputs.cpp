@@ -8,7 +8,7 @@
 namespace tfa {
 namespace {
 
-bool has_one_scale(const Tensor& tensor) {
+bool is_quantized_per_tensor(const Tensor& tensor) {
   const Quantization quantization = tensor.quantization();
   return quantization.kind() == Quantization::Kind::kPerTensor && quantization.scales()[0] > 0 &&
          tensor.type() != Type::FLOAT32;
@@ -16,7 +16,7 @@ bool has_one_scale(const Tensor& tensor) {
 
 // A sentence to append, or nothing.
 std::string how_to_quantize(const Tensor& tensor) {
-  if (!has_one_scale(tensor)) return {};
+  if (!is_quantized_per_tensor(tensor)) return {};
   const Quantization quantization = tensor.quantization();
   return concat(" Then quantize: divide by ", quantization.scales()[0], ", round, and add ",
                 quantization.zero_points().at_or(0, 0), '.');
@@ -32,7 +32,7 @@ std::optional<std::string> values_to_feed(const Tensor& tensor, const TensorNote
   const auto* options = processing<task::NormalizationOptions>(notes);
   const std::string pixels = concat("0..255 pixels", colours(or_empty(image)));
   const Quantization quantization = tensor.quantization();
-  const bool is_quantized = has_one_scale(tensor);
+  const bool is_quantized = is_quantized_per_tensor(tensor);
   const bool takes_bytes = image != nullptr && tensor.type() == Type::UINT8;
   if (takes_bytes && (options == nullptr || !is_quantized)) return concat("Feed raw ", pixels, '.');
   if (options == nullptr) {
