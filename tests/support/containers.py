@@ -80,9 +80,10 @@ def litertlm_header(sections, attributes=None, structs=False):
     return struct.pack("<8s4IQ", b"LITERTLM", 1, 5, 0, 0, 32 + len(header)) + header
 
 
-def litertlm(*sections, **header):
+def litertlm(*sections, alignment=1, **header):
     places, body = [], b""
     for code, model_type, data in sections:
+        body += bytes(-(1024 + len(body)) % alignment)
         places.append((code, model_type, 1024 + len(body), 1024 + len(body) + len(data)))
         body += data
     return litertlm_header(places, **header).ljust(1024, b"\0") + body
