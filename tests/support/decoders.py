@@ -213,7 +213,7 @@ class _Pass:
         stored = self.transpose(new, order)
         shape = self.shape(stored)
         shape[axis] = c.contexts[layer]
-        cache = self.input(f"cache{len(self.names)}", shape)
+        cache = self.input(f"kv_cache_{'v' if is_values else 'k'}_{layer}", shape)
         if c.update == "slice":
             cache = self.op("DYNAMIC_UPDATE_SLICE", [cache, stored, self.ints([0] * 4)])
         elif c.update == "concat":

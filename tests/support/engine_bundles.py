@@ -7,7 +7,7 @@ import numpy as np
 
 from support.builder import GraphBuilder
 from support.containers import MODEL_SECTION, litertlm, zipped
-from support.llm_bundles import HUGGING_FACE, METADATA, SENTENCEPIECE, compressed, metadata
+from support.llm_bundles import HUGGING_FACE, METADATA, compressed, metadata
 from support.llm_bundles import field as proto
 
 LETTERS = "abcdefghijklmnop"
@@ -48,7 +48,7 @@ def signatures(embedded=False):
     }
 
 
-def model(by_key, op="ADD"):
+def model(by_key, custom_op=None):
     """Each output is computed from constants, so that any input may be changed or left out."""
     root = GraphBuilder("")
     for position, (key, (inputs, outputs)) in enumerate(by_key.items()):
@@ -57,7 +57,11 @@ def model(by_key, op="ADD"):
         given = {}
         for name, (shape, dtype) in outputs.items():
             values = g.constant("", np.arange(np.prod(shape), 0, -1, np.float32).reshape(shape))
-            result = g.op("ADD", [values, values], shape) if op == "ADD" else g.custom(op, [values], shape)
+            result = (
+                g.custom(custom_op, [values], shape)
+                if custom_op
+                else g.op("ADD", [values, values], shape)
+            )
             given[name] = result if dtype == "FLOAT32" else g.op("CAST", [result], shape, dtype)
             g.output(given[name])
         g.signature(key, taken, given)
@@ -89,11 +93,15 @@ class Parts:
         return litertlm(*(each for each in sections if each[2] is not None), alignment=16384)
 
 
-def task(**changed):
-    """MediaPipe's zip. None leaves a file out."""
-    files = {
+def task_files():
+    return {
         "TF_LITE_PREFILL_DECODE": model(signatures()),
         "TOKENIZER_MODEL": sentencepiece(),
         "METADATA": proto(6, "a") + proto(5, "o"),
     }
-    return zipped({name: data for name, data in (files | changed).items() if data is not None})
+
+
+def task(**changed):
+    """MediaPipe's zip. None leaves a file out."""
+    files = task_files() | changed
+    return zipped({name: data for name, data in files.items() if data is not None})

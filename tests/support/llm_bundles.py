@@ -8,7 +8,7 @@ from support.containers import MODEL_SECTION, litertlm, zipped
 from support.decoders import Decoder
 
 SENTENCEPIECE, METADATA, HUGGING_FACE = 4, 5, 6
-DECODER = Decoder(embedding="separate", vocabulary=64)  # its cache holds 20 tokens
+DECODER = Decoder(embedding="separate", vocabulary=64, named=True)  # its cache holds 20 tokens
 MAIN, EMBEDDER = bytes(DECODER.build()), bytes(DECODER.embedder())
 
 
@@ -64,5 +64,8 @@ def bundle(meta=None, tokenizer=None, main=MAIN, backend="cpu, gpu", more=(), uu
 
 
 def task(meta, tokens=64):
-    files = {"TF_LITE_PREFILL_DECODE": bytes(Decoder(vocabulary=64).build()), "METADATA": meta}
+    files = {
+        "TF_LITE_PREFILL_DECODE": bytes(Decoder(vocabulary=64, named=True).build()),
+        "METADATA": meta,
+    }
     return zipped(files | {"TOKENIZER_MODEL": sentencepiece(tokens)})

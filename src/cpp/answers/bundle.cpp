@@ -11,10 +11,6 @@ namespace {
 
 using Kind = Member::Kind;
 
-constexpr std::string_view kMain = "prefill_decode";
-constexpr std::string_view kEmbedder = "embedder";
-constexpr std::string_view kPerLayerEmbedder = "per_layer_embedder";
-
 constexpr std::string_view kRepack =
     "Pack the bundle again with the tokenizer that the model was trained with.";
 constexpr FindingKind kDamaged{"bundle-member", Severity::kError,
@@ -139,7 +135,7 @@ std::vector<const Member*> Bundle::models() const {
 
 const Member* Bundle::main() const {
   std::vector<const Member*> found = models();
-  if (found.size() > 1) std::erase_if(found, [](const Member* m) { return m->role != kMain; });
+  if (found.size() > 1) std::erase_if(found, [](const Member* m) { return m->role != kMainRole; });
   return found.size() == 1 ? found[0] : nullptr;
 }
 
@@ -158,7 +154,7 @@ std::optional<uint64_t> Bundle::whole_bytes() const {
 const Member* Bundle::part(Kind kind) const {
   const Member* last = nullptr;
   for (const Member* member : beside_main(*this)) {
-    if (member->kind == kind && (!member->role || member->role == kMain)) last = member;
+    if (member->kind == kind && (!member->role || member->role == kMainRole)) last = member;
   }
   return last;
 }
@@ -167,14 +163,14 @@ std::vector<const Member*> Bundle::embedders() const {
   std::vector<const Member*> found = beside_main(*this);
   std::erase_if(found, [main = main()](const Member* member) {
     return !member->is_model() || member == main ||
-           (member->role != kEmbedder && member->role != kPerLayerEmbedder);
+           (member->role != kEmbedderRole && member->role != kPerLayerEmbedderRole);
   });
   return found;
 }
 
 void Bundle::add_embedder(Llm& llm) const {
   for (const Member* member : embedders()) {
-    if (member->role != kEmbedder) continue;
+    if (member->role != kEmbedderRole) continue;
     try {
       const auto model = member->open();
       model->ask([&] { return llm.add_embedder(model->stored); });

@@ -50,6 +50,10 @@ struct MemberModel {
 
 struct Member {
   enum class Kind : uint8_t { kModel, kWeights, kTokenizer, kLlmMetadata, kFile };
+  struct Section {
+    std::string kind;        // as the schema names it
+    std::string model_type;  // as stated, or empty
+  };
 
   std::string name;  // as the container gives it: not unique, and not printable
   Kind kind = Kind::kModel;
@@ -59,6 +63,7 @@ struct Member {
   std::vector<std::string> backends;     // the only ones that it may run on, if any are named
   PlainValue attributes;
   std::optional<std::string> problem;  // why the files in this archive are not listed
+  std::optional<Section> section;      // in a .litertlm
   // Of a model. Each call may inflate it anew. Throws MemberError.
   std::function<std::shared_ptr<const MemberModel>()> open;
 
@@ -71,12 +76,17 @@ struct Member {
 constexpr std::string_view kMemberKindNames[] = {"model", "weights", "tokenizer", "llm_metadata",
                                                  "file"};
 
+constexpr std::string_view kMainRole = "prefill_decode";
+constexpr std::string_view kEmbedderRole = "embedder";
+constexpr std::string_view kPerLayerEmbedderRole = "per_layer_embedder";
+
 struct LlmMetadata {
   PlainValue fields;
   std::optional<std::string> unreadable;
   std::vector<int64_t> start_ids;
   std::vector<int64_t> stop_ids;
   std::optional<int64_t> max_tokens;
+  bool has_stop_token = false;  // as ids or as text
 };
 
 struct Tokenizer {

@@ -7,6 +7,7 @@
 #include "answers/bundle.h"
 #include "answers/delegated_share.h"
 #include "answers/op_findings.h"
+#include "answers/packing.h"
 #include "base/escape.h"
 #include "base/parallel.h"
 #include "targets/registry.h"
@@ -201,15 +202,21 @@ CheckAnswer::CheckAnswer(const ShapedModel& shaped, std::span<const TargetReques
   findings = errors_first({findings});
 }
 
-std::optional<CheckAnswer> CheckAnswer::of_bundle(const Bundle& bundle, const Limits& limits) {
+std::optional<CheckAnswer> CheckAnswer::of_bundle(const Bundle& bundle,
+                                                  std::span<const TargetRequest> requests,
+                                                  const Limits& limits) {
   CheckAnswer answer;
   answer.is_of_bundle = true;
   if (const std::optional<uint64_t> bytes = bundle.whole_bytes(); bytes && limits.size)
     answer.budgets.push_back(hold_figure({Measure::kSize, bytes}, *limits.size, {"Bundle"}));
-  if (answer.budgets.empty() && bundle.part(Member::Kind::kLlmMetadata) == nullptr &&
+  // A target that takes the bundle says for itself what it lacks.
+  const auto takes_it = [](const TargetRequest& each) { return each.target->traits.takes_bundle; };
+  if (std::ranges::none_of(requests, takes_it)) answer.findings = missing_parts(bundle);
+  if (answer.budgets.empty() && answer.findings.empty() &&
+      bundle.part(Member::Kind::kLlmMetadata) == nullptr &&
       bundle.part(Member::Kind::kTokenizer) == nullptr)
     return std::nullopt;
-  answer.findings = bundle.findings(Bundle::Tokens::kCounted);
+  answer.findings = errors_first({bundle.findings(Bundle::Tokens::kCounted), answer.findings});
   return answer;
 }
 

@@ -73,7 +73,9 @@ struct CheckAnswer {
   CheckAnswer(const ShapedModel& shaped, std::span<const TargetRequest> requests,
               std::optional<size_t> signature = std::nullopt, const Limits& limits = {});
   // Empty if there is nothing to check besides its models.
-  static std::optional<CheckAnswer> of_bundle(const Bundle& bundle, const Limits& limits);
+  static std::optional<CheckAnswer> of_bundle(const Bundle& bundle,
+                                              std::span<const TargetRequest> requests,
+                                              const Limits& limits);
 
   // Not counting those of a target that does not set the status.
   [[nodiscard]] bool has_errors() const;

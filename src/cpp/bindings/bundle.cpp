@@ -102,6 +102,11 @@ Member::Kind kind_named(std::string_view name) {
   return static_cast<Member::Kind>(found - std::begin(kMemberKindNames));
 }
 
+std::optional<Member::Section> section_of(py::handle section) {
+  if (section.is_none()) return std::nullopt;
+  return Member::Section{text_from(section.attr("kind")), text_from(section.attr("model_type"))};
+}
+
 std::unique_ptr<Bundle> bundle_of(const py::object& opened) {
   const auto source = held(opened);
   auto bundle = std::make_unique<Bundle>();
@@ -117,6 +122,7 @@ std::unique_ptr<Bundle> bundle_of(const py::object& opened) {
                                .backends = texts_from(facts[5]),
                                .attributes = plain_value_of(facts[6]),
                                .problem = optional_text_from(facts[7]),
+                               .section = section_of(facts[8]),
                                .open = [source, position = bundle->members.size()] {
                                  return in_python([&] { return open_member(source, position); });
                                }});
@@ -131,7 +137,8 @@ std::unique_ptr<Bundle> bundle_of(const py::object& opened) {
                          optional_text_from(facts.attr("unreadable")),
                          facts.attr("start_ids").cast<std::vector<int64_t>>(),
                          facts.attr("stop_ids").cast<std::vector<int64_t>>(),
-                         facts.attr("max_tokens").cast<std::optional<int64_t>>()};
+                         facts.attr("max_tokens").cast<std::optional<int64_t>>(),
+                         facts.attr("has_stop_token").cast<bool>()};
     });
   };
   bundle->read_tokenizer = [source, self = bundle.get()](const Member& member) {

@@ -2,6 +2,7 @@
 
 #include "answers/bundle.h"
 #include "answers/check.h"
+#include "answers/packing.h"
 #include "bindings/bindings.h"
 #include "report/json/answers.h"
 #include "report/reports.h"
@@ -23,11 +24,11 @@ py::list describe_targets() {
   py::list rows;
   for (const Target& target : all_targets()) {
     const Target::Traits& traits = target.traits;
-    rows.append(py::dict("name"_a = target.name, "title"_a = target.title,
-                         "takes_version"_a = traits.takes_version,
-                         "takes_arena"_a = target.runtime == Runtime::kMicro,
-                         "takes_strict"_a = traits.takes_strict, "delegates"_a = traits.delegates,
-                         "is_in_all"_a = traits.is_in_all, "about"_a = traits.about));
+    rows.append(py::dict(
+        "name"_a = target.name, "title"_a = target.title, "takes_version"_a = traits.takes_version,
+        "takes_arena"_a = target.runtime == Runtime::kMicro, "takes_strict"_a = traits.takes_strict,
+        "delegates"_a = traits.delegates, "takes_bundle"_a = traits.takes_bundle,
+        "is_in_all"_a = traits.is_in_all, "about"_a = traits.about));
   }
   return rows;
 }
@@ -53,15 +54,18 @@ Check check_with_cures(const OpenModel& self, const py::list& items,
   Check checked = check(self, items, signature, limits);
   const py::gil_scoped_release no_gil;
   for (TargetAnswer& each : checked.answer.targets) {
+    if (each.request.target->traits.takes_bundle) continue;
     const auto effort = each.request.is_implied ? Cures::kInPassing : Cures::kForNamedTarget;
     each.cures = Cures(self.shaped(), each, effort);
   }
   return checked;
 }
 
-std::optional<Check> check_bundle(const Bundle& bundle, const GivenLimits& limits) {
+std::optional<Check> check_bundle(const Bundle& bundle, const py::list& items,
+                                  const GivenLimits& limits) {
+  const std::vector<TargetRequest> requests = requests_of(items);
   const py::gil_scoped_release no_gil;
-  std::optional<CheckAnswer> answer = CheckAnswer::of_bundle(bundle, limits_of(limits));
+  std::optional<CheckAnswer> answer = CheckAnswer::of_bundle(bundle, requests, limits_of(limits));
   if (!answer) return std::nullopt;
   return Check{std::move(*answer), bundle.file_bytes};
 }
@@ -153,6 +157,11 @@ std::vector<TargetRequest> requests_of(const py::list& items) {
     request.min_delegated = item.attr("min_delegated").cast<std::optional<double>>();
     request.is_strict = item.attr("strict").cast<bool>();
     request.is_implied = item.attr("implied").cast<bool>();
+    if (const py::object place = item.attr("packed_in"); !place.is_none()) {
+      const auto [bundle, position] = place.cast<std::pair<const Bundle*, size_t>>();
+      const py::gil_scoped_release no_gil;
+      request.packing = packing_of(*bundle, bundle->members.at(position));
+    }
     requests.push_back(std::move(request));
   }
   return requests;
@@ -166,7 +175,7 @@ void bind_targets(py::module_& module, ModelClass& model) {
   module.def("targets", describe_targets)
       .def("write_checks", write_checks, "files"_a, "write"_a)
       .def("checks_data", checks_data, "files"_a)
-      .def("check_bundle", check_bundle, "bundle"_a, "limits"_a)
+      .def("check_bundle", check_bundle, "bundle"_a, "targets"_a, "limits"_a)
       .def("check_unreadable", check_unreadable, "member"_a, "why"_a);
   model
       .def("check", check_with_cures, "targets"_a, "signature"_a = py::none(),

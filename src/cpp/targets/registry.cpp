@@ -8,6 +8,7 @@
 #include "targets/litert/interpreter.h"
 #include "targets/litert/litert.h"
 #include "targets/mediapipe/mediapipe.h"
+#include "targets/litert_lm/litert_lm.h"
 #include "targets/micro/micro.h"
 #include "targets/mldrift/mldrift.h"
 
@@ -23,6 +24,7 @@ constexpr Target::Traits kLitert{
     .takes_version = true, .takes_strict = true, .prepares_on_demand = true};
 constexpr Target::Traits kXnnpack{
     .takes_strict = true, .delegates = true, .prepares_on_demand = true};
+constexpr Target::Traits kLitertLm{.takes_bundle = true, .is_on_page = false, .is_in_all = false};
 constexpr Target::Traits kMicroVariant{.is_on_page = false};
 constexpr Target::Traits kEthos{.takes_strict = true, .delegates = true};
 constexpr Target::Traits kEthosVariant{
@@ -48,6 +50,7 @@ constexpr Target kTargets[] = {
     {"xnnpack", "XNNPACK", kLitertRevision, litert::check_xnnpack, Runtime::kLitert, kXnnpack},
     {"gpu", "GPU", kLitertRevision, gpu::check, Runtime::kLitert, kClassicGpu},
     {"gpu:mldrift", "GPU (ML Drift)", kLitertRevision, mldrift::check, Runtime::kLitert, kMlDrift},
+    {"litert-lm", "LiteRT-LM", "LiteRT-LM 0.20.1", litert_lm::check, Runtime::kLitert, kLitertLm},
     {"ethos-u55-32", "Ethos-U55", kVelaRevision, ethos::check_u55, Runtime::kVela, kEthosVariant},
     {"ethos-u55-64", "Ethos-U55", kVelaRevision, ethos::check_u55, Runtime::kVela, kEthosVariant},
     {"ethos-u55-128", "Ethos-U55", kVelaRevision, ethos::check_u55, Runtime::kVela, kEthos},

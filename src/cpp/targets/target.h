@@ -19,6 +19,9 @@
 namespace tfa {
 
 struct Target;
+namespace litert_lm {
+struct Packing;
+}
 
 struct TargetRequest {
   const Target* target;
@@ -32,6 +35,8 @@ struct TargetRequest {
   bool stops_at_first_error = false;
   // The copies of a request share this, and so may all requests about one model.
   std::shared_ptr<SharedWork> shared = std::make_shared<SharedWork>();
+  // For a target that takes a bundle. Null if the model is in none.
+  std::shared_ptr<const litert_lm::Packing> packing = nullptr;
 };
 
 // What a microcontroller needs for the model.
@@ -60,6 +65,7 @@ struct Target {
   struct Traits {
     bool takes_version = false;  // as in litert:2.14
     bool takes_strict = false;
+    bool takes_bundle = false;  // so no change to a model alone satisfies it
     bool delegates = false;
     // True if it prepares a subgraph only for a signature that needs it.
     bool prepares_on_demand = false;

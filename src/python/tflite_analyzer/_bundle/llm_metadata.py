@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from .._base.errors import ModelError, printable
 from .._base.wire import Message, WireError, read_fields
 
 if TYPE_CHECKING:
-    from .._answers.bundle import Affixes, LlmMetadata, Sampler, Token
+    from .._answers.bundle import Affixes, Channel, LlmMetadata, Sampler, Token
     from .._sources.member import Member
 
 _MAX_BYTES = 1 << 20
@@ -36,9 +37,7 @@ def read_llm_metadata(member: Member) -> LlmMetadata:
         raise ModelError(f"{printable(member.name)} is past the limit of {_MAX_BYTES:,} bytes")
     try:
         message = Message(member.open().data.view())
-        # Field 5 is a number in LiteRT-LM's message, and the stop tokens in MediaPipe's.
-        is_mediapipe = member.section is None and message.has_bytes(5)
-        return _from_mediapipe(message) if is_mediapipe else _from_litert_lm(message)
+        return _from_litert_lm(message) if member.section else _from_task(message)
     except WireError:
         raise ModelError(f"{printable(member.name)} is not an LlmMetadata message") from None
 
@@ -47,6 +46,15 @@ def stored_fields(member: Member) -> list[str]:
     """Every field, decoded by us or not, in an order that does not depend on the writer's."""
     fields = read_fields(member.open().data.view())
     return sorted(repr((n, bytes(v) if isinstance(v, memoryview) else v)) for n, v in fields)
+
+
+def _from_task(message: Message) -> LlmMetadata:
+    """A .task may hold either message, and nothing but its fields tells which."""
+    has_mediapipe_stops = message.has_bytes(5) or 18 in message
+    if not has_mediapipe_stops and any(number in message for number in (1, 2, 5)):
+        with suppress(WireError):
+            return _from_litert_lm(message)
+    return _from_mediapipe(message)
 
 
 def _from_litert_lm(message: Message) -> LlmMetadata:
@@ -66,10 +74,7 @@ def _from_litert_lm(message: Message) -> LlmMetadata:
         "prompt_templates": _templates(message.message(3), prefix_field=1),
         "jinja_prompt_template": message.text(7) if 7 in message else None,
         "sampler": optional(4, _sampler),
-        "channels": [
-            {"name": each.text(1), "start": each.text(2), "end": each.text(3)}
-            for each in message.messages(8)
-        ],
+        "channels": [_channel(each) for each in message.messages(8)],
         "supports_thinking": flag(11),
         "supports_function_calling": flag(12),
         "min_runtime_version": message.text(14) or None,
@@ -83,10 +88,17 @@ def _from_mediapipe(message: Message) -> LlmMetadata:
     elif 4 in message:
         data["start_token"] = {"ids": [message.signed(4)], "text": None}
     data["stop_tokens"] = [{"ids": None, "text": text} for text in message.texts(5)]
+    data["stop_tokens"] += [{"ids": [each], "text": None} for each in message.signed_integers(18)]
+    data["channels"] = [_channel(each) for each in message.messages(19)]
+    data["suppress_tokens"] = message.signed_integers(20)
     data["prompt_templates"] = _templates(message.message(17), prefix_field=2)
     if 8 in message:  # one template around the user's prompt, from before there were roles
         data["prompt_templates"].setdefault("user", _affixes(message.message(8), prefix_field=2))
     return data
+
+
+def _channel(message: Message) -> Channel:
+    return {"name": message.text(1), "start": message.text(2), "end": message.text(3)}
 
 
 def _family(message: Message) -> str | None:

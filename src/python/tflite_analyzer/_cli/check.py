@@ -8,13 +8,19 @@ from typing import NamedTuple
 from .. import _core
 from .._base.errors import ModelError, about, printable
 from .._base.streams import typed_name
-from .._model.check import FAILURES, Checked, Request, check_members, check_whole, read_limits
-from .._model.opened import OpenedModel
+from .._model.check import (
+    FAILURES,
+    Checked,
+    Opener,
+    Request,
+    check_members,
+    check_whole,
+    read_limits,
+)
+from .._model.opened import OpenedModel, load_window
 from .._model.targets import target_names
 from .._screens.check import format_check
-from .._sources.containers import model_openers
 from .._sources.urls import shown_name
-from .._sources.window import Window
 from .common import (
     UsageError,
     add_json_argument,
@@ -161,19 +167,19 @@ def _failed(path: str, error: BaseException) -> list[_Outcome]:
 
 
 def _check_file(args: argparse.Namespace, request: Request, path: str) -> list[_Outcome]:
-    def open_model(open_window: Callable[[], Window]) -> OpenedModel:
-        return resized(OpenedModel(open_window()), args.input_shape)
+    def resizing(open_it: Callable[[], OpenedModel]) -> OpenedModel:
+        return resized(open_it(), args.input_shape)
 
     try:
-        window, found, checked = open_input(path), None, []
-        if args.member is None and not window.is_model:
+        window, checked = open_input(path), []
+        openers: list[Opener] = [(None, partial(load_window, window, args.member))]
+        if not window.is_model:
             from .._model.container import OpenedContainer
 
             bundle = OpenedContainer(window)
-            found, checked = bundle.found, check_whole(bundle, request)
-        openers = model_openers(window, args.member, found)
-        models = [(name, partial(open_model, open_it)) for name, _, open_it in openers]
-        checked += check_members(models, request)
+            checked = check_whole(bundle, request) if args.member is None else []
+            openers = bundle.openers(args.member) or openers
+        checked += check_members([(name, partial(resizing, it)) for name, it in openers], request)
     except FAILURES as error:
         return _failed(shown_name(path), error)
     return [_Outcome(shown_name(path), each) for each in checked]

@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
         if args.full_constants:
             model.download()
         if targets:
-            model.core.write_target_report(targets, output.write)
+            model.core.write_target_report(model.placed(targets), output.write)
         else:
             model.core.write_report(report, output.write)
     return 0

@@ -4,6 +4,7 @@ import json
 from .._base.data import for_json
 from .._fix.answer import fix
 from .._model.check import Request, check_model, read_limits
+from .._model.targets import require_fixable
 from .._runtime.defaults import TIMEOUT
 from .._screens.check import check_lines
 from .._screens.fix import format_fix
@@ -46,6 +47,10 @@ def run(args: argparse.Namespace) -> int:
     if args.output == "-":
         raise UsageError("OUT needs to be a file, since the report goes to standard output.")
     targets = read_targets(args.target)
+    try:
+        require_fixable(targets)  # before a bundle is refused for its several models
+    except ValueError as error:
+        raise UsageError(str(error)) from None
     model = resized(open_model(args.model, args.member), args.input_shape)
     answer, result = fix(
         model, args.output, targets, inexact=args.inexact, inputs=args.inputs, timeout=args.timeout

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from .._model.opened import OpenedModel
 from .._model.saving import check_output, save_model
+from .._model.targets import require_fixable
 from .._runtime.process import check_timeout
 from .._sources.window import Window
 from .proof import evaluator, not_run, prove
@@ -27,6 +28,7 @@ def fix(
     timeout: float,
 ) -> tuple[Fix, OpenedModel]:
     """The answer, and the model that was written."""
+    require_fixable(targets)
     check_timeout(timeout)  # later, its error would pass for a model that LiteRT cannot run
     check_output(output, model)
     model.download()

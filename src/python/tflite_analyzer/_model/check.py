@@ -65,7 +65,7 @@ Row = tuple[str, str | None, _core.Check | None, str | None, str | None]
 def check_model(model: OpenedModel, request: Request) -> _core.Check:
     position = signature_position(model, request.signature)
     with model.answering():
-        return model.core.check(request.targets, position, request.limits)
+        return model.core.check(model.placed(request.targets), position, request.limits)
 
 
 def check_bundle(bundle: OpenedBundle, request: Request) -> BundleCheck:
@@ -86,7 +86,7 @@ def check_bundle(bundle: OpenedBundle, request: Request) -> BundleCheck:
 def check_whole(bundle: OpenedBundle, request: Request) -> list[Checked]:
     """Of the bundle itself, if there is anything to check besides its models."""
     with bundle.answering():
-        check = _core.check_bundle(bundle.core, request.limits)
+        check = _core.check_bundle(bundle.core, request.targets, request.limits)
     return [Checked(None, check)] if check else []
 
 

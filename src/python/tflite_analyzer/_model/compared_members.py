@@ -33,7 +33,7 @@ class ComparedMembers:
         return dict(_flat(kept | {"format version": header["version"]}))
 
     def fields(self, position: int) -> Fields:
-        name, kind, _, size, _, _, attributes, _ = self._container.facts[position]
+        name, kind, _, size, _, _, attributes, *_ = self._container.facts[position]
         own: Any = self._llm_metadata(position)
         if position == self._tokenizer:
             tokenizer: Any = self._container.tokenizer(position).fields

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._base.errors import ModelError, ReadError
 from .._bundle import roles
 from .._bundle.llm_metadata import read_llm_metadata
 from .._bundle.tokenizer import Tokens, TooLargeError, count_tokens, is_hugging_face
-from .._sources.containers import choose_among, head_of, is_archive, members
+from .._sources.containers import choose_among, head_of, is_archive, members, positions_among
+from .._sources.keeper import Keeper
 from .._sources.litertlm import MAGIC, attributes_of, litertlm_header
 from .opened import MemberFacts, OpenedBundle, OpenedModel
 
@@ -25,6 +28,7 @@ class LlmFacts(NamedTuple):
     start_ids: list[int]
     stop_ids: list[int]
     max_tokens: int | None
+    has_stop_token: bool
 
 
 class TokenizerFacts(NamedTuple):
@@ -36,8 +40,8 @@ class TokenizerFacts(NamedTuple):
 
 
 class OpenedContainer(OpenedBundle):
-    def __init__(self, window: Window) -> None:
-        self.window, self.found = window, members(window)
+    def __init__(self, window: Window, found: list[Member] | None = None) -> None:
+        self.window, self.found = window, members(window) if found is None else found
         if not any(each.is_model for each in self.found):
             OpenedModel(choose_among(window, self.found, None))  # raises, and says what it is
         self.name, self.size = window.name, len(window.data)
@@ -46,7 +50,17 @@ class OpenedContainer(OpenedBundle):
         self._tokens: dict[int, Tokens | ModelError] = {}
 
     def open(self, position: int, lasts: bool = False) -> OpenedModel:
-        return OpenedModel(self.found[position].open(), lasts, self.window)
+        model = OpenedModel(self.found[position].open(), lasts, self.window)
+        if self.facts[position].role:
+            model.packed_in = self, position
+        return model
+
+    def openers(self, member: str | None) -> list[tuple[str | None, Callable[[], OpenedModel]]]:
+        """The model that `member` names, or every model, each with its name."""
+        if not any(each.is_model for each in self.found):
+            return []
+        positions = positions_among(self.window, self.found, member)
+        return [(self.found[i].name, partial(self.open, i)) for i in positions]
 
     def read(self, position: int) -> memoryview:
         return self.found[position].open().data.view()
@@ -67,12 +81,13 @@ class OpenedContainer(OpenedBundle):
         except ReadError:
             raise
         except ModelError as error:
-            return LlmFacts(None, str(error), [], [], None)
+            return LlmFacts(None, str(error), [], [], None, False)
         start, stop = (
             [each for token in tokens if token for each in token["ids"] or ()]
             for tokens in ([fields["start_token"]], fields["stop_tokens"])
         )
-        return LlmFacts(fields, None, start, stop, fields["max_num_tokens"])
+        has_stop = bool(stop) or any(each["text"] for each in fields["stop_tokens"])
+        return LlmFacts(fields, None, start, stop, fields["max_num_tokens"], has_stop)
 
     def tokens(self, position: int) -> Tokens | ModelError:
         if position not in self._tokens:
@@ -99,10 +114,23 @@ class OpenedContainer(OpenedBundle):
         return TokenizerFacts(fields, None, False, tokens.total, tokens.ordinary)
 
 
+def load_member(window: Window, member: str | int | None, lasts: bool) -> OpenedModel:
+    """The model that `member` names, or the only one. One with a role keeps its bundle."""
+    found = members(window)
+    chosen = choose_among(window, found, member)
+    if not any(each.is_model and roles.role_of(each) for each in found):
+        return OpenedModel(chosen, lasts, window)
+    [position] = positions_among(window, found, member)
+    kept = Keeper().keep_window(window) if lasts else window
+    return OpenedContainer(kept, found if kept is window else None).open(position, lasts)
+
+
 def _facts_of(member: Member, kind: Kind) -> MemberFacts:
     attributes = member.section.attributes if member.section else {}
     stated = (value for key, value in attributes.items() if key.lower() == "backend_constraint")
     backends = [each.strip() for each in str(next(stated, "")).split(",") if each.strip()]
     sizes = member.size, member.stored_size
     role = roles.role_of(member)
-    return MemberFacts(member.name, kind, role, *sizes, backends, attributes, member.problem)
+    return MemberFacts(
+        member.name, kind, role, *sizes, backends, attributes, member.problem, member.section
+    )

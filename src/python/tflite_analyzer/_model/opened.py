@@ -19,9 +19,11 @@ from .lazy import BySubgraph, NamedSequence, Positions
 if TYPE_CHECKING:
     from .._answers.bundle import Kind
     from .._sources.external import ExternalFile
+    from .._sources.member import Section
     from .graph import Signature, Subgraph
     from .input_shapes import Place
     from .metadata import PackedFiles
+    from .targets import Target
 
 T = TypeVar("T")
 
@@ -37,6 +39,7 @@ class OpenedModel(NotPicklable):
         self._use(_open_core(window, Keeper() if lasts else None, self.external))
         self.files = _paths_of((within or window).path, self.external)  # no output replaces them
         self.input_shapes: dict[Place, list[int]] = {}
+        self.packed_in: tuple[OpenedBundle, int] | None = None  # if it has a role in a bundle
         self.facts = self.core.describe()
         self._positions: dict[str, Positions] = {}  # of the parts, by their names
 
@@ -56,6 +59,18 @@ class OpenedModel(NotPicklable):
         """The core's answer as plain data."""
         with self.answering():
             return question(self.core).data()
+
+    def placed(self, targets: list[Target]) -> list[Target]:
+        """The same, where those that take a bundle are told of this model's."""
+        from .targets import target_names
+
+        if self.packed_in is None:
+            return targets
+        (bundle, position), names = self.packed_in, target_names("takes_bundle")
+        return [
+            each._replace(packed_in=(bundle.core, position)) if each.target in names else each
+            for each in targets
+        ]
 
     @property
     def regions(self) -> list[_core.Region]:
@@ -115,6 +130,7 @@ class MemberFacts(NamedTuple):
     backends: list[str]
     attributes: dict[str, Any]
     problem: str | None
+    section: Section | None = None
 
 
 class OpenedBundle(NotPicklable):
@@ -196,6 +212,6 @@ def _paths_of(path: str | None, external: dict[bytes, ExternalFile]) -> list[str
 def load_window(window: Window, member: str | int | None, lasts: bool = False) -> OpenedModel:
     if member is None and window.is_model:
         return OpenedModel(window, lasts)
-    from .._sources.containers import choose_model
+    from .container import load_member
 
-    return OpenedModel(choose_model(window, member), lasts, window)
+    return load_member(window, member, lasts)

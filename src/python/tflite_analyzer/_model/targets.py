@@ -10,6 +10,9 @@ from .._base.layout import listed
 
 ALL = "all"
 _VERSIONED = re.compile(r"(\w+):([0-9]{1,2})\.([0-9]{1,2})(?:\.([0-9]{1,2}))?")
+_Trait = Literal[
+    "takes_version", "takes_arena", "takes_strict", "takes_bundle", "delegates", "is_in_all"
+]
 
 
 class Target(NamedTuple):
@@ -20,11 +23,11 @@ class Target(NamedTuple):
     strict: bool
     implied: bool  # asked for only through "all"
     min_delegated: float | None
+    packed_in: tuple[_core.Bundle, int] | None = None  # with the position of the model
 
 
 def target_names(
-    trait: Literal["takes_version", "takes_arena", "takes_strict", "delegates", "is_in_all"]
-    | None = None,
+    trait: _Trait | None = None,
 ) -> list[str]:
     """The names of all targets, or of those with `trait`."""
     return [row["name"] for row in _core.targets() if trait is None or row[trait]]
@@ -61,6 +64,17 @@ def parse_targets(
     if min_delegated is not None:
         _check_share(min_delegated, distinct)
     return targets
+
+
+def require_fixable(targets: list[Target]) -> None:
+    """Raises `ValueError`."""
+    for each in targets:
+        if each.target in target_names("takes_bundle"):
+            raise ValueError(
+                f"{each.name} takes a bundle, and fix writes one model. `check --target "
+                f"{each.name}` says what the bundle lacks. To rewrite the ops of a member, fix it "
+                "for litert or gpu:mldrift, and pack the bundle again."
+            )
 
 
 def memory_targets() -> list[str]:

@@ -91,6 +91,13 @@ def choose_among(window: Window, found: list[Member], member: str | int | None) 
     return window
 
 
+def positions_among(window: Window, found: list[Member], member: str | int | None) -> list[int]:
+    """Of the model that `member` names, or of every model."""
+    models = [each for each in found if each.is_model]
+    chosen = None if member is None else _pick(window, models, member)
+    return [i for i, each in enumerate(found) if each.is_model and (not chosen or each is chosen)]
+
+
 def _pick(window: Window, models: list[Member], member: str | int | None) -> Member:
     chosen = models if member is None else _matches(models, member)
     if len(chosen) == 1:
