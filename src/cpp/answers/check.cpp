@@ -211,12 +211,13 @@ std::optional<CheckAnswer> CheckAnswer::of_bundle(const Bundle& bundle,
     answer.budgets.push_back(hold_figure({Measure::kSize, bytes}, *limits.size, {"Bundle"}));
   // A target that takes the bundle says for itself what it lacks.
   const auto takes_it = [](const TargetRequest& each) { return each.target->traits.takes_bundle; };
-  if (std::ranges::none_of(requests, takes_it)) answer.findings = missing_parts(bundle);
-  if (answer.budgets.empty() && answer.findings.empty() &&
-      bundle.part(Member::Kind::kLlmMetadata) == nullptr &&
-      bundle.part(Member::Kind::kTokenizer) == nullptr)
+  const bool is_taken = std::ranges::any_of(requests, takes_it);
+  answer.findings = errors_first({bundle.findings(Bundle::Tokens::kCounted),
+                                  is_taken ? std::vector<Finding>() : missing_parts(bundle)});
+  const bool has_parts = bundle.part(Member::Kind::kLlmMetadata) != nullptr ||
+                         bundle.part(Member::Kind::kTokenizer) != nullptr;
+  if (answer.budgets.empty() && answer.findings.empty() && (is_taken || !has_parts))
     return std::nullopt;
-  answer.findings = errors_first({bundle.findings(Bundle::Tokens::kCounted), answer.findings});
   return answer;
 }
 
