@@ -7,8 +7,8 @@
 #include "targets/gpu/gpu.h"
 #include "targets/litert/interpreter.h"
 #include "targets/litert/litert.h"
-#include "targets/mediapipe/mediapipe.h"
 #include "targets/litert_lm/litert_lm.h"
+#include "targets/mediapipe/mediapipe.h"
 #include "targets/micro/micro.h"
 #include "targets/mldrift/mldrift.h"
 
