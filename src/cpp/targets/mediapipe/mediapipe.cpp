@@ -9,7 +9,7 @@ namespace {
 constexpr RuntimeVersion kMetadataParser{{1, 5, 0}};
 constexpr FindingKind kSignatures =
     kModel.with_remedy("Keep one signature: `tflite-analyzer edit MODEL OUT --signature KEY`.");
-constexpr FindingKind kUnread{kMetadata.code, Severity::kWarning, kMetadata.remedy};
+constexpr FindingKind kUnread{"mediapipe-metadata", Severity::kWarning, kMetadata.remedy};
 
 // What every task does first. Nothing else is asked of metadata that fails here.
 Unmet loadable_metadata(const Subject& s) {

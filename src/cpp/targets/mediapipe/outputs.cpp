@@ -12,7 +12,7 @@ constexpr FindingKind kOutputType =
     kOutput.with_remedy("Convert it again with FLOAT32 outputs, and leave any ArgMax to the app.");
 constexpr FindingKind kMaskShape =
     kOutput.with_remedy("Convert it again with one output of [1, height, width, classes].");
-constexpr FindingKind kOddLabels{kLabels.code, Severity::kWarning, kLabels.remedy};
+constexpr FindingKind kOddLabels{"mediapipe-labels", Severity::kWarning, kLabels.remedy};
 
 constexpr FileType kAxisLabels = FileType::TENSOR_AXIS_LABELS;
 
