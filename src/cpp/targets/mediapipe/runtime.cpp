@@ -96,16 +96,9 @@ std::vector<Finding> runtime_findings(const ShapedModel& shaped, const TargetReq
       const std::pair<std::string_view, int32_t> op{code->name, code->version};
       if (std::ranges::count(kCustomOps, op) > 0) continue;
       finding.kind = kUnknownOp;
-<<<<<<< Updated upstream
-      finding.message = concat("neither LiteRT nor MediaPipe has version ", code->version, " of ",
-                               Quoted{code->name},
-                               ". At the first call, MediaPipe says: \"Failed to invoke the "
-                               "compiled model\"");
-=======
       finding.message = concat(
           "neither LiteRT nor MediaPipe has version ", code->version, " of ", Quoted{code->name},
           ". At the first call, MediaPipe says: \"Failed to allocate tensors\"");
->>>>>>> Stashed changes
     }
     kept.push_back(std::move(finding));
   }
