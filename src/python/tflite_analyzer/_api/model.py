@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from .._base.pickling import NotPicklable
-from .._model.opened import OpenedBundle, OpenedModel, load_window
+from .._model import load_window
+from .._model.opened import OpenedBundle, OpenedModel
 from .._runtime.defaults import RUNS, SEED, THREADS, TIMEOUT, WARMUP, XNNPACK
 from .._sources.window import Source, open_window
 

@@ -7,8 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from .._base.errors import about
-from .._model import open_bundle
-from .._model.opened import load_window
+from .._model import load_window, open_bundle
 from .common import add_json_argument, add_model_argument, open_input, print_answer, print_streamed
 from .input_shape import add_input_shape_argument, resized
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from .. import _core
 from .._base.errors import ModelError, about, printable
 from .._base.streams import typed_name
+from .._model import load_window
 from .._model.check import (
     FAILURES,
     Checked,
@@ -17,7 +18,7 @@ from .._model.check import (
     check_whole,
     read_limits,
 )
-from .._model.opened import OpenedModel, load_window
+from .._model.opened import OpenedModel
 from .._model.targets import target_names
 from .._screens.check import format_check
 from .._sources.urls import shown_name

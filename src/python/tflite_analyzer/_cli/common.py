@@ -12,7 +12,8 @@ from .._base.errors import printable
 from .._base.files import protect, protected_as, replacing
 from .._base.layout import listed
 from .._base.streams import discard, standard_input, typed_name
-from .._model.opened import OpenedModel, load_window
+from .._model import load_window
+from .._model.opened import OpenedModel
 from .._sources.urls import shown_name
 from .._sources.window import Window, open_window
 

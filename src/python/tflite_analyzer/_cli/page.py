@@ -2,7 +2,7 @@
 
 import argparse
 
-from .._model.opened import load_window
+from .._model import load_window
 from .._page.payload import page_of, render_page
 from .._sources.flatc_json import compiled
 from .._sources.window import Window

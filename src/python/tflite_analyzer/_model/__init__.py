@@ -1,9 +1,17 @@
-"""The opened model and its parts, for the layers above to use. `open_bundle` is the way in."""
+"""The opened model and its parts, for the layers above to use. These are the ways in."""
 
 from collections.abc import Callable
 
 from .._sources.window import Window
-from .opened import OpenedBundle, OpenedModel, load_window
+from .opened import OpenedBundle, OpenedModel
+
+
+def load_window(window: Window, member: str | int | None, lasts: bool = False) -> OpenedModel:
+    if member is None and window.is_model:
+        return OpenedModel(window, lasts)
+    from .container import load_member
+
+    return load_member(window, member, lasts)
 
 
 def open_bundle(

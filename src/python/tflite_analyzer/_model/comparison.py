@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, cast
 from .. import _core
 from .._base.errors import about
 from .._sources.urls import download
-from .opened import OpenedBundle, load_window
+from . import load_window
+from .opened import OpenedBundle
 
 if TYPE_CHECKING:
     from .._answers.bundle import BundleDiff

@@ -207,11 +207,3 @@ def _paths_of(path: str | None, external: dict[bytes, ExternalFile]) -> list[str
     whole = os.path.join(os.getcwd(), path) if not os.path.isabs(path) else path
     names = (os.fsdecode(name) for name, file in external.items() if file.data is not None)
     return [whole, *(os.path.join(os.path.dirname(whole), name) for name in names)]
-
-
-def load_window(window: Window, member: str | int | None, lasts: bool = False) -> OpenedModel:
-    if member is None and window.is_model:
-        return OpenedModel(window, lasts)
-    from .container import load_member
-
-    return load_member(window, member, lasts)
