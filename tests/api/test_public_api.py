@@ -32,7 +32,8 @@ NAMES = {
         op_table();
         fix(output, targets, *, inexact=False, inputs=None, timeout=600);
         edit(output, *, input_shapes=None, input_type=None, output_type=None, channels_last=False,
-        cut_from=(), cut_to=(), signature=None, shrink=False, float16=False);
+        cut_from=(), cut_to=(), signature=None, labels=None, mean=None, std=None, shrink=False,
+        float16=False);
         activations(against=None, *, signature=None, xnnpack=True, seed=0, inputs=None,
         timeout=600, progress=None);
         weights(*, progress=None);
@@ -84,7 +85,7 @@ FLAGS = {
     "metadata": "--member --json",
     "fix": "--member --json --input-shape --target --inexact --inputs --timeout",
     "edit": """--member --json --input-shape --input-type --output-type --channels-last --cut-from
-        --cut-to --signature --shrink --float16""",
+        --cut-to --signature --labels --mean --std --shrink --float16""",
     "weights": "--member --json --all",
     "check": """--member --json --input-shape --target --strict --arena --resolver --max-size
         --max-macs --quantization --signature --min-delegated""",

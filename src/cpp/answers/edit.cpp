@@ -92,8 +92,9 @@ EditAnswer::EditAnswer(const ShapedModel& model, const EditOptions& options)
     });
   }
   const bool changes_ports = options.channels_last || options.input_type || options.output_type;
+  const bool describes = options.labels || options.normalization.is_asked();
   // The writer does not renew metadata that a step has changed, so no subgraph may move in one.
-  if (changes_ports && !result) revise([](const ShapedModel&, Plan&) {});
+  if ((changes_ports || describes) && !result) revise([](const ShapedModel&, Plan&) {});
   if (options.channels_last) {
     size_t ports = 0;
     for (const End end : {End::kInput, End::kOutput})
@@ -107,6 +108,11 @@ EditAnswer::EditAnswer(const ShapedModel& model, const EditOptions& options)
     revise([&](const auto& now, Plan& plan) { retype_ports(now, end, type, plan, log); });
   }
   if (!log.changes.empty()) note_unread_metadata(model.stored(), log);
+  if (describes) {
+    revise([&](const auto& now, Plan& plan) {
+      describe_task(now, options.labels, options.normalization, plan, log);
+    });
+  }
   if (options.shrink) revise([&](const auto&, Plan& plan) { shrink(plan, log); });
   if (options.float16) revise([&](const auto&, Plan& plan) { halve_float_constants(plan, log); });
   if (!result) result = std::make_shared<const Revision>(Plan(model.stored()));

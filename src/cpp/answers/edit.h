@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "edit/choices/choices.h"
+#include "edit/choices/task.h"
 #include "edit/revision.h"
 
 namespace tfa {
@@ -16,6 +17,8 @@ struct EditOptions {
   bool channels_last = false;
   std::optional<Type> input_type = std::nullopt;
   std::optional<Type> output_type = std::nullopt;
+  std::optional<Labels> labels = std::nullopt;
+  MeanAndStd normalization = {};
   bool shrink = false;
   bool float16 = false;
 };

@@ -143,6 +143,7 @@ struct Plan {
   std::vector<PlannedBuffer> buffers;  // the first is empty, and stands for no data
   std::vector<PlannedSignature> signatures;
   std::vector<PlannedMetadata> metadata;
+  std::vector<uint8_t> packed_files;  // a zip to take the place of the source's, unless empty
 };
 
 template <typename T>

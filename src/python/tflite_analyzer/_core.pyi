@@ -151,6 +151,9 @@ class Model:
         channels_last: bool,
         input_type: str | None,
         output_type: str | None,
+        labels: tuple[int, dict[str, int], Callable[[str, list[str]], bytes]] | None,
+        mean: list[float],
+        std: list[float],
         shrink: bool,
         float16: bool,
     ) -> tuple[Region, Edit]: ...

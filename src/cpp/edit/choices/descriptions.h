@@ -4,31 +4,31 @@
 #include <functional>
 
 #include "edit/choices/ports.h"
-#include "schema/nested.h"
+#include "edit/writer/task_metadata.h"
 
 namespace tfa {
 
-// It changes a copy of the bytes in place, so all else in them survives.
 class Descriptions {
  public:
-  Descriptions(Plan& plan, EditLog& log);
+  Descriptions(Plan& plan, EditLog& log)
+      : plan_(plan), log_(log), root_(draft_task_metadata(*plan.source)) {}
 
   // Whether the task metadata has an entry for a port of the source.
-  [[nodiscard]] bool has(const Subgraph& graph, End end, TensorId port) const;
+  [[nodiscard]] bool has(const Subgraph& graph, End end, TensorId port) const {
+    return !positions(graph, end, port).empty();
+  }
   void convert_values(const Ports& ports, TensorId port,
                       const std::function<float(float)>& convert);
   void permute_axes(const Ports& ports, TensorId port, const Sizes& order);
   void finish();
 
  private:
-  [[nodiscard]] std::vector<Record> of(const Subgraph& graph, End end, TensorId port) const;
-  uint8_t* writable(const Field& vector);
+  [[nodiscard]] std::vector<size_t> positions(const Subgraph& graph, End end, TensorId port) const;
+  Draft& entry_at(const Ports& ports, size_t position);
 
   Plan& plan_;
   EditLog& log_;
-  Nested nested_;
-  std::vector<uint8_t> bytes_;
-  std::map<const uint8_t*, size_t> uses_;  // of each vector that may be changed
+  Draft root_;
   bool is_changed_ = false;
 };
 

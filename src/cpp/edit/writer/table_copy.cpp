@@ -28,15 +28,6 @@ std::vector<uint8_t> encoded(const Options::Change& change) {
   return bytes;
 }
 
-void add_scalar(Builder& builder, flatbuffers::voffset_t slot, Bytes value) {
-  switch (value.size()) {
-    case 1: return builder.AddElement(slot, value[0]);
-    case 2: return builder.AddElement(slot, load<uint16_t>(value.data()));
-    case 4: return builder.AddElement(slot, load<uint32_t>(value.data()));
-    default: return builder.AddElement(slot, load<uint64_t>(value.data()));
-  }
-}
-
 // NOLINTNEXTLINE(misc-no-recursion): no table in our schemas contains itself
 AnyOffset copy_children(Builder& builder, const Field& field) {
   if (field.info().is_string())
@@ -48,6 +39,15 @@ AnyOffset copy_children(Builder& builder, const Field& field) {
 }
 
 }  // namespace
+
+void add_scalar(Builder& builder, flatbuffers::voffset_t slot, Bytes value) {
+  switch (value.size()) {
+    case 1: return builder.AddElement(slot, value[0]);
+    case 2: return builder.AddElement(slot, load<uint16_t>(value.data()));
+    case 4: return builder.AddElement(slot, load<uint32_t>(value.data()));
+    default: return builder.AddElement(slot, load<uint64_t>(value.data()));
+  }
+}
 
 void require_room(const Builder& builder, uint64_t bytes) {
   constexpr uint64_t kForOffsets = 1 << 26;  // of tables, which are written without asking

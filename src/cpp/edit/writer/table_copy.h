@@ -22,6 +22,8 @@ bool has_newer_fields(const Record& record);
 flatbuffers::Offset<void> copy_table(Builder& builder, const Record& record,
                                      std::span<const Options::Change> changes = {});
 
+void add_scalar(Builder& builder, flatbuffers::voffset_t slot, Bytes value);
+
 // The start of the vector's content is a multiple of `alignment`.
 flatbuffers::Offset<void> copy_vector(Builder& builder, Bytes bytes, size_t element_size,
                                       size_t alignment);

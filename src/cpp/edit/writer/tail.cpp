@@ -39,13 +39,13 @@ void Tail::add_program(Pointer pointer, FileRange program) {
       {pointer, region_of(program), std::max(alignment, kWeightsAlignment), program.offset()});
 }
 
-Region Tail::behind(const Builder& tables, const Model& source) && {
+Region Tail::behind(const Builder& tables, const Plan& plan) && {
   const auto head = std::make_shared<std::vector<uint8_t>>(
       tables.GetBufferPointer(), tables.GetBufferPointer() + tables.GetSize());
   std::vector<Piece> pieces{{0, region_of(head)}};
   std::map<std::tuple<const Reader*, uint64_t, uint64_t, bool>, uint64_t> placed;
   // Ranges of a damaged file may overlap, and each is written whole.
-  uint64_t program_budget = max_referenced_bytes(source.bytes().size());
+  uint64_t program_budget = max_referenced_bytes(plan.source->bytes().size());
   // Vectors come first, because they must lie in the first 2 GiB.
   std::ranges::stable_partition(
       parts_, [](const Part& part) { return part.pointer.form == Form::kVector; });
@@ -73,7 +73,7 @@ Region Tail::behind(const Builder& tables, const Model& source) && {
     store(std::span(*head).subspan(field, pointer.width), pointer.form,
           is_vector ? start - field : start);
   }
-  append_trailer(source, pieces);
+  append_trailer(plan, pieces);
   return joined(std::move(pieces));
 }
 

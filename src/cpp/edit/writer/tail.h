@@ -24,7 +24,7 @@ class Tail {
   void add_program(Pointer pointer, FileRange program);
 
   // The whole file: the finished tables, each range once, and the trailer of `source`.
-  Region behind(const Builder& tables, const Model& source) &&;
+  Region behind(const Builder& tables, const Plan& plan) &&;
 
  private:
   struct Part {

@@ -1,7 +1,6 @@
 #include "edit/writer/trailer.h"
 
 #include "analysis/compiled/programs.h"
-#include "edit/plan.h"
 #include "model/metadata.h"
 #include "schema/walk.h"
 
@@ -68,13 +67,17 @@ struct ZipEntry {
       "Pack the files again, or use the model from before they were packed.");
 }
 
-// The zip's directory and all after it, for a trailer that is to start at `place`. Empty for no
-// zip.
-std::vector<uint8_t> moved_directory(FileRange trailer, uint64_t place) {
+struct MovedZip {
+  uint64_t first_entry;            // in the trailer, or that one's size if it has no zip
+  std::vector<uint8_t> directory;  // and all after it
+};
+
+// For a trailer that is to start at `place`.
+MovedZip moved_zip(FileRange trailer, uint64_t place) {
   const FileRange last = trailer.last(ZipEnd::kSize + UINT16_MAX);
-  if (last.size() < ZipEnd::kSize) return {};
+  if (last.size() < ZipEnd::kSize) return {trailer.size(), {}};
   const size_t found = as_text(last.read()).rfind(ZipEnd::kMarker, last.size() - ZipEnd::kSize);
-  if (found == std::string_view::npos) return {};
+  if (found == std::string_view::npos) return {trailer.size(), {}};
   const uint64_t end_record = trailer.size() - last.size() + found;
   const auto size = load<uint32_t>(&last.read()[found + ZipEnd::kDirectorySize]);
   const auto stated = load<uint32_t>(&last.read()[found + ZipEnd::kDirectoryOffset]);
@@ -86,9 +89,11 @@ std::vector<uint8_t> moved_directory(FileRange trailer, uint64_t place) {
   // Offsets count from the file's start, if they fit. Readers also take any other origin, which
   // they tell from where the directory is.
   const uint64_t origin = place + start < UINT32_MAX ? place : 0;
+  uint64_t first_entry = start;
   const auto move = [&](size_t field) {
     const auto offset = load<uint32_t>(&bytes[field]);
     if (offset > stated || stated - offset > start || origin + start >= UINT32_MAX) refuse_zip();
+    first_entry = std::min(first_entry, start - (stated - offset));
     const auto moved = static_cast<uint32_t>(origin + start - (stated - offset));
     std::memcpy(&bytes[field], &moved, sizeof moved);
   };
@@ -101,18 +106,29 @@ std::vector<uint8_t> moved_directory(FileRange trailer, uint64_t place) {
     at += length;
   }
   move(size + ZipEnd::kDirectoryOffset);
-  return bytes;
+  return {first_entry, std::move(bytes)};
+}
+
+// `content` has the bytes of `trailer`, and lasts as long as the new file.
+void append_moved(FileRange trailer, const Region& content, std::vector<Piece>& pieces) {
+  const uint64_t place = round_up(pieces.back().end(), kWordBytes);
+  std::vector<uint8_t> directory = moved_zip(trailer, place).directory;
+  pieces.push_back({place, content.part(0, content.size - directory.size())});
+  if (!directory.empty()) pieces.push_back({pieces.back().end(), region_of(std::move(directory))});
 }
 
 }  // namespace
 
-void append_trailer(const Model& source, std::vector<Piece>& pieces) {
-  const FileRange trailer = trailer_of(source);
-  if (trailer.empty()) return;
-  const uint64_t place = round_up(pieces.back().end(), kWordBytes);
-  std::vector<uint8_t> directory = moved_directory(trailer, place);
-  pieces.push_back({place, region_of(trailer.first(trailer.size() - directory.size()))});
-  if (!directory.empty()) pieces.push_back({pieces.back().end(), region_of(std::move(directory))});
+void append_trailer(const Plan& plan, std::vector<Piece>& pieces) {
+  const FileRange trailer = trailer_of(*plan.source);
+  if (plan.packed_files.empty()) {
+    if (!trailer.empty()) append_moved(trailer, region_of(trailer), pieces);
+    return;
+  }
+  if (const FileRange other = trailer.first(moved_zip(trailer, 0).first_entry); !other.empty())
+    pieces.push_back({round_up(pieces.back().end(), kWordBytes), region_of(other)});
+  const File zip(region_of(plan.packed_files));
+  append_moved(zip.all(), zip.region(), pieces);
 }
 
 }  // namespace tfa

@@ -41,7 +41,7 @@ class ModelWriter {
     fb::FinishModelBuffer(
         builder_, fb::CreateModel(builder_, raw.version(), codes, graphs, description, buffers,
                                   listed, metadata, signatures));
-    return std::move(tail_).behind(builder_, *plan_.source);
+    return std::move(tail_).behind(builder_, plan_);
   }
 
  private:

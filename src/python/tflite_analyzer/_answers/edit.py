@@ -14,6 +14,8 @@ class EditChange(TypedDict):
         "input-type",
         "output-type",
         "metadata",
+        "labels",
+        "normalization",
         "shrink",
         "float16",
     ]

@@ -82,19 +82,33 @@ class Model(NotPicklable):
         cut_from: str | Iterable[str] = (),
         cut_to: str | Iterable[str] = (),
         signature: str | None = None,
+        labels: str | os.PathLike[str] | Iterable[str] | None = None,
+        mean: float | Iterable[float] | None = None,
+        std: float | Iterable[float] | None = None,
         shrink: bool = False,
         float16: bool = False,
     ) -> Edit:
         """Writes the model with these changes to `output`, and says what was done.
 
         A type is "float32", "int8" or "uint8". A cut names tensors, or gives labels such as "T#3".
+        `labels` is a file's path or a list of class names. `mean` and `std` are for 0..255 pixels.
         Raises `ModelError`, and writes nothing, if the model cannot be changed in that way.
         """
         from .._model.editing import Choices, edit_model
 
         model = self.with_input_shapes(input_shapes) if input_shapes else self
         choices = Choices(
-            signature, cut_from, cut_to, channels_last, input_type, output_type, shrink, float16
+            signature,
+            cut_from,
+            cut_to,
+            channels_last,
+            input_type,
+            output_type,
+            labels,
+            mean,
+            std,
+            shrink,
+            float16,
         )
         return edit_model(model._opened, output, choices)
 

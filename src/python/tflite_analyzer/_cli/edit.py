@@ -5,6 +5,7 @@ import json
 
 from .._base.streams import typed_name
 from .._model.editing import PORT_TYPES, Choices, edit_model
+from .._model.labels import ChoiceError
 from .._screens.edit import format_edit
 from .common import (
     UsageError,
@@ -45,6 +46,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
     parser.add_argument("--signature", metavar="KEY", type=typed_name, help="keep only this one")
     parser.add_argument(
+        "--labels", metavar="FILE", help="pack these class names, one a line, as task metadata"
+    )
+    for option, does in (("--mean", "subtracts from the input"), ("--std", "then divides by")):
+        parser.add_argument(
+            option,
+            metavar="X",
+            type=float,
+            nargs="+",
+            help=f"what an app {does}: one number, or one a channel, for pixels of 0..255",
+        )
+    parser.add_argument(
         "--shrink",
         action="store_true",
         help="drop unused data, share duplicate buffers and cut long names",
@@ -61,7 +73,10 @@ def run(args: argparse.Namespace) -> int:
     if args.out == "-":
         raise UsageError("OUT must be a file, since the changes are printed.")
     model = resized(open_model(args.model, args.member), args.input_shape)
-    answer = edit_model(model, args.out, choices)
+    try:
+        answer = edit_model(model, args.out, choices)
+    except ChoiceError as error:
+        raise UsageError(str(error)) from None
     if args.json:
         print_answer(json.dumps(answer, indent=2))
     else:
