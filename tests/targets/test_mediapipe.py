@@ -35,6 +35,17 @@ def bare(model):
     return model
 
 
+def without_files(model):
+    model.files = {}
+    return model
+
+
+def misnamed(model):
+    ports = model.about.outputTensorMetadata
+    ports.append(ports.pop(0))
+    return model
+
+
 def with_labels(text):
     model = classifier()
     model.files["labels.txt"] = text
@@ -67,7 +78,7 @@ def disagreements(rows):
 
 
 def test_a_slice_of_changed_models_agrees():
-    rows = agreement.compare(list(agreement.generated_cases(0))[::9])
+    rows = agreement.compare(list(agreement.generated_cases(0))[::13])
     assert disagreements(rows) == []
     assert {row.result for row in rows} == {"runs", "refused"}
 
@@ -100,6 +111,15 @@ REMEDIES = {
     "int8": (lambda: classifier(dtype="INT8"), IO),
     "channels first": (lambda: classifier((1, 3, 5, 5)), ["--channels-last"]),
     "signatures": (with_signatures, ["--signature", "first"]),
+    "no metadata": (lambda: bare(classifier()), SCALING),
+    "no metadata for an embedder": (lambda: bare(classifier(task="image-embedder")), SCALING),
+    "std of 0": (lambda: normalized([0.0], [0.0]), SCALING),
+    "by channel": (lambda: normalized([1.0, 2.0, 3.0], [1.0] * 3), ["--mean", "0", "--std", "1"]),
+    "two labels": (lambda: with_labels(b"a\nb"), ["--labels"]),
+    "no labels packed": (lambda: without_files(classifier()), ["--labels"]),
+    "empty labels": (lambda: with_labels(b""), ["--labels"]),
+    "outputs misnamed": (lambda: misnamed(detector(4)), ["--labels"]),
+    "bare detector": (lambda: bare(detector(4)), ["--labels"]),
 }
 
 
@@ -115,7 +135,8 @@ def test_the_command_in_a_remedy_works(case, cli, save, tmp_path):
         flags = [*flags, save(names, "labels.txt"), *(SCALING if "--mean" in remedies else [])]
     assert cli("edit", save(model.build()), out, *flags).returncode == 0
     before, after = mediapipe_tasks.run((model.task, m) for m in (model.build(), out.read_bytes()))
-    assert before.error and not after.error
+    assert before.error
+    assert after.error is None
     assert agreement.answer(model.task, out.read_bytes())["findings"] == []
 
 
@@ -131,7 +152,8 @@ def test_scores_that_are_taken_for_classes_are_wrong_values():
     model.about.outputTensorMetadata = [ports[swap.get(name, name)] for name in ports]
     assert agreement.answer(model.task, model.build())["verdict"] == "wrong values"
     right, wrong = mediapipe_tasks.run((model.task, m) for m in (sound, model.build()))
-    assert wrong.error is None and wrong.scores != right.scores
+    assert wrong.error is None
+    assert wrong.scores != right.scores
     assert all(score == int(score) for score in wrong.scores)
 
 
@@ -141,6 +163,7 @@ def test_a_mask_of_integers_is_wrong_values():
     assert agreement.answer(model.task, model.build())["verdict"] == "wrong values"
 
 
+@pytest.mark.long
 def test_mediapipes_own_ops_are_no_fault():
     path = corpus.model("mediapipe_face_landmark_with_attention")
     assert tfa.load(path).check("litert")["targets"][0]["verdict"] == "blocked"

@@ -47,7 +47,6 @@ class TaskModel:
     metadata: md.ModelMetadataT | None = None
     files: dict[str, bytes] = field(default_factory=dict)
     compression: int = zipfile.ZIP_STORED
-    by_offset: bool = False
     identifier: bytes = b"M001"
     detector: od.ObjectDetectorOptionsT | None = None
 
@@ -75,7 +74,7 @@ class TaskModel:
                 entry = make("CustomMetadata", name="DETECTOR_METADATA", data=data)
                 self.about.customMetadata = [entry]
             self.g.metadata("TFLITE_METADATA", packed(self.metadata, self.identifier))
-        file = io.BytesIO(self.g.build(self.by_offset))
+        file = io.BytesIO(self.g.build())
         if self.files:
             with zipfile.ZipFile(file, "a", self.compression) as archive:
                 for name, data in self.files.items():
