@@ -64,6 +64,9 @@ def detector(order=range(4)):
 def judged(task, *models):
     outcomes = mediapipe_tasks.run([(task, each) for each in models])
     assert [each.error for each in outcomes] == [None] * len(models)
+    for each in models:
+        findings = tfa.load(each).check(f"mediapipe:{task}")["findings"]
+        assert [found["message"] for found in findings if found["severity"] != "note"] == []
     return outcomes
 
 
