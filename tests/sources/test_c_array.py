@@ -13,7 +13,8 @@ from tflite_analyzer._sources.file import fixed_region
 
 
 def parse(text, encoding="utf-8"):
-    return c_array.parse_c_arrays(fixed_region(text.encode(encoding)))
+    arrays = c_array.parse_c_arrays(fixed_region(text.encode(encoding)))
+    return [(array.name, array.data) for array in arrays]
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -9,6 +9,7 @@
 #include "targets/micro/arena/total.h"
 #include "targets/micro/micro.h"
 #include "targets/registry.h"
+#include "verify/packaging.h"
 
 namespace tfa {
 namespace {
@@ -76,6 +77,10 @@ Check check_unreadable(const std::string& name, std::string_view why) {
   Check check{{}, 0};
   check.answer.findings.push_back(member.damaged(why));
   return check;
+}
+
+void add_packaging_faults(Check& self, const std::vector<std::string>& codes) {
+  self.answer.findings = errors_first({self.answer.findings, packaging_findings(codes)});
 }
 
 py::object check_data(const Check& self) {
@@ -169,6 +174,7 @@ std::vector<TargetRequest> requests_of(const py::list& items) {
 
 void bind_targets(py::module_& module, ModelClass& model) {
   py::class_<Check>(module, "Check")
+      .def("add_packaging_faults", add_packaging_faults, "codes"_a)
       .def("data", check_data)
       .def("has_errors", [](const Check& self) { return self.answer.has_errors(); })
       .def("in_brief", check_in_brief);

@@ -14,6 +14,7 @@
 #include "targets/kit/delegation.h"
 #include "targets/litert/needs.h"
 #include "targets/micro/arena/total.h"
+#include "targets/micro/history.h"
 #include "targets/shared_work.h"
 
 namespace tfa {
@@ -25,8 +26,8 @@ struct Packing;
 
 struct TargetRequest {
   const Target* target;
-  std::string name = {};  // as the user wrote it, with any version
-  std::optional<RuntimeVersion> version = std::nullopt;
+  std::string name = {};                                 // as the user wrote it, with any version
+  std::optional<RuntimeVersion> version = std::nullopt;  // for TFLite Micro, a micro::Date
   std::optional<uint64_t> arena_bytes = std::nullopt;
   std::optional<double> min_delegated = std::nullopt;  // a share of the MACs, from 0 to 1
   bool is_strict = false;
@@ -52,6 +53,7 @@ struct TargetResult {
   std::vector<Finding> findings;  // without those that `delegation` implies
   std::optional<Delegation> delegation = std::nullopt;
   std::optional<RuntimeNeeds> needs = std::nullopt;
+  std::optional<micro::OldestLibrary> oldest_library = std::nullopt;
   std::optional<std::string> hint = std::nullopt;  // about how the version was read
   std::optional<Firmware> firmware = std::nullopt;
   // Set if the model loads and then fails: the finding that says so.

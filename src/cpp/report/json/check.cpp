@@ -125,6 +125,10 @@ void write_verdict(JsonWriter& json, const TargetAnswer& answer, uint64_t model_
   json.field("about", only_if(!about.empty(), about));
   if (result.delegation) write_delegated(json, answer, *result.delegation);
   if (result.needs) write_needs(json, *result.needs);
+  if (result.oldest_library) {
+    json.field("min_library", result.oldest_library->date);
+    json.field("set_by", result.oldest_library->set_by);
+  }
   if (result.firmware) write_firmware(json, *result.firmware, model_bytes);
   if (answer.request.version || result.hint) json.field("hint", result.hint);
 }

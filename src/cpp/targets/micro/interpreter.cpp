@@ -240,24 +240,6 @@ std::vector<const KernelTable*> tables_of(Kernels kernels) {
   return tables;
 }
 
-// The first subgraph, and those that it calls in any number of steps.
-std::vector<bool> invoked_subgraphs(const Model& model) {
-  std::vector<bool> is_invoked(model.subgraphs().size());
-  if (is_invoked.empty()) return is_invoked;
-  is_invoked[0] = true;
-  if (is_invoked.size() == 1) return is_invoked;
-  const CallGraph calls(model);
-  for (std::vector<size_t> pending{0}; !pending.empty();) {
-    const size_t caller = pending.back();
-    pending.pop_back();
-    for (const CallGraph::Edge& edge : calls.edges[caller]) {
-      if (!is_invoked[edge.callee]) pending.push_back(edge.callee);
-      is_invoked[edge.callee] = true;
-    }
-  }
-  return is_invoked;
-}
-
 // True if the op is stopped. Each step may rely on those before it.
 bool apply_row(const Kernel& kernel, const Node& n, bool has_shapes, Verdict& verdict) {
   const auto fails = [&](const FindingKind& kind, NodeCheck check) {
@@ -290,6 +272,23 @@ Verdict judge_op(const Node& n, size_t index, const std::vector<const KernelTabl
 }
 
 }  // namespace
+
+std::vector<bool> invoked_subgraphs(const Model& model) {
+  std::vector<bool> is_invoked(model.subgraphs().size());
+  if (is_invoked.empty()) return is_invoked;
+  is_invoked[0] = true;
+  if (is_invoked.size() == 1) return is_invoked;
+  const CallGraph calls(model);
+  for (std::vector<size_t> pending{0}; !pending.empty();) {
+    const size_t caller = pending.back();
+    pending.pop_back();
+    for (const CallGraph::Edge& edge : calls.edges[caller]) {
+      if (!is_invoked[edge.callee]) pending.push_back(edge.callee);
+      is_invoked[edge.callee] = true;
+    }
+  }
+  return is_invoked;
+}
 
 bool check_kernels(const Model& model, Kernels kernels, std::vector<Finding>& findings,
                    bool stops_at_first_error) {

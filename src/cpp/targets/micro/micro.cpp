@@ -157,6 +157,10 @@ TargetResult check_with(Kernels kernels, const ShapedModel& shaped, const Target
     if (add_kernel_findings(model, kernels, request, findings)) allocates = false;
     check_compression(model, kernels, findings);
   }
+  if (!request.stops_at_first_error) {
+    result.oldest_library = check_history(model, kernels, request.version, findings);
+    if (request.version) result.hint = history_hint(*request.version);
+  }
   if (request.stops_at_first_error) allocates = std::ranges::none_of(findings, stops);
   if (request.wants_arena || request.arena_bytes) {
     Firmware firmware;

@@ -47,11 +47,14 @@ class _DelegateKeys(TypedDict, total=False):
 
 class _RuntimeKeys(TypedDict, total=False):
     min_runtime: str | None  # For `litert`, as in the [summary](#summary)
-    set_by: list[str]  # For `litert`, as in the [summary](#summary)
+    # For `micro` and its variants, the date of the [oldest library](targets.md#old-libraries) known
+    # to compute the model rightly. `null` if no known fault of an older one touches the model
+    min_library: str | None
+    set_by: list[str]  # What sets `min_runtime` or `min_library`
     flex_ops: list[ForeignOp]  # For `litert`
     custom_ops: list[ForeignOp]  # For `litert`
     # For an Ethos-U, what is not predicted. For `litert:VERSION`, a remark if VERSION is newer than
-    # the rules or may not be TensorFlow's number
+    # the rules or may not be TensorFlow's number. For `micro:DATE`, what is not checked
     hint: str | None
 
 

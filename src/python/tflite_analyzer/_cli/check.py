@@ -19,7 +19,7 @@ from .._model.check import (
     read_limits,
 )
 from .._model.opened import OpenedModel
-from .._model.targets import target_names
+from .._model.targets import is_micro, target_names
 from .._screens.check import format_check
 from .._sources.urls import shown_name
 from .common import (
@@ -137,7 +137,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _implied_targets(args: argparse.Namespace) -> list[str]:
     with_arena = target_names("takes_arena")
-    is_named = any(name.strip().lower() in with_arena for name in args.target)
+    is_named = any(map(is_micro, args.target))
     return with_arena[:1] if (args.resolver or args.arena is not None) and not is_named else []
 
 

@@ -65,7 +65,10 @@ Row = tuple[str, str | None, _core.Check | None, str | None, str | None]
 def check_model(model: OpenedModel, request: Request) -> _core.Check:
     position = signature_position(model, request.signature)
     with model.answering():
-        return model.core.check(model.placed(request.targets), position, request.limits)
+        check = model.core.check(model.placed(request.targets), position, request.limits)
+    if model.packaging_faults:
+        check.add_packaging_faults(model.packaging_faults)
+    return check
 
 
 def check_bundle(bundle: OpenedBundle, request: Request) -> BundleCheck:

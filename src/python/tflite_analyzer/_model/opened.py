@@ -35,6 +35,7 @@ class OpenedModel(NotPicklable):
         """Unless it `lasts`, it borrows its bytes, and must not outlast one call."""
         self.name = window.name
         self.size = len(window.data)
+        self.packaging_faults = window.packaging_faults
         self.external: dict[bytes, ExternalFile] = {}
         self._use(_open_core(window, Keeper() if lasts else None, self.external))
         self.files = _paths_of((within or window).path, self.external)  # no output replaces them

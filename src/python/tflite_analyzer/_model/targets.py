@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from numbers import Real
 from typing import Literal, NamedTuple
 
@@ -9,6 +10,7 @@ from .. import _core
 from .._base.layout import listed
 
 ALL = "all"
+_DATED = re.compile(r"(.+):(20[0-9]{2})-([0-9]{2})(?:-([0-9]{2}))?")
 _VERSIONED = re.compile(r"(\w+):([0-9]{1,2})\.([0-9]{1,2})(?:\.([0-9]{1,2}))?")
 _Trait = Literal[
     "takes_version", "takes_arena", "takes_strict", "takes_bundle", "delegates", "is_in_all"
@@ -18,7 +20,7 @@ _Trait = Literal[
 class Target(NamedTuple):
     name: str  # as it was asked for, such as "litert:2.14"
     target: str  # as the registry has it, such as "litert"
-    version: tuple[int, int, int] | None
+    version: tuple[int, int, int] | None  # or a date, whose day may be 0
     arena: int | None
     strict: bool
     implied: bool  # asked for only through "all"
@@ -33,6 +35,13 @@ def target_names(
     return [row["name"] for row in _core.targets() if trait is None or row[trait]]
 
 
+def is_micro(name: str) -> bool:
+    """Whether it names TFLite Micro or a variant, with or without a date."""
+    name = name.strip().lower()
+    dated = _DATED.fullmatch(name)
+    return (dated[1] if dated else name) in target_names("takes_arena")
+
+
 def describe_targets() -> list[str]:
     """Each way to name a target, for the help."""
     described = []
@@ -40,7 +49,7 @@ def describe_targets() -> list[str]:
         described.append(f"{row['name']} ({row['about']})" if row["about"] else row["name"])
         if row["takes_version"]:
             described.append(f"{row['name']}:VERSION (TensorFlow's numbering)")
-    return described
+    return [*described, "micro:DATE (an older library, as in micro:2024-04)"]
 
 
 def parse_targets(
@@ -91,7 +100,7 @@ def parse_memory_target(name: str) -> str:
 
 def _check_arena(arena: object, names: Iterable[str]) -> None:
     with_arena = target_names("takes_arena")
-    if not any(name in with_arena for name in names):
+    if not any(map(is_micro, names)):
         raise ValueError(
             f"an arena size goes with the target {with_arena[0]} or a variant of it: "
             f"add {with_arena[0]!r} to the targets"
@@ -116,8 +125,17 @@ def _parse_name(name: str) -> tuple[str, tuple[int, int, int] | None]:
     if (match := _VERSIONED.fullmatch(name)) and match[1] in versioned:
         major, minor, patch = map(int, match.groups("0")[1:])
         return match[1], (major, minor, patch)
-    choices = listed([*plain, *(f"{each}:VERSION" for each in versioned), ALL], "and")
+    if (match := _DATED.fullmatch(name)) and is_micro(name):
+        from datetime import date
+
+        year, month, day = map(int, match.groups("0")[1:])
+        with suppress(ValueError):
+            date(year, month, day if match[4] else 1)
+            return match[1], (year, month, day)
+    forms = [*(f"{each}:VERSION" for each in versioned), "micro:DATE"]
+    choices = listed([*plain, *forms, ALL], "and")
     raise ValueError(
         f"{name!r} is not a target. Choose from {choices}, "
-        f"with VERSION in TensorFlow's numbering, as in {versioned[0]}:2.14."
+        f"with VERSION in TensorFlow's numbering, as in {versioned[0]}:2.14, "
+        "and DATE as in micro:2024-04."
     )

@@ -113,6 +113,13 @@ def _facts(target: BriefVerdict) -> list[str]:
         facts.append(
             f"Oldest runtime: {oldest} ({causes})." if causes else f"Oldest runtime: {oldest}."
         )
+    if date := target.get("min_library"):
+        fact = f"Oldest library: {date} ({', '.join(target['set_by'])})."
+        has_date = "hint" in target
+        advice = (
+            " An older one can be wrong in silence: name your copy's date, as in micro:2024-04."
+        )
+        facts.append(fact if has_date else fact + advice)
     facts += _firmware(target)
     if target.get("hint"):
         facts.append(f"Hint: {target['hint']}")

@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from .._base.errors import ModelError
 from .._base.text import decode_text
 from .._core import Region
+from .c_declaration import declaration_faults
 
 MAX_SOURCE_SIZE = 256 << 20
 SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".inc", ".ino")
@@ -43,6 +45,12 @@ _SPELLED_IDENTIFIER = re.compile(
 )
 
 
+class Array(NamedTuple):
+    name: str
+    data: bytes
+    faults: tuple[str, ...] = ()  # of its declaration
+
+
 class _Malformed(Exception):
     def __init__(self, cause: str, position: int = 0) -> None:
         self.cause, self.position = cause, position
@@ -62,7 +70,7 @@ def has_model_array(data: memoryview) -> bool:
     )
 
 
-def parse_c_arrays(data: Region) -> list[tuple[str, bytes]]:
+def parse_c_arrays(data: Region) -> list[Array]:
     """The arrays that hold a model, each under a unique name; none if `data` is not such text.
 
     A `ModelError` begins with "line N:", and leaves naming the file to the caller.
@@ -84,10 +92,10 @@ def parse_c_arrays(data: Region) -> list[tuple[str, bytes]]:
         line = 1 + sum(text.count(end, 0, error.position) for end in (b"\n", b"\r"))
         raise ModelError(f"line {line}: {error.cause}. {_REMEDY}") from None
     seen: Counter[str] = Counter()
-    for index, (name, model) in enumerate(models):
+    for index, (name, *_) in enumerate(models):
         seen[name] += 1
         if seen[name] > 1:  # as in the branches of an #if
-            models[index] = f"{name}.{seen[name]}", model
+            models[index] = models[index]._replace(name=f"{name}.{seen[name]}")
     return models
 
 
@@ -114,9 +122,9 @@ def _simplify_lexeme(match: re.Match[bytes]) -> bytes:
     return lexeme
 
 
-def _models(text: bytes) -> Iterator[tuple[str, bytes]]:
+def _models(text: bytes) -> Iterator[Array]:
     if _is_bare_model(text):  # `xxd -i < model.tflite` writes the values alone
-        yield "model", _read_list(text, 0, len(text))
+        yield Array("model", _read_list(text, 0, len(text)))
         return
     lengths: dict[bytes, re.Match[bytes]] | None = None
     previous = 0
@@ -125,7 +133,8 @@ def _models(text: bytes) -> Iterator[tuple[str, bytes]]:
         is_list = match.start("list") >= 0
         if not _is_model(match):
             continue
-        name, size = _declaration(text[max(previous, start - _NEARBY) : start])
+        before = text[max(previous, start - _NEARBY) : start].decode("utf-8", "replace")
+        name, size = _declaration(before)
         previous = end
         after = text[end : end + _NEARBY].lstrip()[:1]
         if not after or after not in (b"}" if is_list else b";,)}"):
@@ -141,12 +150,12 @@ def _models(text: bytes) -> Iterator[tuple[str, bytes]]:
             if declared > stored:
                 cause = f"the array {name} has {len(model):,} of the {declared:,} bytes declared"
                 raise _Malformed(f"{cause}, so it is cut or the number is out of date", position)
-        yield name, model
+        yield Array(name, model, declaration_faults(before, name))
 
 
-def _declaration(before: bytes) -> tuple[str, int]:
+def _declaration(before: str) -> tuple[str, int]:
     """The name and the size, or 0, in the declaration that `before` ends with."""
-    statement = re.split(r"[;}]", before.decode("utf-8", "replace"))[-1]
+    statement = re.split(r"[;}]", before)[-1]
     statement = _DECORATION.sub(" ", statement)
     if arrays := re.findall(r"\b(\w+)\s*\[\s*([1-9]\d{0,17}(?=[uUlL]*\s*\]))?", statement):
         name, length = arrays[-1]

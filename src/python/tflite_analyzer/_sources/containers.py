@@ -155,10 +155,11 @@ def _c_arrays(window: Window) -> list[Member]:
     except ModelError as error:
         raise ModelError(f"{printable(window.name)}, {error}") from None
     limit_member_count(window, len(arrays))
-    return [
-        member_in_place(name, Window(member_label(window, name), fixed_region(data)), True)
-        for name, data in arrays
-    ]
+    windows = {
+        name: Window(member_label(window, name), fixed_region(data), packaging_faults=faults)
+        for name, data, faults in arrays
+    }
+    return [member_in_place(name, each, True) for name, each in windows.items()]
 
 
 def _raise(error: ModelError) -> Window:

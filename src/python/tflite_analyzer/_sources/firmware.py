@@ -127,7 +127,7 @@ def _neighbor_with_model(path: Path, names: list[str]) -> str | None:
             code = _code(head)
             if neighbor.stem != path.stem and not set(names) & set(re.findall(r"\w+", code)):
                 continue
-            arrays = [name for name, _ in parse_c_arrays(data)] if may_spell_model(head) else []
+            arrays = [each.name for each in parse_c_arrays(data)] if may_spell_model(head) else []
             if arrays and (neighbor.stem == path.stem or set(arrays) & set(names)):
                 return f"The model is in {str(neighbor)!r}: pass that file."
             if included := _included(code):

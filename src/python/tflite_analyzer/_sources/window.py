@@ -36,6 +36,7 @@ class Window(NamedTuple):
     origin: Origin = Origin.FIXED
     # In the place of `path`. It takes a safe, relative name, and raises as `open` does.
     find_beside: Callable[[str], Region] | None = None
+    packaging_faults: tuple[str, ...] = ()  # codes of findings about how its container holds it
 
     @property
     def is_model(self) -> bool:

@@ -25,6 +25,7 @@ _LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the name and
 _ENCRYPTED = 1
 _UNPACK = "Unpack the archive and pass the file itself."
 # What zipfile raises for bytes that it cannot follow.
+_COMPILED_FOR_ANDROID = ("classes.dex", "resources.arsc")
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -61,7 +62,21 @@ def zip_members(window: Window, start: int | None = None) -> list[Member]:
         raise _damaged(window, "the zip's members add up to more than its size")
     files = [entry for entry in entries if not entry.filename.endswith("/")]
     file.prefetch(map(_head_range, files))
-    return [_member(file, archive, entry) for entry in files]
+    found = [_member(file, archive, entry) for entry in files]
+    return list(map(_as_asset, found)) if _is_apk(found) else found
+
+
+def _is_apk(found: list[Member]) -> bool:
+    """An AAR or an app bundle is packed again before it is installed. Neither has these on top."""
+    names = {each.name for each in found}
+    return "AndroidManifest.xml" in names and not names.isdisjoint(_COMPILED_FOR_ANDROID)
+
+
+def _as_asset(member: Member) -> Member:
+    if not (member.is_model and member.is_deflated and member.name.startswith(("assets/", "res/"))):
+        return member
+    faults = ("apk-compressed",)
+    return member._replace(open=lambda: member.open()._replace(packaging_faults=faults))
 
 
 def _head_range(entry: zipfile.ZipInfo) -> tuple[int, int]:

@@ -132,21 +132,10 @@ Obstacle cmsis_transpose_conv_operands(const Node& n) {
        rows_stay_in_step(n)});
 }
 
-// A converter's scale mostly leaves the activation nothing to clamp.
 Obstacle cmsis_transpose_conv_scales(const Node& n) {
-  using Activation = fb::ActivationFunctionType;
-  const Slot output = n.out();
-  if (!is(output, kScaled)) return {};
-  const double half_range = is(output, kI8) ? 0x1p7 : 0x1p15;
-  const auto zero_point = static_cast<double>(zero_point_of(output));
-  // Half a step inwards, since the limits are rounded.
-  const double least = (0.5 - half_range - zero_point) * scale_in_use(output);
-  const double most = (half_range - 1.5 - zero_point) * scale_in_use(output);
-  const Activation activation = n.options<fb::TransposeConvOptions>().fused_activation_function();
-  const bool clamps = (activation == Activation::RELU && least < 0) ||
-                      (activation == Activation::RELU6 && (least < 0 || most > 6)) ||
-                      (activation == Activation::RELU_N1_TO_1 && (least < -1 || most > 1));
-  return on_cmsis_nn(unless(!clamps, "the quantized kernel skips the fused activation"),
+  const auto activation = n.options<fb::TransposeConvOptions>().fused_activation_function();
+  return on_cmsis_nn(unless(!clamps(activation, n.out()),
+                            "the quantized kernel skips the fused activation"),
                      "Quantize to int8 with the converter, whose scales leave nothing to clamp, or "
                      "build this op with the reference kernel.")
       .wrong_values();
