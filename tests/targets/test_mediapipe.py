@@ -46,6 +46,13 @@ def misnamed(model):
     return model
 
 
+def swapped(model):
+    swap = {"category": "score", "score": "category"}
+    ports = {port.name: port for port in model.about.outputTensorMetadata}
+    model.about.outputTensorMetadata = [ports[swap.get(name, name)] for name in ports]
+    return model
+
+
 def with_labels(text):
     model = classifier()
     model.files["labels.txt"] = text
@@ -119,6 +126,7 @@ REMEDIES = {
     "no labels packed": (lambda: without_files(classifier()), ["--labels"]),
     "empty labels": (lambda: with_labels(b""), ["--labels"]),
     "outputs misnamed": (lambda: misnamed(detector(4)), ["--labels"]),
+    "classes for scores": (lambda: swapped(detector(4)), ["--labels"]),
     "bare detector": (lambda: bare(detector(4)), ["--labels"]),
 }
 
@@ -135,7 +143,7 @@ def test_the_command_in_a_remedy_works(case, cli, save, tmp_path):
         flags = [*flags, save(names, "labels.txt"), *(SCALING if "--mean" in remedies else [])]
     assert cli("edit", save(model.build()), out, *flags).returncode == 0
     before, after = mediapipe_tasks.run((model.task, m) for m in (model.build(), out.read_bytes()))
-    assert before.error
+    assert before != after
     assert after.error is None
     assert agreement.answer(model.task, out.read_bytes())["findings"] == []
 
@@ -144,12 +152,19 @@ def build_labels(model):
     return b"a\nb\nc\n" if model.task == CLASSIFIER else detector(4).files["labels.txt"]
 
 
+def test_labels_are_no_remedy_for_outputs_of_the_wrong_shape():
+    model = detector(4)
+    outputs = model.g.graph.outputs
+    outputs[0] = bases.reshaped(model.g, outputs[0], [1, 1, *model.g.tensors[outputs[0]].shape])
+    (finding,) = agreement.answer(model.task, model.build())["findings"]
+    assert finding["code"] == "mediapipe-output"
+    assert "--labels" not in finding["remedy"]
+
+
 def test_scores_that_are_taken_for_classes_are_wrong_values():
     model = detector(4)
     sound = model.build()
-    swap = {"category": "score", "score": "category"}
-    ports = {port.name: port for port in model.about.outputTensorMetadata}
-    model.about.outputTensorMetadata = [ports[swap.get(name, name)] for name in ports]
+    swapped(model)
     assert agreement.answer(model.task, model.build())["verdict"] == "wrong values"
     right, wrong = mediapipe_tasks.run((model.task, m) for m in (sound, model.build()))
     assert wrong.error is None

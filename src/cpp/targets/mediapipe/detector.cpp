@@ -26,6 +26,20 @@ bool is_described(const Subject& s) {
   return (is_raw(s) || s.output_count() == 4) && s.output_ports.size() == s.output_count();
 }
 
+// Describing the outputs anew helps only if they are, in some order, those that the task reads.
+FindingKind undescribed(const Subject& s) {
+  if (is_raw(s)) return kDecoding;
+  size_t by_rank[4] = {};
+  for (size_t i = 0; i < s.output_count(); ++i) {
+    const Ints shape = s.output(i).shape();
+    const bool may_fit = !shape.empty() && shape.size() <= 3 && shape[0] == 1 &&
+                         (shape.size() < 3 || shape[2] == kCorners);
+    ++by_rank[may_fit ? shape.size() : 0];
+  }
+  const bool fits = by_rank[0] == 0 && by_rank[1] == 1 && by_rank[2] == 2 && by_rank[3] == 1;
+  return fits ? kDescribe : kOutputs;
+}
+
 // The outputs' positions: by their names in the metadata if all are there, and else in this order.
 struct Roles {
   explicit Roles(const Subject& s) {
@@ -53,25 +67,25 @@ Unmet box_properties(const Subject& s, size_t position) {
       or_empty(s.output_port(position).content()).content_properties_as_BoundingBoxProperties();
   const std::string start = concat("the task takes output ", position, " for the boxes, and its ");
   if (box == nullptr) {
-    return refusal(kDescribe, start + "metadata has no BoundingBoxProperties",
+    return refusal(undescribed(s), start + "metadata has no BoundingBoxProperties",
                    "Expected BoundingBoxProperties for tensor");
   }
   if (box->type() != task::BoundingBoxType::BOUNDARIES) {
-    return refusal(kDescribe, start + "metadata does not call them BOUNDARIES",
+    return refusal(kMetadata, start + "metadata does not call them BOUNDARIES",
                    "Mobile SSD only supports BoundingBoxType BOUNDARIES");
   }
   if (box->coordinate_type() != task::CoordinateType::RATIO) {
-    return refusal(kDescribe, start + "metadata does not give them as a RATIO",
+    return refusal(kMetadata, start + "metadata does not give them as a RATIO",
                    "Mobile SSD only supports CoordinateType RATIO");
   }
   const Values<uint32_t> order = view(box->index());
   if (!order.present()) return {};
   const std::string why = concat(start, "metadata orders their sides as ", Bracketed{order});
   if (order.size() != kCorners)
-    return refusal(kDescribe, why, "Expected BoundingBoxProperties index to contain 4 values");
+    return refusal(kMetadata, why, "Expected BoundingBoxProperties index to contain 4 values");
   const auto has = [&](uint32_t side) { return std::ranges::count(order, side) == 1; };
   if (is_raw(s) || (has(0) && has(1) && has(2) && has(3))) return {};
-  return refusal(kDescribe, why, "The custom box boundaries indices should only cover");
+  return refusal(kMetadata, why, "The custom box boundaries indices should only cover");
 }
 
 const task::CustomMetadata* decoder_entry(const Subject& s) {
@@ -154,9 +168,7 @@ Unmet classes_are_not_scores(const Subject& s, const Roles& roles) {
 
 Unmet detector_has_metadata(const Subject& s) {
   if (s.has_metadata()) return {};
-  const FindingKind& kind = is_raw(s) ? kDecoding : kDescribe;
-  return refusal(is_raw(s) || s.output_count() == 4 ? kind : kMetadata.with_remedy(kOutputs.remedy),
-                 "it has no task metadata",
+  return refusal(kMetadata.with_remedy(undescribed(s).remedy), "it has no task metadata",
                  "Object detection models require TFLite Model Metadata");
 }
 
@@ -169,7 +181,7 @@ Unmet detector_outputs(const Subject& s) {
 Unmet detector_metadata(const Subject& s) {
   if (!s.has_metadata() || (!is_raw(s) && s.output_count() != 4)) return {};
   if (!is_described(s)) {
-    return refusal(is_raw(s) ? kDecoding : kDescribe,
+    return refusal(undescribed(s),
                    concat("it has ", s.output_count(), " outputs, and its metadata describes ",
                           s.output_ports.size()),
                    "Mismatch between number of output tensors");
@@ -191,7 +203,7 @@ Unmet detections(const Subject& s) {
     const bool meets_calibration =
         is_calibrated && s.output(roles.scores).elements() != s.output(roles.classes).elements();
     return late_refusal(
-        kDescribe, concat(taken_for(s, position, role), shape),
+        undescribed(s), concat(taken_for(s, position, role), shape),
         meets_calibration ? "Mismatch between number of elements" : "_tensor->shape().dims");
   };
   if (!has_shape(s.output(roles.count), {1})) return misfit(roles.count, "count", "[1]");
