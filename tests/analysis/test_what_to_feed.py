@@ -131,6 +131,15 @@ def test_metadata_that_normalizes_again(flatc, cli, save, steps, mean, deviation
     assert ("The metadata is wrong" in said(data)[0][0]) == is_twice
 
 
+@pytest.mark.parametrize(("steps", "deviation"), [(CENTRING, 1), (IMAGENET, 255)])
+def test_edit_tells_how_not_to_normalize_twice(tmp_path, steps, deviation):
+    model, path = tfa.load(scaling(*steps).build()), tmp_path / "out.tflite"
+    [note] = model.edit(path, mean=127.5, std=127.5)["notes"]
+    assert note.endswith(f"normalizes twice. Give --mean 0 --std {deviation}.")
+    assert model.edit(path, mean=0, std=deviation)["notes"] == []
+    assert tfa.load(path).check()["findings"] == []
+
+
 def test_bytes_that_quantizing_would_saturate_are_fed_raw(flatc):
     g = scaling(dtype="UINT8", quantization=quantized(1 / 127, 128))
     assert said(with_normalization(g, flatc, 0, 1))[0] == ["Feed raw 0..255 pixels."]
@@ -328,6 +337,13 @@ def test_outputs_that_do_not_fit_the_export_get_no_layout(task, outputs):
     _, texts, whole = said(export(*outputs, task=task))
     assert not any(texts)
     assert "layout is unknown" in whole
+
+
+def test_a_long_class_name_is_not_cut_inside_a_character():
+    names = ["x" + "交通信号灯" * 2, "x" + "Ж" * 99]
+    whole = said(export([1, 6, 126], names=dict(enumerate(names))))[2]
+    assert names[0] in whole
+    assert "\\x" not in whole
 
 
 def test_all_class_names_are_data_and_none_reaches_the_terminal(cli, save):

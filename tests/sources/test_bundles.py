@@ -145,6 +145,11 @@ def test_check(name, cli, save):
     assert ("[bundle-" in cli("check", path).stdout) == bool(expected)
 
 
+def test_too_many_tokens_is_not_said_to_stop_every_prompt():
+    [finding] = tfa.load_bundle(bundle(meta=metadata(most=21))).check()["findings"]
+    assert finding["message"].endswith("so only a conversation that fits in those can run")
+
+
 def test_inflation_is_limited(monkeypatch):
     monkeypatch.setattr("tflite_analyzer._bundle.tokenizer._MAX_BYTES", 1000)
     assert findings(bundle(tokenizer=compressed(b" " * 1001))) == [("warning", "bundle-member")]

@@ -150,6 +150,17 @@ def test_signatures_for_an_npu_are_not_judged():
     assert "not checked" in tfa.load_bundle(data).check(TARGET)["targets"][0]["hint"]
 
 
+@pytest.mark.parametrize(
+    "data",
+    [packed(main=None), zipped({k: v for k, v in task_files().items() if "TF_LITE" not in k})],
+    ids=["litertlm", "task"],
+)
+def test_a_bundle_with_no_model_is_told_what_to_add(data, cli, save):
+    result = cli("check", save(data), "--target", TARGET)
+
+    assert (result.returncode, "tf_lite_prefill_decode" in result.stderr.lower()) == (2, True)
+
+
 def test_it_is_not_among_all():
     assert TARGET not in [each["target"] for each in tfa.load(A).check("all")["targets"]]
 

@@ -68,7 +68,8 @@ void check_llm_metadata(const Member& part, LlmMetadata metadata, Llm::Figure vo
   const auto most = static_cast<uint64_t>(std::max<int64_t>(metadata.max_tokens.value_or(0), 0));
   if (context && *context != 0 && most > *context) {
     findings.push_back(at(part, kMaxTokens, "max_num_tokens is ", with_commas(most),
-                          ", but the model's cache holds ", with_commas(*context), " tokens"));
+                          ", but the model's cache holds ", with_commas(*context),
+                          " tokens, so only a conversation that fits in those can run"));
   }
 }
 

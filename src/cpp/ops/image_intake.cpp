@@ -168,13 +168,16 @@ ImageIntake::ImageIntake(const Subgraph& graph, size_t position)
 
 const task::NormalizationOptions* ImageIntake::repeated_by(const TensorNotes& notes) const {
   const auto* options = processing<task::NormalizationOptions>(notes);
-  // The libraries normalize only for a float input.
-  if (!scaling || options == nullptr || input_.type() != Type::FLOAT32) return nullptr;
+  if (options == nullptr) return nullptr;
   const Normalization normalization(*options);
   if (!normalization.is_usable()) return nullptr;
-  const double black = normalization.of(0) / scaling->brightest;
-  const double white = normalization.of(kBrightestPixel) / scaling->brightest;
-  return black < -0.25 || white < 0.25 ? options : nullptr;
+  return is_repeated(normalization.of(0), normalization.of(kBrightestPixel)) ? options : nullptr;
+}
+
+bool ImageIntake::is_repeated(double black, double white) const {
+  // The libraries normalize only for a float input.
+  if (!scaling || input_.type() != Type::FLOAT32) return false;
+  return black / scaling->brightest < -0.25 || white / scaling->brightest < 0.25;
 }
 
 Text& operator<<(Text& out, const ImageIntake::Scaling& scaling) {

@@ -22,6 +22,9 @@ struct ImageIntake {
   // The metadata's normalization, if the graph's would come on top of it. Otherwise null.
   [[nodiscard]] const task::NormalizationOptions* repeated_by(const TensorNotes& notes) const;
 
+  // Whether the graph's would come on top of one that feeds these for black and white.
+  [[nodiscard]] bool is_repeated(double black, double white) const;
+
   bool is_channels_first = false;
   std::optional<Scaling> scaling;
 

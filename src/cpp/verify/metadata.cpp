@@ -13,8 +13,8 @@ constexpr FindingKind kDamaged{
     "Tools that read this entry will fail. Write it again, or remove it."};
 constexpr FindingKind kNormalizedTwice{
     "normalized-twice", Severity::kWarning,
-    "Write the metadata again with a mean of 0, and a deviation of 1 for a graph that takes "
-    "0..255, or of 255 for one that takes 0..1."};
+    "Run `tflite-analyzer edit MODEL OUT --mean 0 --std 1` for a graph that takes 0..255, or give "
+    "--std 255 for one that takes 0..1."};
 
 void check_normalization(const Subgraph& graph, const Nested& task, Findings& findings) {
   const auto all = tables(first_subgraph_notes(task).input_tensor_metadata());

@@ -12,12 +12,9 @@ constexpr int64_t kBoxValues = 4;
 
 std::string class_list(const std::vector<std::string>& names) {
   constexpr size_t kShown = 5;
-  constexpr size_t kLongest = 24;
   std::string text = concat(with_commas(names.size()), names.size() == 1 ? " class" : " classes");
-  for (size_t i = 0; i < std::min(names.size(), kShown); ++i) {
-    text += concat(i == 0 ? ": " : ", ", Quoted{std::string_view(names[i]).substr(0, kLongest)},
-                   names[i].size() > kLongest ? "..." : "");
-  }
+  for (size_t i = 0; i < std::min(names.size(), kShown); ++i)
+    text += concat(i == 0 ? ": " : ", ", Quoted{names[i]});
   return names.size() > kShown ? text + " and more" : text;
 }
 

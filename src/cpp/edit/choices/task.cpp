@@ -8,6 +8,7 @@
 #include "edit/choices/classes.h"
 #include "edit/writer/task_metadata.h"
 #include "model/metadata.h"
+#include "ops/image_intake.h"
 
 namespace tfa {
 namespace {
@@ -107,6 +108,13 @@ class TaskEditor {
     if (input.type() == Type::FLOAT32)
       entry["stats"].tables.clear();  // the old normalization's range
     if (is_colour_image(input)) describe_pixels(input, given, entry);
+    const ImageIntake intake(graph_, position);
+    const auto fed = [&](float pixel) { return (pixel - given.mean[0]) / given.deviation[0]; };
+    if (intake.scaling && intake.is_repeated(fed(0), fed(kBrightestPixel))) {
+      log_.note("The graph itself maps ", *intake.scaling,
+                ", so this normalizes twice. Give --mean 0 --std ",
+                kBrightestPixel / intake.scaling->brightest, '.');
+    }
   }
 
   void finish() {

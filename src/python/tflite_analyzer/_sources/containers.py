@@ -85,7 +85,10 @@ def choose_among(window: Window, found: list[Member], member: str | int | None) 
     name = printable(window.name)
     if window.data.read(0, len(MAGIC)) == MAGIC:
         kinds = _list(found) or " nothing"
-        raise ModelError(f"{name} is a LiteRT-LM container with no model in it. It holds:{kinds}")
+        raise ModelError(
+            f"{name} is a LiteRT-LM container with no model in it. An LLM needs one of the type "
+            f"tf_lite_prefill_decode: pack it again with litert-lm-builder. It holds:{kinds}"
+        )
     if member is not None and window.is_model:
         raise ModelError(f"{name} is a model, not a container. Leave out the member.")
     return window

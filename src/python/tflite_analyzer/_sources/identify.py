@@ -50,6 +50,11 @@ _BINARY_KINDS = [
     (rb"\0{64}", "a file that starts with zeros, as unfinished downloads do", DOWNLOAD),
 ]
 _ZIP_KINDS = [
+    (
+        b"TOKENIZER_MODEL",
+        "an LLM bundle that lacks its model",
+        "Pack it again with the model as TF_LITE_PREFILL_DECODE.",
+    ),
     (b"model.weights.", "a Keras model archive", CONVERT_KERAS),
     (b"/data.pkl", "a PyTorch checkpoint", CONVERT_TORCH),
     (b"/archive_format", "an exported PyTorch program", CONVERT_TORCH),
