@@ -257,3 +257,9 @@ def test_command(tmp_path, monkeypatch, capsys):
     assert '0 "score", 1 "location", 2 "number of detections", 3 "category"' in screen
     assert "(value - [-1, 0, 1]) / [255, 255, 255]" in screen
     assert "Blank lines among the labels, left out: 1." in screen
+
+
+def test_candidates_of_a_detector_are_not_flatly_called_classes(tmp_path):
+    model = tfa.load(with_outputs([1, 9, 64]).build())
+    with pytest.raises(tfa.ModelError, match="If it holds boxes too"):
+        model.edit(tmp_path / "out.tflite", labels=PETS)

@@ -127,6 +127,10 @@ class ClassFinder {
       return "For a single score, give only the label that it is for.";
     if (found.count == count - 1) return "If the first label stands for the background, remove it.";
     if (found.count == count + 1) return "If class 0 is the background, add a first line for it.";
+    if (is_axis && tensor.rank() == 3 && entries_.size() == 1 && size_on(tensor, 1) > 4U) {
+      return "That takes its last dimension for the classes. If it holds boxes too, as YOLO's "
+             "does, task metadata cannot describe it: decode it in the app.";
+    }
     return "Give one line for each class, in order. Blank lines do not count, so name unused "
            "classes too.";
   }
