@@ -147,6 +147,11 @@ def task_metadata_with_labels():
     return bytes(b.Output())
 
 
+def ultralytics_export():
+    fields = {"task": "detect", "imgsz": [64, 96], "names": {"0": "cat"}}
+    return dense([[1, 2]]) + zipped({"metadata.json": json.dumps(fields).encode()})
+
+
 def compiled():
     """With labels packed after it, and debug metadata that has nothing in it."""
     g, empty = GraphBuilder(), flatbuffers.Builder()
@@ -216,6 +221,7 @@ MODELS = {
     "compiled": compiled,
     "dynamic": sized_by_an_input,
     "detector": lambda: detector().build(),
+    "ultralytics": ultralytics_export,
     "called twice": called_twice,
     "example": lambda: corpus.EXAMPLE,
 }

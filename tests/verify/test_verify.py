@@ -166,6 +166,7 @@ def test_every_rule_has_a_case():
     elsewhere = {"external-file", "external-unread", "compression", "compression-unread"}
     elsewhere |= {"scale-erases-tensor", "scores-share-scale", "requantization-few-levels"}
     elsewhere |= {"unfinished-download"}  # in test_unfinished.py
+    elsewhere |= {"normalized-twice"}  # in test_what_to_feed.py
     expected = {(severity.lower(), code) for code, severity in rules if code not in elsewhere}
     assert expected == {case[:2] for case in CASES}
 

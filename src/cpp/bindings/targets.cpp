@@ -147,6 +147,16 @@ std::vector<uint32_t> rounds(const OpenModel& self, size_t subgraph,
   return partition_rounds(graph, is_delegated);
 }
 
+// What a bundle means for one of its models. It outlives the bundle.
+struct Packing {
+  std::shared_ptr<const litert_lm::Packing> held = nullptr;
+};
+
+Packing packing_at(const Bundle& bundle, size_t position) {
+  const py::gil_scoped_release no_gil;
+  return {packing_of(bundle, bundle.members.at(position))};
+}
+
 }  // namespace
 
 std::vector<TargetRequest> requests_of(const py::list& items) {
@@ -162,17 +172,14 @@ std::vector<TargetRequest> requests_of(const py::list& items) {
     request.min_delegated = item.attr("min_delegated").cast<std::optional<double>>();
     request.is_strict = item.attr("strict").cast<bool>();
     request.is_implied = item.attr("implied").cast<bool>();
-    if (const py::object place = item.attr("packed_in"); !place.is_none()) {
-      const auto [bundle, position] = place.cast<std::pair<const Bundle*, size_t>>();
-      const py::gil_scoped_release no_gil;
-      request.packing = packing_of(*bundle, bundle->members.at(position));
-    }
+    request.packing = item.attr("packing").cast<std::optional<Packing>>().value_or(Packing{}).held;
     requests.push_back(std::move(request));
   }
   return requests;
 }
 
 void bind_targets(py::module_& module, ModelClass& model) {
+  py::class_<Packing>(module, "Packing").def(py::init(&packing_at), "bundle"_a, "position"_a);
   py::class_<Check>(module, "Check")
       .def("add_packaging_faults", add_packaging_faults, "codes"_a)
       .def("data", check_data)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from .. import _core
 from .._base.errors import ModelError, ReadError
 from .._bundle import roles
 from .._bundle.llm_metadata import read_llm_metadata
@@ -52,7 +53,10 @@ class OpenedContainer(OpenedBundle):
     def open(self, position: int, lasts: bool = False) -> OpenedModel:
         model = OpenedModel(self.found[position].open(), lasts, self.window)
         if self.facts[position].role:
-            model.packed_in = self, position
+            model.packing = partial(_core.Packing, self.core, position)
+            if lasts and Keeper().copies(model.size, self.window.origin):  # so let the source go
+                packing = model.packing()
+                model.packing = lambda: packing
         return model
 
     def openers(self, member: str | None) -> list[tuple[str | None, Callable[[], OpenedModel]]]:
@@ -115,14 +119,13 @@ class OpenedContainer(OpenedBundle):
 
 
 def load_member(window: Window, member: str | int | None, lasts: bool) -> OpenedModel:
-    """The model that `member` names, or the only one. One with a role keeps its bundle."""
+    """The model that `member` names, or the only one."""
     found = members(window)
     chosen = choose_among(window, found, member)
     if not any(each.is_model and roles.role_of(each) for each in found):
         return OpenedModel(chosen, lasts, window)
     [position] = positions_among(window, found, member)
-    kept = Keeper().keep_window(window) if lasts else window
-    return OpenedContainer(kept, found if kept is window else None).open(position, lasts)
+    return OpenedContainer(window, found).open(position, lasts)
 
 
 def _facts_of(member: Member, kind: Kind) -> MemberFacts:

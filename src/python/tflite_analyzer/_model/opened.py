@@ -40,7 +40,7 @@ class OpenedModel(NotPicklable):
         self._use(_open_core(window, Keeper() if lasts else None, self.external))
         self.files = _paths_of((within or window).path, self.external)  # no output replaces them
         self.input_shapes: dict[Place, list[int]] = {}
-        self.packed_in: tuple[OpenedBundle, int] | None = None  # if it has a role in a bundle
+        self.packing: Callable[[], _core.Packing] | None = None  # if it has a role in a bundle
         self.facts = self.core.describe()
         self._positions: dict[str, Positions] = {}  # of the parts, by their names
 
@@ -65,11 +65,9 @@ class OpenedModel(NotPicklable):
         """The same, where those that take a bundle are told of this model's."""
         from .targets import target_names
 
-        if self.packed_in is None:
-            return targets
-        (bundle, position), names = self.packed_in, target_names("takes_bundle")
+        packing, names = self.packing, target_names("takes_bundle")
         return [
-            each._replace(packed_in=(bundle.core, position)) if each.target in names else each
+            each._replace(packing=packing()) if packing and each.target in names else each
             for each in targets
         ]
 

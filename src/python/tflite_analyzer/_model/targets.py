@@ -25,7 +25,7 @@ class Target(NamedTuple):
     strict: bool
     implied: bool  # asked for only through "all"
     min_delegated: float | None
-    packed_in: tuple[_core.Bundle, int] | None = None  # with the position of the model
+    packing: _core.Packing | None = None
 
 
 def target_names(

@@ -13,9 +13,12 @@ class Keeper:
     def __init__(self) -> None:
         self._room = MAX_COPIED_BYTES
 
-    def keep(self, data: Region, origin: Origin) -> Region:
+    def copies(self, size: int, origin: Origin) -> bool:
         """A large file stays where it is, since each read of it notices a change."""
-        if origin is Origin.FIXED or (origin is Origin.FILE and len(data) > self._room):
+        return not (origin is Origin.FIXED or (origin is Origin.FILE and size > self._room))
+
+    def keep(self, data: Region, origin: Origin) -> Region:
+        if not self.copies(len(data), origin):
             return data
         self._room -= len(data)
         return fixed_region(data.read())
