@@ -7,7 +7,7 @@ import tflite_analyzer as tfa
 from support.builder import GraphBuilder, blockwise, pack_bits, quantized, sparse_rows
 from support.compiled_model import ABSENT, MANIFESTS, REQUIRED_DRIVER
 from support.isolated import call_each
-from support.judges.fixed_models import on_mldrift
+from support.judges.backends import before_and_after
 from support.rewriting import assert_same_function, fixed, opened, rewritten
 
 SEEDS = range(4)
@@ -189,8 +189,8 @@ def test_mldrift_misreads_sparse_weights_until_they_are_dense(dtype):
     g = GraphBuilder()
     scale = quantized(0.01) if dtype == "int8" else None
     data = dense_layer(g, sparse_weights(g, np.random.default_rng(1), dtype, scale), scale)
-    calls = [(data, data), (data, fixed(data, "gpu:mldrift")[0])]
-    (_, [before]), (_, [after]) = call_each(on_mldrift, calls)
+    calls = [("gpu:mldrift", data, each) for each in (data, fixed(data, "gpu:mldrift")[0])]
+    (_, [before]), (_, [after]) = call_each(before_and_after, calls)
 
     assert tfa.load(data).check(["gpu:mldrift"])["targets"][0]["verdict"] == "wrong values"
     assert not np.allclose(*before, atol=1)

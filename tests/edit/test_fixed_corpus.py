@@ -6,19 +6,19 @@ import pytest
 from support import corpus
 from support.compiled_model import ABSENT, MANIFESTS, REQUIRED_DRIVER
 from support.isolated import call_each
-from support.judges.fixed_models import on_micro, on_mldrift
+from support.judges.backends import IMPORTS, before_and_after
 from support.rewriting import fixed
 
 pytestmark = [pytest.mark.long, pytest.mark.no_sanitizer]
 
 
-def largest_error(name, target, run, inexact=False):
+def largest_error(name, target, inexact=False):
     """Of any output, as a share of that output's largest value."""
     data = corpus.model(name).read_bytes()
     result, changes = fixed(data, target, inexact=inexact)
     assert changes
     assert fixed(result, target, inexact=inexact)[1] == {}
-    [(error, pairs)] = call_each(run, [(data, result)], ["ai_edge_litert.interpreter"])
+    [(error, pairs)] = call_each(before_and_after, [(target, data, result)], IMPORTS)
     assert error is None
     return max(
         np.abs(new.astype(float) - old).max() / np.abs(old.astype(float)).max()
@@ -43,7 +43,7 @@ def largest_error(name, target, run, inexact=False):
     ],
 )
 def test_runs_on_micro(name):
-    assert largest_error(name, "micro", on_micro, inexact="yamnet" in name) < 1e-4
+    assert largest_error(name, "micro", inexact="yamnet" in name) < 1e-4
 
 
 @pytest.mark.skipif(not MANIFESTS and not REQUIRED_DRIVER, reason=ABSENT)
@@ -62,4 +62,4 @@ def test_runs_on_micro(name):
 def test_is_whole_on_mldrift(name):
     # The CPU rounds a dynamic-range layer's input to 8 bits, and the GPU does not.
     limit = 2e-3 if "dynamic_range" in name else 1e-5
-    assert largest_error(name, "gpu:mldrift", on_mldrift) < limit
+    assert largest_error(name, "gpu:mldrift") < limit

@@ -5,7 +5,7 @@ import pytest
 
 from support.builder import GraphBuilder, quantized
 from support.isolated import call_each
-from support.judges.fixed_models import litert_outputs, on_micro
+from support.judges.backends import IMPORTS, before_and_after
 from support.rewriting import assert_same_function, fixed, rewritten
 
 
@@ -111,9 +111,7 @@ def test_same_function(case):
         if build is mediapipe_conv:  # which has no builtin kernel
             result, places = rewritten(data, name)
             assert places == 1
-            np.testing.assert_allclose(
-                litert_outputs(result)[1], litert_outputs(data)[1], atol=1e-5
-            )
+            np.testing.assert_allclose(*before_and_after("builtin", data, result)[0], atol=1e-5)
         else:
             assert_same_function(data, name)
 
@@ -131,6 +129,6 @@ def test_fix_makes_it_run_on_micro(case):
     result, changes = fixed(data, "micro", inexact=build is spectrum)
     assert changes == {name: 1}
 
-    [(error, pairs)] = call_each(on_micro, [(data, result)], ["ai_edge_litert.interpreter"])
+    [(error, pairs)] = call_each(before_and_after, [("micro", data, result)], IMPORTS)
     assert error is None
     np.testing.assert_allclose(*pairs[0], rtol=1e-5, atol=1e-5)

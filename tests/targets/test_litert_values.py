@@ -13,7 +13,8 @@ import pytest
 import tflite_analyzer as tfa
 from support import zoo
 from support.builder import GraphBuilder, fb, quantized
-from support.judges.values import agree, outputs_of
+from support.judges.backends import ports
+from support.judges.values import excess, outputs_of
 from support.mutants import NUMPY_TYPES
 from support.zoo.layers import lstm
 from support.zoo.math import INT64, ints, single
@@ -178,9 +179,26 @@ RIGHT = [
 ]
 
 
+def run(models, xnnpack=False, least=1, largest=3):
+    """On whole numbers in a range. The second pass starts from the state that the first left."""
+
+    def call(data):
+        feed = [
+            np.random.default_rng(position).integers(least, largest + 1, port.shape)
+            for position, port in enumerate(ports(data)[0])
+        ]
+        return data, feed, feed
+
+    return outputs_of("xnnpack" if xnnpack else "builtin", map(call, models))
+
+
+def agree(outputs, expected):
+    return excess(outputs, expected) <= 1
+
+
 def is_right(case, inputs=None, xnnpack=False):
     models = [case.model.build(), case.twin.build()]
-    (error, outputs), (twin_error, expected) = outputs_of(models, xnnpack, *(inputs or case.inputs))
+    (error, outputs), (twin_error, expected) = run(models, xnnpack, *(inputs or case.inputs))
     assert (error, twin_error) == (None, None)
     return agree(outputs, expected)
 
@@ -237,7 +255,7 @@ def test_a_negative_radius_spoils_the_values_or_the_heap():
     twin = sound()["local_response_normalization_float32"]
     g = copy.deepcopy(twin)
     g.operators[0].builtinOptions.radius = -1
-    (error, outputs), (_, expected) = outputs_of([g.build(), twin.build()])
+    (error, outputs), (_, expected) = run([g.build(), twin.build()])
     assert "The process died" in error if error else not agree(outputs, expected)
     assert said(g)[0] == "wrong values"
 
@@ -247,7 +265,7 @@ def test_xnnpack_sizes_a_transposed_convolution_by_its_input(width, made):
     operands = [ints([1, 1, width, 2]), np.ones((2, 1, 5, 4), "f4"), ("float32", [1, 1, 8, 4])]
     result = [("float32", [1, 1, width, 2])]
     g = single("TRANSPOSE_CONV", operands, result, padding="VALID", stride_h=1, stride_w=2)
-    [(_, [(values, _)])] = outputs_of([g.build()], xnnpack=True)
+    [(_, [(values, _)])] = run([g.build()], xnnpack=True)
     assert values.shape == (1, 1, made, 2)
     for target in ("litert", "xnnpack"):
         answer = tfa.load(g.build()).check([target])

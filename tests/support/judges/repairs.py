@@ -8,10 +8,8 @@ import numpy as np
 
 import tflite_analyzer as tfa
 from support.isolated import call_each
-from support.judges.fixed_models import on_micro, on_mldrift
+from support.judges.backends import IMPORTS, before_and_after
 from support.rewriting import fixed
-
-RUNS = {"gpu:mldrift": on_mldrift, "micro": on_micro}
 
 
 def works(data, target):
@@ -20,7 +18,7 @@ def works(data, target):
 
 def live_error(original, result, target):
     """The largest difference as a share of its output's largest value, or the runtime's words."""
-    [(log, pairs)] = call_each(RUNS[target], [(original, result)], ["ai_edge_litert.interpreter"])
+    [(log, pairs)] = call_each(before_and_after, [(target, original, result)], IMPORTS)
     if log is not None:
         return log.strip().rpartition("\n")[2][:150]
     gaps = [(np.abs(new.astype(float) - old), np.abs(old.astype(float))) for new, old in pairs]
@@ -30,7 +28,7 @@ def live_error(original, result, target):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("target", choices=RUNS)
+    parser.add_argument("target", choices=["gpu:mldrift", "micro"])
     args = parser.parse_args()
     counts = Counter()
     for path in sorted(args.folder.glob("*.tflite")):

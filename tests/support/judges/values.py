@@ -1,53 +1,143 @@
-"""What live LiteRT computes, in real numbers, so that two forms of one model can be compared."""
+"""Holds what a live backend computes against LiteRT's built-in kernels, and against our verdict.
+
+PYTHONPATH=tests python -m support.judges.values xnnpack layers --seed 1 --count 200
+"""
+
+import argparse
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from ai_edge_litert import schema_py_generated as fb
 
+import tflite_analyzer as tfa
 from support.isolated import call_each
+from support.judges import subjects
+from support.judges.backends import BACKENDS, IMPORTS, outputs
+from support.judges.forms import RECIPES, in_form
+
+FLOAT_ROUNDING = 1e-3  # as a share of an output's largest value
+# Backends differ in whether and how they round a dynamic-range layer's input to 8 bits.
+DYNAMIC_ROUNDING = 0.04
+_NARROW = {getattr(fb.TensorType, name) for name in "FLOAT16 INT16 INT8 UINT8 INT4 INT2".split()}  # noqa: SIM905
 
 
-def _scaling(details):
-    """A tensor without a scale holds plain numbers."""
-    given = details["quantization_parameters"]
-    if not len(given["scales"]) or not given["scales"].any():
-        return 1.0, 0
-    shape = [1] * len(details["shape"])
-    if len(given["scales"]) > 1:
-        shape[given["quantized_dimension"]] = -1
-    return given["scales"].astype(float).reshape(shape), given["zero_points"].reshape(shape)
+def outputs_of(backend, calls):
+    """`(error, outputs)` for each `(data, *feeds)`."""
+    return call_each(outputs, [(backend, *call) for call in calls], IMPORTS)
 
 
-def _run(data, xnnpack, least, largest):
-    from ai_edge_litert.interpreter import Interpreter, OpResolverType
+def excess(made, sound, share=FLOAT_ROUNDING):
+    """The largest difference, in units of what rounding explains: a step of each, and `share`."""
 
-    kernels = OpResolverType.AUTO if xnnpack else OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
-    interpreter = Interpreter(model_content=data, experimental_op_resolver_type=kernels)
-    interpreter.allocate_tensors()
-    for _ in range(2):  # the second starts from the state that the first left
-        for position, details in enumerate(interpreter.get_input_details()):
-            values = np.random.default_rng(position).integers(least, largest + 1, details["shape"])
-            scale, zero_point = _scaling(details)
-            stored = np.round(values / scale + zero_point).astype(details["dtype"])
-            interpreter.set_tensor(details["index"], stored.reshape(details["shape"]))
-        interpreter.invoke()
-    outputs = []
-    for details in interpreter.get_output_details():
-        scale, zero_point = _scaling(details)
-        stored = interpreter.get_tensor(details["index"])
-        step = np.max(scale) if len(details["quantization_parameters"]["scales"]) else 0
-        outputs.append(((stored.astype(float) - zero_point) * scale, step))
-    return outputs
+    def of(output, sound):
+        if output.values.shape != sound.values.shape:
+            return np.inf
+        values, wanted = (each.values.astype(complex) for each in (output, sound))
+        is_finite = np.isfinite(wanted)
+        if not np.array_equal(is_finite, np.isfinite(values)):
+            return np.inf
+        values, wanted = values[is_finite], wanted[is_finite]
+        allowed = output.step + sound.step + share * np.abs(wanted).max(initial=0) + 1e-6
+        return np.abs(values - wanted).max(initial=0) / allowed
+
+    return max((of(*pair) for pair in zip(made, sound, strict=True)), default=0)
 
 
-def outputs_of(models, xnnpack=False, least=1, largest=3):
-    """`(error, outputs)` for each model, on the same whole numbers in a range. An output is its
-    real values and its quantization step."""
-    calls = [(data, xnnpack, least, largest) for data in models]
-    return call_each(_run, calls, ["ai_edge_litert.interpreter"])
+class Trial(NamedTuple):
+    subject: subjects.Subject
+    form: str  # "given", or a key of RECIPES
+    data: bytes
+
+    def __str__(self):
+        return f"{self.subject.name}, {self.form}"
 
 
-def agree(outputs, sound_outputs):
-    """Whether they differ by no more than rounding: one step of each, or 0.1%."""
-    return all(
-        values.shape == sound.shape and np.allclose(values, sound, 1e-3, step + sound_step)
-        for (values, step), (sound, sound_step) in zip(outputs, sound_outputs, strict=True)
+def trials(models, forms=tuple(RECIPES)):
+    """Each model as given, and each other form that the quantizer can make of a float one."""
+    models = list(models)
+    wanted = [(each, form) for each in models if _is_float(each.data) for form in forms]
+    calls = [(form, each.data, each.feed) for each, form in wanted]
+    made = call_each(in_form, calls, ["ai_edge_quantizer"]) if calls else []
+    return [Trial(each, "given", each.data) for each in models] + [
+        Trial(each, form, data)
+        for (each, form), (_, data) in zip(wanted, made, strict=True)
+        if data and not _is_float(data)
+    ]
+
+
+def _types(data):
+    """Those of the first subgraph's float tensors, and of its quantized ones."""
+    graph = fb.Model.GetRootAs(data).Subgraphs(0)
+    tensors = map(graph.Tensors, range(graph.TensorsLength()))
+    return {tensor.Type() for tensor in tensors} & {*_NARROW, fb.TensorType.FLOAT32}
+
+
+def _is_float(data):
+    return _types(data) == {fb.TensorType.FLOAT32}
+
+
+def _rounding(data):
+    types = _types(data) - {fb.TensorType.FLOAT16}
+    return (
+        DYNAMIC_ROUNDING if fb.TensorType.FLOAT32 in types and types & _NARROW else FLOAT_ROUNDING
     )
+
+
+class Result(NamedTuple):
+    trial: Trial
+    excess: float  # over 1 is beyond rounding
+    is_foreseen: bool  # whether `check` says "wrong values"
+
+    @property
+    def differs(self):
+        return self.excess > 1
+
+
+def judge(backend, tried):
+    """A result for each trial that both the backend and the built-in kernels run."""
+    calls = [(trial.data, trial.subject.feed) for trial in tried]
+    sound = [made for _, made in outputs_of("builtin", calls)]
+    given = {
+        t.subject.name: made for t, made in zip(tried, sound, strict=True) if t.form == "given"
+    }
+    results = []
+    for trial, wanted, (_, made) in zip(tried, sound, outputs_of(backend, calls), strict=True):
+        if made is None or wanted is None:
+            continue
+        share = _rounding(trial.data)
+        over = excess(made, wanted, share)
+        if trial.subject.is_deep and (original := given.get(trial.subject.name)):
+            # Rounding adds up, so a backend may stray twice as far as quantizing did.
+            over /= max(1, 2 * excess(wanted, original, share))
+        [answer] = tfa.load(trial.data).check([backend])["targets"]
+        results.append(Result(trial, over, answer["verdict"] == "wrong values"))
+    return results
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("backend", choices=BACKENDS)
+    parser.add_argument("models", nargs="+", help="zoo, layers, or files")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--count", type=int, default=100, help="of layers")
+    args = parser.parse_args()
+    counts = Counter()
+    for name in args.models:
+        if name == "zoo":
+            models = subjects.zoo_models(args.seed)
+        elif name == "layers":
+            models = subjects.layers(args.seed, args.count)
+        else:
+            models = [subjects.real_model(Path(name), args.seed)]
+        for result in judge(args.backend, trials(models)):
+            live, ours = "differs" if result.differs else "same", result.is_foreseen
+            counts[f"{live}, {'reported' if ours else 'not reported'}"] += 1
+            if result.differs != ours:
+                print(f"{result.trial}: {live} ({result.excess:.3g} times rounding)", flush=True)
+    print(dict(counts))
+
+
+if __name__ == "__main__":
+    main()
