@@ -232,7 +232,7 @@ CASES = {
     "fix": of_fix,
     "profiles": of_profiles,
     "activations": lambda: [
-        (tfa.load(dense([[1e6, 2]])).activations(dense([[1, 2]])), Activations)
+        (tfa.load(dense([[1e6, 2]])).activations(dense([[1, 2]]), min_snr=20), Activations)
     ],
 }
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from .._base.errors import printable
@@ -15,6 +15,7 @@ from .causes import Explanation, explain
 from .findings import NOISY_DB, error_finding, range_findings, worst_tensors
 from .loss import Loss, losses
 from .measure import measure
+from .outputs import watch_outputs
 from .plan import pair
 from .tally import Tally
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from .._answers.activations import Activation, Activations
     from .._model.graph import Operator
     from .._model.opened import OpenedModel
+    from .gates import Gates
 
 _RANDOM_SAMPLES = 4
 _LARGE_SAMPLE = 1 << 20  # values; one such sample says enough
@@ -58,6 +60,11 @@ def _notes(answer: Activations, call: Call, tallies: dict[int, Tally]) -> Iterat
             f"An output is noisy, at {snr:.1f} dB, but no one op stands out. The loss may build up "
             "over many ops."
         )
+    if any(each["snr_db"] is not None and not each["scores_by"] for each in answer["outputs"]):
+        yield (
+            "Top-1 agreement is given only for outputs that are known to hold scores over classes "
+            "or tokens. Name others with --scores."
+        )
     if invented := answer["random_inputs"]:
         which = "The inputs are" if len(invented) == len(call.inputs) else "Some inputs are"
         yield (
@@ -86,6 +93,8 @@ def activations(
     xnnpack: bool,
     seed: int,
     inputs: Inputs | None,
+    scores: str | Iterable[str],
+    gates: Gates,
     timeout: float,
     progress: Callable[[int, int], object] | None,
 ) -> Activations:
@@ -95,11 +104,12 @@ def activations(
     is_large = sum(math.prod(tensor.shape) for _, tensor in call.inputs) > _LARGE_SAMPLE
     samples, invented = make_samples(call, inputs, seed, 1 if is_large else _RANDOM_SAMPLES)
     against = (reference, pair(model, call.graph, reference)) if reference else None
-    tallies = measure(call, samples, against, xnnpack, timeout, progress)
+    watched = watch_outputs(call, scores) if reference else []
+    tallies = measure(call, samples, against, watched, xnnpack, timeout, progress)
     lost = losses(call.graph, tallies, against[1]) if against else {}
     twins = against[1].tensors if against else {}
     reasons = {i: explain(tallies[i], lost[i], tallies) for i in worst_tensors(lost)}
-    outputs = [tallies.get(each.index) for each in call.graph.outputs if each]
+    outputs = [each.row() for each in watched]
     is_random = bool(invented)
     answer: Activations = {
         "backend": backend,
@@ -108,7 +118,10 @@ def activations(
         "samples": len(samples),
         "random_inputs": invented,
         "reference": printable(os.path.basename(reference.name)) if reference else None,
-        "output_snr_db": min((t.snr for t in outputs if t and t.snr is not None), default=None),
+        "output_snr_db": min(
+            (o["snr_db"] for o in outputs if o["snr_db"] is not None), default=None
+        ),
+        "outputs": outputs,
         "ops": [
             _row(op, tally, twins.get(i), lost.get(i), reasons.get(i))
             for i, tally in tallies.items()
@@ -121,4 +134,5 @@ def activations(
         "notes": [],
     }
     answer["notes"] += _notes(answer, call, tallies)
+    gates.hold(answer)
     return answer

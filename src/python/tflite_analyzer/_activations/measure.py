@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .._model.opened import OpenedModel
     from .._model.tensor import Tensor
     from .._runtime.inputs import Samples
+    from .outputs import OutputTally
 
 _BATCH_BYTES = 1 << 16  # a reply for each small tensor would cost more than its tally
 _LEAST_BYTES = 1 << 10  # a stored shape may be too small, so a batch's length is bounded too
@@ -78,11 +79,15 @@ def measure(
     call: Call,
     samples: Samples,
     against: tuple[OpenedModel, Pairs] | None,
+    outputs: list[OutputTally],
     xnnpack: bool,
     timeout: float,
     progress: Callable[[int, int], object] | None,
 ) -> dict[int, Tally]:
-    """By tensor, in the order that they are made."""
+    """By tensor, in the order that they are made. It also adds to `outputs`."""
+    watched: dict[int, list[OutputTally]] = {}
+    for output in outputs:
+        watched.setdefault(output.tensor.index, []).append(output)
     masks = set(call.model.core.before_softmax(call.graph.index, only_added=False))
     tallies = {i: Tally(tensor, i in masks) for i, tensor in readable(call.graph).items()}
     fitted = [
@@ -115,6 +120,9 @@ def measure(
                 expected = np.asarray(_real(twin, array), np.float64)
             if stored is not None:
                 tally.add(stored, expected)
+                if expected is not None:
+                    for output in watched.get(tally.tensor.index, ()):
+                        output.add(_real(tally.tensor, stored), expected)
             if progress:
                 progress(done + 1, total)
     return tallies

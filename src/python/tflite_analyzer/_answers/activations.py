@@ -2,9 +2,10 @@
 
 from typing import Literal, TypedDict
 
-from .common import Finding
+from .common import Finding, WithBudgets
 
 Cause = Literal["clipped range", "coarse scale", "outlier channel", "weights"]
+ScoresBy = Literal["given", "softmax", "labels", "vocabulary", "name", "imagenet"]
 
 
 class Activation(TypedDict):
@@ -25,7 +26,19 @@ class Activation(TypedDict):
     cause: Cause | None  # For an op with a finding
 
 
-class Activations(TypedDict):
+class Output(TypedDict):
+    name: str  # In the signature, if there is one
+    tensor: int
+    snr_db: float | None  # Infinite if the values are equal, and null if they were not compared
+    cosine: float | None  # The mean over the samples
+    lowest_cosine: float | None  # That of the worst sample
+    scores_by: ScoresBy | None  # [What shows](activations.md#outputs) that it holds scores
+    choices: int  # Rows of scores in which the reference has a top one
+    agreed: int  # Those in which the model chooses the same
+    agreement: float | None  # Their share, from 0 to 1
+
+
+class Activations(WithBudgets):
     backend: str  # What ran
     signature: str | None  # What ran
     subgraph: int  # What ran
@@ -33,6 +46,7 @@ class Activations(TypedDict):
     random_inputs: list[str]  # The names of the inputs that were not given
     reference: str | None  # The name of the model given to `--against`
     output_snr_db: float | None  # The lowest ratio of an output
+    outputs: list[Output]  # Empty if there is nothing to compare with
     ops: list[Activation]  # Each output of each op, in running order
     findings: list[Finding]  # `activation-error`, worst first, then NaN, then overflow
     notes: list[str]  # Caveats

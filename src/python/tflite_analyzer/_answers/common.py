@@ -3,7 +3,15 @@
 from typing import Literal, TypeAlias, TypedDict
 
 BudgetName: TypeAlias = Literal[
-    "size", "macs", "quantization", "delegated", "arena", "total_arena", "litert_arena"
+    "size",
+    "macs",
+    "quantization",
+    "delegated",
+    "arena",
+    "total_arena",
+    "litert_arena",
+    "snr",
+    "agreement",
 ]
 
 
@@ -22,12 +30,15 @@ class _OptionalBudgetKeys(TypedDict, total=False):
     old: int | None  # In `diff`, the old figure that `limit` follows from
     member: str | None  # In a bundle
     target: str  # The delegate or NPU, for a delegated share
+    output: str | None  # The output's name, in `activations`
 
 
 class Budget(_OptionalBudgetKeys):
     name: BudgetName
     value: int | float | str | None  # The model's figure, share or verdict
-    limit: int | float | str | None  # The most allowed, the least share, or the verdict wanted
+    limit: (
+        int | float | str | None
+    )  # The most allowed, the least share or SNR, or the verdict wanted
     is_lower_bound: bool  # Whether the real figure may be higher
     caveat: str | None  # What the figure leaves out, in words
     passes: bool  # False if it has an error finding

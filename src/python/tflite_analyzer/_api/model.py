@@ -206,15 +206,24 @@ class Model(NotPicklable):
         inputs: Inputs | None = None,
         timeout: float = TIMEOUT,
         progress: Callable[[int, int], object] | None = None,
+        scores: str | Iterable[str] = (),
+        min_snr: float | None = None,
+        min_agreement: float | None = None,
     ) -> Activations:
         """Runs the model, and gives the range of each op's values. Raises `ProfileError`.
 
         With `against`, a reference such as the float model, it also gives the noise that each op
         adds. Each sample may take `timeout` seconds. `progress(done, total)` counts tensors, and
         may raise to stop.
+
+        `scores` names outputs that hold scores over classes or tokens, where the model does not
+        show it. `min_snr`, in decibels, and `min_agreement`, from 0 to 1, add `budgets`.
         """
         from .._activations.answer import activations
+        from .._activations.gates import Gates
 
+        if against is None and (scores or min_snr is not None or min_agreement is not None):
+            raise ValueError("scores, min_snr and min_agreement need a model to compare with")
         return activations(
             self._opened,
             None if against is None else borrow(against),
@@ -222,6 +231,8 @@ class Model(NotPicklable):
             xnnpack=xnnpack,
             seed=seed,
             inputs=inputs,
+            scores=scores,
+            gates=Gates(min_snr, min_agreement),
             timeout=timeout,
             progress=progress,
         )

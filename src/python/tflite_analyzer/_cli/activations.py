@@ -3,6 +3,7 @@ import json
 from contextlib import nullcontext
 
 from .._activations.answer import activations
+from .._activations.gates import Gates
 from .._activations.saved import write_saved
 from .._base.data import for_json
 from .._base.streams import typed_name
@@ -11,6 +12,7 @@ from .._screens.activations import format_activations
 from .answer import add_arguments as add_answer_arguments
 from .common import UsageError, input_file, open_model, open_output, print_answer
 from .progress import count_progress
+from .quantities import decibels, percentage
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,8 +29,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--inputs",
         metavar="FILE",
         type=input_file,
-        help="a .npz of inputs by name, or a .npy for the only one; an extra first axis holds "
-        "many samples",
+        help="a .npz of inputs by name, or a .npy for the only one; the first axis, or an extra "
+        "one, holds many samples",
+    )
+    add("--min-snr", metavar="DB", type=decibels, help="fail if an output's SNR is lower, as in 20")
+    add(
+        "--min-agreement",
+        metavar="SHARE",
+        type=percentage,
+        help="fail if the top class or token is the same less often, as in 95%%",
+    )
+    add(
+        "--scores",
+        metavar="OUTPUT",
+        type=typed_name,
+        action="append",
+        default=[],
+        help="an output that holds scores over classes or tokens, if that is unknown; repeatable",
     )
     add("--signature", metavar="KEY", type=typed_name, help="what to run (default: the first)")
     add("--seed", type=int, default=SEED, metavar="N", help=f"for random inputs (default: {SEED})")
@@ -51,6 +68,11 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("Only one of MODEL and REFERENCE can come from standard input.")
     if args.against_member is not None and args.against is None:
         raise UsageError("--against-member goes with --against.")
+    has_gate = args.min_snr is not None or args.min_agreement is not None
+    if (has_gate or args.scores) and args.against is None:
+        raise UsageError("--min-snr, --min-agreement and --scores go with --against.")
+    if (args.min_agreement or 0) > 1:
+        raise UsageError("--min-agreement can be at most 100%.")
     model = open_model(args.model, args.member)
     reference = None if args.against is None else open_model(args.against, args.against_member)
     with open_output(args.save) if args.save else nullcontext() as saved:
@@ -62,6 +84,8 @@ def run(args: argparse.Namespace) -> int:
                 xnnpack=args.xnnpack,
                 seed=args.seed,
                 inputs=args.inputs,
+                scores=args.scores,
+                gates=Gates(args.min_snr, args.min_agreement),
                 timeout=args.timeout,
                 progress=update,
             )
@@ -71,4 +95,4 @@ def run(args: argparse.Namespace) -> int:
         print_answer(json.dumps(for_json(answer), indent=2))
     else:
         print_answer(format_activations(answer, args.all), end="")
-    return 0
+    return 0 if all(each["passes"] for each in answer.get("budgets", [])) else 1

@@ -44,6 +44,13 @@ def percentage(text: str) -> float:
     return float(f"{match[1] or match[2]}e-2")
 
 
+def decibels(text: str) -> float:
+    match = re.fullmatch(r"([+-]?[0-9]{1,4}(?:\.[0-9]{1,6})?) ?(?:db)?", text.strip().lower())
+    if not match:
+        raise argparse.ArgumentTypeError(f"give decibels such as 20 or 32.5dB, not {text!r}")
+    return float(match[1])
+
+
 def _product(text: str, units: dict[str, int], wanted: str) -> int:
     factors = [_factor(part, units) for part in text.lower().split("*")]
     if None in factors:

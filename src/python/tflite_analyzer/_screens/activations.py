@@ -20,15 +20,16 @@ from .._base.layout import (
 from .findings import remedy_lines
 
 if TYPE_CHECKING:
-    from .._answers.activations import Activation, Activations
+    from .._answers.activations import Activation, Activations, Output
+    from .._answers.common import Budget
 
 _MOST_OPS = 10
 
 
-def _ratio(snr: float | None, unit: str = "") -> str:
+def _ratio(snr: float | None) -> str:
     if snr is None:
         return "-"
-    return "exact" if snr == math.inf else f"{snr:.1f}{unit}"
+    return "exact" if snr == math.inf else f"{snr:.1f}"
 
 
 def _cells(row: Activation) -> list[Cell]:
@@ -78,6 +79,40 @@ def _tables(answer: Activations, is_whole: bool) -> list[list[str]]:
     return [first, _ops("Most saturated", saturated, _MOST_OPS // 2), rest]
 
 
+def _agreement(output: Output) -> str:
+    agreed, choices = output["agreed"], output["choices"]
+    return f"{agreed:,} of {choices:,} ({percent(agreed, choices)})" if choices else "unknown"
+
+
+def _outputs(outputs: list[Output], is_whole: bool) -> list[str]:
+    if not outputs:
+        return []
+    if not is_whole:
+        outputs = sorted(outputs, key=lambda o: -math.inf if o["snr_db"] is None else o["snr_db"])
+    rows: list[list[Cell]] = [["", "SNR dB", "cosine", "lowest", "top-1 agrees"]]
+    for each in outputs:
+        cosines = (
+            "-" if x is None else f"{x:.4f}" for x in (each["cosine"], each["lowest_cosine"])
+        )
+        rows.append([Name(each["name"]), _ratio(each["snr_db"]), *cosines, _agreement(each)])
+    return ["Outputs", *table(rows, "<>>>>", None if is_whole else 1 + _MOST_OPS)]
+
+
+def _kept(budgets: list[Budget]) -> list[str]:
+    """The gates that all of their outputs pass. The others are findings."""
+    kept = []
+    for name, text in (
+        ("snr", "SNR of at least {:g} dB"),
+        ("agreement", "top-1 agreement of at least {:g}%"),
+    ):
+        held = [each for each in budgets if each["name"] == name]
+        if held and all(each["passes"] for each in held):
+            limit = float(held[0]["limit"] or 0) * (100 if name == "agreement" else 1)
+            kept.append(f"{text.format(limit)} for {counted(len(held), 'output')}")
+    caveat = f" ({budgets[0]['caveat']})" if kept and budgets[0]["caveat"] else ""
+    return wrapped(f"Within budget: {', '.join(kept)}{caveat}.") if kept else []
+
+
 def format_activations(answer: Activations, is_whole: bool = False) -> str:
     ran = counted(answer["samples"], "sample")
     if answer["signature"]:
@@ -85,11 +120,11 @@ def format_activations(answer: Activations, is_whole: bool = False) -> str:
     head = [("Backend", answer["backend"]), ("Ran", ran)]
     if answer["reference"]:
         head.append(("Against", short(answer["reference"])))
-        head.append(("Worst output", f"SNR {_ratio(answer['output_snr_db'], ' dB')}"))
     findings = []
     for i, finding in enumerate(answer["findings"]):
         findings += wrapped(finding_line(finding))
         if all(finding["remedy"] != each["remedy"] for each in answer["findings"][:i]):
             findings += remedy_lines(finding["remedy"], "")
     tables = _tables(answer, is_whole)
-    return sections(labelled(head), findings or ["No findings."], *tables, answer["notes"])
+    outputs = _outputs(answer["outputs"], is_whole) + _kept(answer.get("budgets", []))
+    return sections(labelled(head), outputs, findings or ["No findings."], *tables, answer["notes"])
