@@ -7,16 +7,18 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from .._base.errors import printable
+from .._base.errors import ProfileError, printable
 from .._base.layout import counted
 from .._runtime.inputs import Call, Inputs, choose_signature, make_samples
 from .._runtime.process import find_litert
+from .backend.compare import compare
+from .backend.targets import find_backend
 from .causes import Explanation, explain
 from .findings import NOISY_DB, error_finding, range_findings, worst_tensors
 from .loss import Loss, losses
 from .measure import measure
 from .outputs import watch_outputs
-from .plan import pair
+from .plan import Pairs, pair
 from .tally import Tally
 
 if TYPE_CHECKING:
@@ -55,7 +57,7 @@ def _row(
 
 def _notes(answer: Activations, call: Call, tallies: dict[int, Tally]) -> Iterator[str]:
     snr = answer["output_snr_db"]
-    if snr is not None and snr < NOISY_DB and not answer["findings"]:
+    if snr is not None and snr < NOISY_DB and not answer["findings"] and not answer["on"]:
         yield (
             f"An output is noisy, at {snr:.1f} dB, but no one op stands out. The loss may build up "
             "over many ops."
@@ -89,6 +91,7 @@ def activations(
     model: OpenedModel,
     reference: OpenedModel | None,
     *,
+    on: str | None,
     signature: str | None,
     xnnpack: bool,
     seed: int,
@@ -98,26 +101,47 @@ def activations(
     timeout: float,
     progress: Callable[[int, int], object] | None,
 ) -> Activations:
+    if on is not None and (reference or not xnnpack):
+        raise ProfileError(
+            "--on compares a backend with the CPU on one model, so it goes with neither --against "
+            "nor --no-xnnpack."
+        )
+    target = None if on is None else find_backend(on)
     kernels = "XNNPACK" if xnnpack else "built-in kernels"
     backend = f"LiteRT {find_litert().version} on the CPU, with {kernels}"
     call = Call(model, choose_signature(model, signature))
     is_large = sum(math.prod(tensor.shape) for _, tensor in call.inputs) > _LARGE_SAMPLE
     samples, invented = make_samples(call, inputs, seed, 1 if is_large else _RANDOM_SAMPLES)
-    against = (reference, pair(model, call.graph, reference)) if reference else None
-    watched = watch_outputs(call, scores) if reference else []
-    tallies = measure(call, samples, against, watched, xnnpack, timeout, progress)
-    lost = losses(call.graph, tallies, against[1]) if against else {}
-    twins = against[1].tensors if against else {}
-    reasons = {i: explain(tallies[i], lost[i], tallies) for i in worst_tensors(lost)}
+    watched = watch_outputs(call, scores) if reference or target else []
+    reasons: dict[int, Explanation] = {}
+    compared_with: str | None
+    if target:
+        backend, compared_with, facts, tallies, findings, notes = compare(
+            call, samples, target, watched, timeout, progress
+        )
+        twins = {i: i for i in tallies}
+        lost = losses(call.graph, tallies, Pairs(call.graph, {}, {}, twins))
+    else:
+        against = (reference, pair(model, call.graph, reference)) if reference else None
+        compared_with = printable(os.path.basename(reference.name)) if reference else None
+        facts, twins = None, against[1].tensors if against else {}
+        tallies = measure(call, samples, against, watched, xnnpack, timeout, progress)
+        lost = losses(call.graph, tallies, against[1]) if against else {}
+        reasons = {i: explain(tallies[i], lost[i], tallies) for i in worst_tensors(lost)}
+        is_random, notes = bool(invented), []
+        findings = [
+            *(error_finding(tallies[i], lost[i], why, is_random) for i, why in reasons.items()),
+            *range_findings(tallies),
+        ]
     outputs = [each.row() for each in watched]
-    is_random = bool(invented)
     answer: Activations = {
         "backend": backend,
         "signature": call.key,
         "subgraph": call.graph.index,
         "samples": len(samples),
         "random_inputs": invented,
-        "reference": printable(os.path.basename(reference.name)) if reference else None,
+        "reference": compared_with,
+        "on": facts,
         "output_snr_db": min(
             (o["snr_db"] for o in outputs if o["snr_db"] is not None), default=None
         ),
@@ -127,11 +151,8 @@ def activations(
             for i, tally in tallies.items()
             if tally.count and (op := tally.tensor.producer)
         ],
-        "findings": [
-            *(error_finding(tallies[i], lost[i], why, is_random) for i, why in reasons.items()),
-            *range_findings(tallies),
-        ],
-        "notes": [],
+        "findings": findings,
+        "notes": notes,
     }
     answer["notes"] += _notes(answer, call, tallies)
     gates.hold(answer)

@@ -43,7 +43,7 @@ def _batches(tensors: Iterable[Tensor]) -> list[list[int]]:
     return batches
 
 
-def _real(tensor: Tensor, array: NDArray[Any]) -> NDArray[Any]:
+def real_values(tensor: Tensor, array: NDArray[Any]) -> NDArray[Any]:
     if array.dtype.kind not in "iub":
         return array
     if grid := grid_of(tensor):
@@ -69,10 +69,15 @@ def _reference_samples(call: Call, samples: Samples, other: Call, pairs: Pairs) 
             raise ProfileError(f"{name} has an input {key!r} that the model lacks. {advice}")
         ours = call.inputs[i][1]
         try:
-            columns.append([fit(key, tensor, _real(ours, sample[i])) for sample in samples])
+            columns.append([fit(key, tensor, real_values(ours, sample[i])) for sample in samples])
         except ProfileError as error:
             raise ProfileError(f"{name} cannot take the same inputs. {error} {advice}") from None
     return [[column[i] for column in columns] for i in range(len(samples))]
+
+
+def empty_tallies(call: Call) -> dict[int, Tally]:
+    masks = set(call.model.core.before_softmax(call.graph.index, only_added=False))
+    return {i: Tally(tensor, i in masks) for i, tensor in readable(call.graph).items()}
 
 
 def measure(
@@ -88,8 +93,7 @@ def measure(
     watched: dict[int, list[OutputTally]] = {}
     for output in outputs:
         watched.setdefault(output.tensor.index, []).append(output)
-    masks = set(call.model.core.before_softmax(call.graph.index, only_added=False))
-    tallies = {i: Tally(tensor, i in masks) for i, tensor in readable(call.graph).items()}
+    tallies = empty_tallies(call)
     fitted = [
         [fit(name, tensor, array) for (name, tensor), array in zip(call.inputs, each, strict=True)]
         for each in samples
@@ -117,12 +121,12 @@ def measure(
             tally = order[done % len(order)]
             expected = None
             if (twin := twins.get(tally.tensor.index)) and (array := next(theirs)) is not None:
-                expected = np.asarray(_real(twin, array), np.float64)
+                expected = np.asarray(real_values(twin, array), np.float64)
             if stored is not None:
                 tally.add(stored, expected)
                 if expected is not None:
                     for output in watched.get(tally.tensor.index, ()):
-                        output.add(_real(tally.tensor, stored), expected)
+                        output.add(real_values(tally.tensor, stored), expected)
             if progress:
                 progress(done + 1, total)
     return tallies

@@ -38,13 +38,23 @@ class Output(TypedDict):
     agreement: float | None  # Their share, from 0 to 1
 
 
+class OnBackend(TypedDict):
+    target: str
+    adapter: str | None  # The GPU, as its driver names it
+    is_software: bool  # Whether that driver computes on the CPU
+    ops_on_cpu: int  # How many ops the backend did not take
+    sample: int  # The one that `ops` describes, from 0: its outputs differ most
+    float32_snr_db: float | None  # Its worst output with the GPU in float32, if that was tried
+
+
 class Activations(WithBudgets):
     backend: str  # What ran
     signature: str | None  # What ran
     subgraph: int  # What ran
     samples: int
     random_inputs: list[str]  # The names of the inputs that were not given
-    reference: str | None  # The name of the model given to `--against`
+    reference: str | None  # The name of the model given to `--against`, or the CPU kernels
+    on: OnBackend | None  # Set with [`--on`](activations.md#on-a-backend)
     output_snr_db: float | None  # The lowest ratio of an output
     outputs: list[Output]  # Empty if there is nothing to compare with
     ops: list[Activation]  # Each output of each op, in running order

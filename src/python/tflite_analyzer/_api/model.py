@@ -209,6 +209,7 @@ class Model(NotPicklable):
         scores: str | Iterable[str] = (),
         min_snr: float | None = None,
         min_agreement: float | None = None,
+        on: str | None = None,
     ) -> Activations:
         """Runs the model, and gives the range of each op's values. Raises `ProfileError`.
 
@@ -218,12 +219,18 @@ class Model(NotPicklable):
 
         `scores` names outputs that hold scores over classes or tokens, where the model does not
         show it. `min_snr`, in decibels, and `min_agreement`, from 0 to 1, add `budgets`.
+
+        `on`, in place of `against`, compares a backend of this machine with the CPU:
+        "gpu:mldrift", "xnnpack" or "micro". `progress` then counts runs.
         """
         from .._activations.answer import activations
         from .._activations.gates import Gates
 
-        if against is None and (scores or min_snr is not None or min_agreement is not None):
-            raise ValueError("scores, min_snr and min_agreement need a model to compare with")
+        has_gate = min_snr is not None or min_agreement is not None
+        if against is None and on is None and (scores or has_gate):
+            raise ValueError(
+                "scores, min_snr and min_agreement need a model to compare with, or `on`"
+            )
         return activations(
             self._opened,
             None if against is None else borrow(against),
@@ -231,6 +238,7 @@ class Model(NotPicklable):
             xnnpack=xnnpack,
             seed=seed,
             inputs=inputs,
+            on=on,
             scores=scores,
             gates=Gates(min_snr, min_agreement),
             timeout=timeout,

@@ -20,6 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--against", metavar="REFERENCE", help="the model to compare with, such as the float one")
     add(
+        "--on",
+        metavar="TARGET",
+        help="compare a backend of this machine with the CPU: gpu:mldrift, xnnpack or micro",
+    )
+    add(
         "--against-member",
         metavar="NAME",
         type=typed_name,
@@ -69,17 +74,20 @@ def run(args: argparse.Namespace) -> int:
     if args.against_member is not None and args.against is None:
         raise UsageError("--against-member goes with --against.")
     has_gate = args.min_snr is not None or args.min_agreement is not None
-    if (has_gate or args.scores) and args.against is None:
-        raise UsageError("--min-snr, --min-agreement and --scores go with --against.")
+    if (has_gate or args.scores) and args.against is None and args.on is None:
+        raise UsageError("--min-snr, --min-agreement and --scores go with --against or --on.")
     if (args.min_agreement or 0) > 1:
         raise UsageError("--min-agreement can be at most 100%.")
     model = open_model(args.model, args.member)
     reference = None if args.against is None else open_model(args.against, args.against_member)
     with open_output(args.save) if args.save else nullcontext() as saved:
-        with count_progress("Reading tensors") as update:
+        with count_progress(
+            "Reading tensors" if args.on is None else "Running the model"
+        ) as update:
             answer = activations(
                 model,
                 reference,
+                on=args.on,
                 signature=args.signature,
                 xnnpack=args.xnnpack,
                 seed=args.seed,

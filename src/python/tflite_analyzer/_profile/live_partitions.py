@@ -30,7 +30,7 @@ def find_partitions(
     if len(nodes) == 1:
         members = [delegated]
     else:
-        members = [_enclosed_ops(model, node) for node in nodes]
+        members = [enclosed_ops(model, node) for node in nodes]
         if sorted(op for ops in members for op in ops) != sorted(delegated):
             return []
     return [
@@ -39,7 +39,7 @@ def find_partitions(
     ]
 
 
-def _enclosed_ops(model: OpenedModel, node: DelegateNode) -> set[int]:
+def enclosed_ops(model: OpenedModel, node: DelegateNode) -> set[int]:
     border, pending = {-1, *node.inputs}, list(node.outputs)
     ops: set[int] = set()
     while pending:

@@ -185,12 +185,16 @@ def _decode(text: bytes) -> str:
     return text.decode("utf-8", "backslashreplace")
 
 
-def _delegate_nodes(path: str) -> list[DelegateNode]:
+def _nodes_of_file(path: str) -> list[DelegateNode]:
     """The C API does not show the delegated graph. The Interpreter shows that of subgraph 0."""
     from ai_edge_litert.interpreter import Interpreter
 
     interpreter = Interpreter(model_path=path)
     interpreter.allocate_tensors()
+    return delegate_nodes(interpreter)
+
+
+def delegate_nodes(interpreter: Any) -> list[DelegateNode]:
     return [
         DelegateNode(op["index"], op["inputs"].tolist(), op["outputs"].tolist())
         for op in interpreter._get_ops_details()
@@ -203,4 +207,4 @@ def replies_to(job: Job) -> Iterator[object]:
     yield from runtime.runs()
     if job.xnnpack:
         runtime.library.LiteRtDestroyCompiledModel(runtime.compiled)  # to halve peak memory
-        yield _delegate_nodes(job.model)
+        yield _nodes_of_file(job.model)

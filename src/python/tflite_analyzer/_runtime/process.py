@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from importlib import metadata
 from pathlib import Path
@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any
 from .._base.errors import ProfileError, printable
 from .._base.files import create_file
 from .._base.interrupt import unwinding
+from .backends import BackendJob
 from .child import JOB_FILE
 from .intermediates import ReadJob
 from .litert import Feed, Job
@@ -40,8 +41,9 @@ _CHILD = (
 )
 _PATIENCE = 15  # seconds of waiting before we say what for
 _LOOPS = ("WHILE", "STABLEHLO_WHILE")
+_LOG_FILE = "log"
 _END = object()
-_AnyJob = Job | ReadJob | OutputsJob
+_AnyJob = Job | ReadJob | OutputsJob | BackendJob
 
 
 class RunError(ProfileError):
@@ -50,6 +52,14 @@ class RunError(ProfileError):
     def __init__(self, message: str, gist: str = "") -> None:
         super().__init__(message)
         self.gist = gist
+
+
+class BackendError(RunError):
+    """A backend refused a model or crashed. The caller knows what to advise."""
+
+    def __init__(self, what: str, log: str) -> None:
+        super().__init__("\n".join([f"{what}.", *_last_words(log)]))
+        self.log = log
 
 
 def find_litert() -> metadata.Distribution:
@@ -115,6 +125,16 @@ def outputs_in_child(
         return list(_replies(job, Path(folder), model, timeout))
 
 
+def backend_in_child(
+    model: OpenedModel, job_for: Callable[[str], BackendJob], timeout: float
+) -> tuple[list[Any], str]:
+    """The replies to the job for a path, and what the backend printed."""
+    with unwinding(), tempfile.TemporaryDirectory(prefix="tflite-analyzer-") as folder:
+        job = job_for(str(_copy_model(model, Path(folder, "model"))))
+        replies = list(_replies(job, Path(folder), model, timeout))
+        return replies, Path(folder, _LOG_FILE).read_text("utf-8", "replace")
+
+
 def check_timeout(timeout: float) -> None:
     if not timeout > 0:
         raise ProfileError(f"timeout must be more than 0 seconds, not {timeout:g}.")
@@ -146,7 +166,7 @@ def _replies(
     (folder / JOB_FILE).write_bytes(pickle.dumps(job))
     script = _CHILD.format(__package__, job.__module__)
     command = [sys.executable, "-c", script, str(folder), *sys.path]
-    log, pipe, count = folder / "log", subprocess.PIPE, 0
+    log, pipe, count = folder / _LOG_FILE, subprocess.PIPE, 0
     with (
         log.open("wb") as stderr,
         subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=stderr) as child,
@@ -203,6 +223,15 @@ def _loop_advice(model: OpenedModel) -> str:
     )
 
 
+def _complaints(log: str) -> list[str]:
+    chatter = ("INFO", "WARN", "Warning", "I0000")
+    return [line for line in log.splitlines() if line and not line.startswith(chatter)]
+
+
+def _last_words(log: str) -> list[str]:
+    return [f"  {printable(line[:300])}" for line in list(dict.fromkeys(_complaints(log)))[-6:]]
+
+
 def _failure(name: str, status: int, log: str, runs_done: int, job: _AnyJob) -> ProfileError:
     version = metadata.version("ai-edge-litert")
     runtime = f"LiteRT {version}"
@@ -217,8 +246,8 @@ def _failure(name: str, status: int, log: str, runs_done: int, job: _AnyJob) -> 
     what = f"refused {name}"
     if has_crashed:
         what = f"crashed on {name} ({signal.strsignal(-status) if status < 0 else hex(status)})"
-    lines = [line for line in log.splitlines() if line and not line.startswith(("INFO", "WARN"))]
-    said = [f"  {printable(line[:300])}" for line in list(dict.fromkeys(lines))[-6:]]
+    if isinstance(job, BackendJob):
+        return BackendError(what, log)
     advice = (
         "Run `tflite-analyzer check` on the model to look for the cause. If it needs certain input "
         "values or sizes, give inputs."
@@ -229,7 +258,7 @@ def _failure(name: str, status: int, log: str, runs_done: int, job: _AnyJob) -> 
         )
     if version != TESTED_VERSIONS[-1]:
         advice += f" ai-edge-litert {TESTED_VERSIONS[-1]} runs some models that this one does not."
-    if job.xnnpack and (has_crashed or any("xnnpack" in line.lower() for line in lines)):
+    if job.xnnpack and (has_crashed or any("xnnpack" in line.lower() for line in _complaints(log))):
         advice = f"XNNPACK may be the cause: try --no-xnnpack (xnnpack=False in Python). {advice}"
-    lines = [f"{runtime} {what}.", *said]
+    lines = [f"{runtime} {what}.", *_last_words(log)]
     return RunError("\n".join([*lines, advice]), lines[-1].strip())

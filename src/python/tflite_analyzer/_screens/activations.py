@@ -120,6 +120,8 @@ def format_activations(answer: Activations, is_whole: bool = False) -> str:
     head = [("Backend", answer["backend"]), ("Ran", ran)]
     if answer["reference"]:
         head.append(("Against", short(answer["reference"])))
+    if (on := answer["on"]) and on["ops_on_cpu"]:
+        head.append(("Left to the CPU", counted(on["ops_on_cpu"], "op")))
     findings = []
     for i, finding in enumerate(answer["findings"]):
         findings += wrapped(finding_line(finding))

@@ -1,0 +1,1 @@
+"""`activations --on`: holds a backend of this machine against LiteRT's built-in kernels."""

@@ -1,0 +1,109 @@
+"""Words for the ops that a backend gets wrong."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from ..._base.layout import counted, in_subgraph
+from ..._base.rule import Rule
+from ..._model.check import Request, check_model
+from ..._model.lazy import place_of
+from ..._model.targets import parse_targets
+from ..findings import NOISY_DB
+from ..tally import FLOAT16_MAX
+
+if TYPE_CHECKING:
+    from ..._answers.check import TargetFinding
+    from ..._answers.common import Finding
+    from ..._runtime.inputs import Call
+    from .search import Fault
+    from .targets import Backend
+
+_WRONG = Rule("backend-wrong-values", "error", "")
+_OVERFLOW = Rule("backend-float16-overflow", "error", "")
+_ROUNDING = Rule("backend-float16-rounding", "warning", "")
+_IN_FLOAT32 = "Ask for float32, as with `GpuOptions(enforce_f32=True)`"
+_MOST_OPS = 5
+_WRONG_VALUES = frozenset(
+    f"{each}-wrong-values" for each in ("litert", "xnnpack", "micro", "mldrift")
+)
+
+
+def _ratio(snr: float) -> str:
+    return "no error" if snr == math.inf else f"an SNR of {snr:.1f} dB"
+
+
+def _difference(fault: Fault) -> str:
+    if fault.gap.not_finite:
+        return f"has {counted(fault.gap.not_finite, 'NaN or infinite value')}"
+    if fault.gap.plain_snr == -math.inf:
+        return "has another size, or should be all zeros"
+    return f"has {_ratio(fault.gap.plain_snr)}"
+
+
+def _at(rule: Rule, fault: Fault, message: str, remedy: str) -> Finding:
+    subgraph, tensor = place_of(fault.tensor)
+    place = f"{in_subgraph(subgraph)}Op#{fault.op.index} {fault.op.name}"
+    finding = rule._replace(remedy=remedy).at(place, message)
+    return {**finding, "subgraph": subgraph, "op": fault.op.index, "tensor": tensor}
+
+
+def float16_finding(fault: Fault, float32_snr: float) -> Finding:
+    remedy = f"{_IN_FLOAT32}: the worst output then has {_ratio(float32_snr)}."
+    if float32_snr < NOISY_DB:
+        remedy = f"{_IN_FLOAT32}. That alone does not make the outputs right."
+    if fault.gap.largest > FLOAT16_MAX:
+        size = f"{fault.gap.largest:{',.0f' if fault.gap.largest < 1e9 else '.3g'}}"
+        message = f"its values reach {size} in size, and float16 ends at {FLOAT16_MAX:,}"
+    elif fault.gap.overflows:
+        message = (
+            f"in float16 its result {_difference(fault)}: a constant or a step inside the op is "
+            "out of float16's range"
+        )
+    else:
+        message = f"float16 is too coarse here: its result {_difference(fault)}"
+    return _at(_OVERFLOW if fault.gap.overflows else _ROUNDING, fault, message, remedy)
+
+
+def _known_faults(call: Call, backend: Backend) -> dict[int | None, TargetFinding]:
+    """What `check` knows to be computed wrongly, on the backend or else on the CPU, by op."""
+    request = Request(parse_targets(["litert", backend.target]), (None, None, None), None)
+    with call.model.answering():
+        findings = check_model(call.model, request).data()["findings"]
+    return {
+        each["op"]: each
+        for each in findings
+        if each["code"] in _WRONG_VALUES and each["subgraph"] == call.graph.index
+    }
+
+
+def kernel_findings(
+    call: Call, backend: Backend, faults: list[Fault], shows: bool, is_shared: bool
+) -> list[Finding]:
+    """The faults `shows` in an output, or not. The model `is_shared` with the CPU, or not."""
+    known = _known_faults(call, backend) if faults else {}
+    findings = []
+    for fault in faults[:_MOST_OPS]:
+        precision = ", in float32 too" if backend.in_float32 else ""
+        message = (
+            f"on the same operands as the CPU, its result {_difference(fault)}{precision}"
+            if fault.is_own
+            else f"the model is right up to the op before, and with this one a tensor "
+            f"{_difference(fault)}{precision}. The backend may fuse it with earlier ops"
+        )
+        remedy = f"{backend.way_around} Report it to {backend.name}'s makers."
+        if rule := known.get(fault.op.index):
+            whose = "LiteRT's CPU kernels" if rule["target"] == "litert" else backend.name
+            message += f". It is a known fault of {whose}: {rule['message']}"
+            cure = f"`{rule['fix']}` cures this. Otherwise: " if rule["fix"] else ""
+            remedy = cure + rule["remedy"]
+        elif is_shared and backend.in_float32:
+            message += ". If the GPU left this op to the CPU, the fault is XNNPACK's"
+        if not shows:
+            message += ". On these inputs the outputs hardly show it"
+        kind = _WRONG if shows else _WRONG._replace(severity="warning")
+        findings.append(_at(kind, fault, message, remedy))
+    if (more := len(faults) - _MOST_OPS) > 0:
+        findings[-1]["message"] += f". Not listed: {counted(more, 'later op')} with wrong values"
+    return findings

@@ -1,0 +1,185 @@
+"""Finds the op at which a backend parts from the CPU.
+
+One run shows every tensor, by making each an output. The CPU then computes each op from the
+backend's own operands, so an op answers only for the error that it adds. That many outputs keep a
+backend from fusing ops and reusing memory. Where this hides the fault, the model is bisected.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from itertools import count
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..._base.errors import ModelError, ProfileError, ReadError
+from ..plan import pair, readable
+from .gaps import SOUND_DB, Gap, gap, least_sound_snr
+from .parts import Parts, Values, indices
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from ..._model.graph import Operator
+    from ..._model.tensor import Tensor
+    from ..._runtime.backends import Engine
+    from ..._runtime.inputs import Call
+
+CLEARLY_DB = 10  # two runs whose SNRs are this far apart do not compute the same
+_STATE = ("RESOURCE", "VARIANT")
+_GPU_CANNOT_SHOW = ("INT16", "UINT16", "UINT32", "UINT64", "FLOAT64")  # in its Python interface
+
+
+class Fault(NamedTuple):
+    op: Operator
+    tensor: Tensor
+    gap: Gap
+    is_own: bool  # the gap is from the CPU's result for the same operands, and not the same inputs
+
+
+class Search:
+    """On the last of `samples`. Those before it only set the model's state."""
+
+    def __init__(self, call: Call, parts: Parts, cpu: Engine, samples: list[Values]) -> None:
+        self._graph, self._parts, self._cpu, self._samples = call.graph, parts, cpu, samples
+        self._masks = set(call.model.core.before_softmax(call.graph.index, only_added=False))
+        self.tensors = comparable(call)
+        self.expected = self._attempt(cpu, (), self._shown(cpu))
+
+    def _shown(self, engine: Engine) -> list[int]:
+        hidden = _GPU_CANNOT_SHOW if engine.startswith("gpu") else ()
+        return [i for i, t in self.tensors.items() if t.producer and t.dtype.name not in hidden]
+
+    def _attempt(
+        self,
+        engine: Engine,
+        given: Iterable[int],
+        wanted: list[int],
+        samples: list[Values] | None = None,
+    ) -> list[Values] | None:
+        """None if this part cannot be cut out or run, though the whole model can."""
+        if not wanted:
+            return None
+        try:
+            return self._parts.between(engine, given, wanted, samples or self._samples)
+        except ReadError:
+            raise
+        except (ModelError, ProfileError):
+            return None
+
+    def tap(self, engine: Engine) -> list[Values] | None:
+        """Every tensor's values on a backend."""
+        return self._attempt(engine, (), self._shown(engine)) if self.expected else None
+
+    def _gap(self, index: int, ours: Values, theirs: Values) -> Gap:
+        return gap(self.tensors[index], ours[index], theirs[index], index in self._masks)
+
+    def _worst(self, op: Operator, among: list[int], ours: Values, theirs: Values) -> Fault:
+        faults = (Fault(op, self.tensors[i], self._gap(i, ours, theirs), False) for i in among)
+        return min(faults, key=lambda each: each.gap.snr)
+
+    def own_faults(self, tapped: list[Values]) -> tuple[list[Fault], int]:
+        """In running order, and the number of ops that could not be judged."""
+        last, faults = tapped[-1], []
+        assert self.expected
+        makers = (
+            self.tensors[i].producer
+            for i in last
+            if i in self.tensors and self._gap(i, last, self.expected[-1]).snr < SOUND_DB
+        )
+        ops = list(dict.fromkeys(filter(None, makers)))  # the others are right as they stand
+        judged = 0
+        for group in _apart([op for op in ops if _stands_alone(op, last)]):
+            given = [i for op in group for i in indices(op.inputs) if i in last]
+            wanted = [i for op in group for i in indices(op.outputs) if i in last]
+            if not (results := self._attempt(self._cpu, given, wanted, tapped)):
+                continue
+            judged += len(group)
+            for op in group:
+                made = [i for i in indices(op.outputs) if i in last]
+                fault = self._worst(op, made, last, results[-1])._replace(is_own=True)
+                if fault.gap.snr < SOUND_DB and fault.gap.snr < least_sound_snr(op, last):
+                    faults.append(fault)
+        return sorted(faults, key=lambda each: each.op.index), len(ops) - judged
+
+    def lasting_faults(self, ours: Values, theirs: Values, limit: float) -> list[Fault]:
+        """Tensors under `limit` from which a path of such leads to an output, in running order."""
+        pending = [i for i in self._parts.outputs if i in self.tensors and i in ours]
+        seen, faults = set(pending), []
+        while pending:
+            index = pending.pop()
+            op = self.tensors[index].producer
+            if op and (found := self._gap(index, ours, theirs)).snr < limit:
+                faults.append(Fault(op, self.tensors[index], found, False))
+                fresh = {i for i in indices(op.inputs) if i in ours and i in self.tensors} - seen
+                seen |= fresh
+                pending += fresh
+        return sorted(faults, key=lambda each: each.op.index)
+
+    def bisect(self, engine: Engine, limit: float) -> Fault | None:
+        """An op such that the model is right up to the one before it, and wrong up to it."""
+        if not (expected := self.expected):
+            return None
+        spans = {i: _span(self.tensors[i], i in self._parts.outputs) for i in self._shown(engine)}
+        ends = sorted({made for made, _ in spans.values()})
+        worst: dict[int, Fault | None] = {}
+
+        def is_wrong(end: int) -> bool:
+            live = [i for i, (made, last_read) in spans.items() if made <= end < last_read]
+            ours = None if None in worst.values() else self._attempt(engine, (), live)
+            op = self._graph.operators[end]
+            fault = worst[end] = self._worst(op, live, ours[-1], expected[-1]) if ours else None
+            return not fault or fault.gap.snr < limit
+
+        first = bisect_left(ends, True, key=is_wrong)
+        if first == len(ends) or not (fault := worst[ends[first]]) or None in worst.values():
+            return None
+        before = worst[ends[first - 1]] if first else None
+        builds_up = before and before.gap.snr < fault.gap.snr + CLEARLY_DB
+        return None if builds_up else fault
+
+
+def comparable(call: Call) -> dict[int, Tensor]:
+    """The tensors that hold numbers and follow from no random op, in running order."""
+    steady = pair(call.model, call.graph, call.model).tensors
+    return {i: each for i, each in readable(call.graph).items() if i in steady}
+
+
+def has_state(call: Call) -> bool:
+    tensors = (each for graph in call.model.subgraphs for each in graph.tensors)
+    return any(each.is_variable or each.dtype.name in _STATE for each in tensors)
+
+
+def _stands_alone(op: Operator, values: Values) -> bool:
+    """Whether all that it reads is known: a value, a constant, or weights that an op unpacks."""
+
+    def is_known(tensor: Tensor) -> bool:
+        if tensor.index in values or not (source := tensor.producer):
+            return True
+        operands = [each for each in source.inputs if each]
+        return bool(operands) and all(not each.producer or _is_unpacked(each) for each in operands)
+
+    return all(each.dtype.name not in _STATE and is_known(each) for each in op.inputs if each)
+
+
+def _is_unpacked(tensor: Tensor) -> bool:
+    return bool((op := tensor.producer) and op.name == "DENSIFY")
+
+
+def _apart(ops: list[Operator]) -> list[list[Operator]]:
+    """A few groups in which no op reads another's result, so that one cut holds a whole group."""
+    groups: dict[int, list[Operator]] = defaultdict(list)
+    group_of: dict[int, int] = {}  # by tensor
+    for op in ops:
+        taken = {group_of.get(i) for i in indices(op.inputs)}
+        free = next(each for each in count() if each not in taken)
+        groups[free].append(op)
+        group_of |= dict.fromkeys(indices(op.outputs), free)
+    return list(groups.values())
+
+
+def _span(tensor: Tensor, is_output: bool) -> tuple[int, float]:
+    """The op that makes it, and the last that reads it."""
+    assert tensor.producer
+    return tensor.producer.index, math.inf if is_output else tensor.consumers[-1].index

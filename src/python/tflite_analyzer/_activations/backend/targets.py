@@ -1,0 +1,94 @@
+"""The backends that a model can be run on, and what each says of a run."""
+
+from __future__ import annotations
+
+import re
+from importlib import metadata
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..._base.errors import ProfileError, printable
+from ..._base.layout import listed
+from ..._profile.live_partitions import enclosed_ops
+from ..._runtime.process import BackendError, find_litert
+
+if TYPE_CHECKING:
+    from ..._model.opened import OpenedModel
+    from ..._runtime.backends import Engine
+    from ..._runtime.litert import DelegateNode
+
+# The GPU delegate has no call that tells these. It prints them.
+_ADAPTER = re.compile(r"Selected adapter: (.+?), arch=(\w*)")
+_LEFT = re.compile(r"(\d+) operations will run on the CPU")
+_TOOK_SOME = "-based API from graph"
+_NO_DRIVER = "No adapters found"
+_XNNPACK_STARTS = "XNNPACK delegate for CPU"  # the counts may be printed again after it
+
+
+class Backend(NamedTuple):
+    target: str  # as `check` knows it
+    name: str
+    engine: Engine
+    in_float32: Engine | None  # if `engine` computes in float16
+    way_around: str  # an op that it gets wrong
+
+
+_CUT_OUT = "Cut the op out with `edit --cut-to` and `--cut-from`"
+BACKENDS = (
+    Backend("gpu:mldrift", "ML Drift", "gpu", "gpu-float32", f"{_CUT_OUT}, and run it on the CPU."),
+    Backend("xnnpack", "XNNPACK", "xnnpack", None, "Turn XNNPACK off for this model."),
+    Backend("micro", "TFLite Micro", "micro", None, f"{_CUT_OUT}, and do its work in the app."),
+)
+
+
+def find_backend(target: str) -> Backend:
+    for backend in BACKENDS:
+        if backend.target == str(target).strip().lower():
+            return backend
+    choices = listed([each.target for each in BACKENDS], "or")
+    raise ProfileError(f"{target!r} is not a backend that can be run here. Choose {choices}.")
+
+
+def release_of(backend: Backend) -> str:
+    """Raises `ProfileError` if it is not installed."""
+    litert = find_litert().version
+    if backend.engine != "micro":
+        return f"{backend.name} of LiteRT {litert}"
+    try:
+        return f"{backend.name} {metadata.version('tflite-micro')}"
+    except metadata.PackageNotFoundError:
+        raise ProfileError(
+            "Running a model on TFLite Micro needs its Python package: pip install tflite-micro. "
+            "Where there is none, `tflite-analyzer check --target micro` finds the known faults."
+        ) from None
+
+
+def explained(backend: Backend, error: BackendError) -> ProfileError:
+    if _NO_DRIVER in error.log:
+        return ProfileError(
+            "LiteRT finds no GPU on this machine. On Linux, install the Vulkan loader and a driver "
+            "(in Debian, libvulkan1 and mesa-vulkan-drivers, which also has one that needs no "
+            "GPU). VK_ICD_FILENAMES chooses among drivers."
+        )
+    return ProfileError(
+        f"{backend.name} {error}\nRun `tflite-analyzer check --target {backend.target}` on the "
+        "model for the op and a remedy."
+    )
+
+
+def adapter_in(log: str) -> tuple[str | None, bool]:
+    """The GPU's name, and whether it is a driver that computes on the CPU."""
+    found = _ADAPTER.search(log)
+    return (printable(found[1]), found[2] == "software") if found else (None, False)
+
+
+def ops_on_cpu(
+    backend: Backend, model: OpenedModel, nodes: list[DelegateNode] | None, log: str
+) -> tuple[int, bool]:
+    """How many ops the backend left to the CPU, and whether it took any."""
+    if backend.engine == "micro":
+        return 0, True
+    if nodes is not None:
+        taken = set[int]().union(*(enclosed_ops(model, node) for node in nodes))
+        return len(model.subgraphs[0].operators) - len(taken), bool(nodes)
+    left = _LEFT.findall(log.partition(_XNNPACK_STARTS)[0])
+    return sum(map(int, left)), _TOOK_SOME in log
