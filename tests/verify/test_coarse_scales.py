@@ -80,7 +80,7 @@ def found(model):
         (scores_joined_in_float, 0.06, 2.5, (SCORES, 2)),
         (product, 1, 9.3e35, (ERASED, 0)),
         (added_mask, 30 / 255, 1e9 / 255, (ERASED, 0)),
-        (added_mask, 1, 1e4 / 255, (ERASED, 1)),
+        (added_mask, 1, 1e4 / 255, (ERASED, 0)),
         (float_softmax, 7, 8, (ERASED, 1)),
         (dense, 100, 1e30, (ERASED, 0)),
     ],

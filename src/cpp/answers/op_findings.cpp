@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/uses/erased_masks.h"
 #include "ops/infer/op_context.h"
 #include "ops/infer/other_sizes.h"
 #include "targets/litert/composites.h"
@@ -65,7 +66,9 @@ Finding not_resizable(const Model& model, const OtherSizes::Failure& failure) {
 }  // namespace
 
 OpFindings::OpFindings(const ShapedModel& model, const std::vector<Finding>& verified)
-    : warnings(find_coarse_scales(model.stored())), model_(model) {
+    : warnings(
+          errors_first({find_erased_masks(model.stored()), find_coarse_scales(model.stored())})),
+      model_(model) {
   const auto& faults = model.inference().faults;
   const OtherSizes others(model);
   runs_at_another_size_ = others.one_runs;

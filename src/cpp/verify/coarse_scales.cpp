@@ -5,6 +5,7 @@
 
 #include "model/links.h"
 #include "model/places.h"
+#include "verify/grid.h"
 
 namespace tfa {
 namespace {
@@ -26,44 +27,6 @@ constexpr double kFewestLevels = 8;
 constexpr double kFewestScoreLevels = 16;
 // One such step changes an exponential 3,000-fold, which is more than 8 bits of output can show.
 constexpr double kCoarsestLogit = 8;
-// Converters give such a range to a tensor that was always 0, which has nothing to
-// lose.
-constexpr double kEmptyRange = 1e-5;
-
-// The real values that a tensor of 8 or 16 bits with one scale can hold.
-struct Grid {
-  double step = 0;  // 0 for any other tensor
-  double span = 0;
-  double largest = 0;  // in magnitude
-
-  explicit Grid(const Tensor& tensor) {
-    const Type type = tensor.type();
-    if (type != Type::INT8 && type != Type::UINT8 && type != Type::INT16) return;
-    const Quantization quantization = tensor.quantization();
-    if (quantization.kind() != Quantization::Kind::kPerTensor) return;
-    const float scale = quantization.scales()[0];
-    if (!std::isfinite(scale) || scale <= 0) return;
-    const double steps = type == Type::INT16 ? 65535 : 255;
-    const double lowest = (type == Type::UINT8 ? 0 : -(steps + 1) / 2) -
-                          static_cast<double>(quantization.zero_points().at_or(0, 0));
-    step = scale;
-    span = steps * step;
-    largest = std::max(std::abs(lowest), std::abs(lowest + steps)) * step;
-  }
-};
-
-bool has_grid(const Subgraph& graph) {
-  for (size_t i = 0; i < graph.tensor_count(); ++i) {
-    if (Grid(graph.tensor(i)).step != 0) return true;
-  }
-  return false;
-}
-
-// Three digits are enough to read.
-float rounded(double value) {
-  const double unit = std::pow(10.0, std::floor(std::log10(value)) - 2);
-  return static_cast<float>(std::min(std::round(value / unit) * unit, 3.4e38));
-}
 
 std::string levels_text(double span, double step) {
   const auto levels = static_cast<int>(std::round(span / step)) + 1;
@@ -113,6 +76,7 @@ class CoarseScales {
     std::optional<size_t> scores = std::nullopt;  // the op that made its values in 0..1
     std::optional<size_t> joined = std::nullopt;  // the op that put others beside them
     double step = 0;                              // of a float tensor, before it was dequantized
+    std::optional<size_t> masked = std::nullopt;  // the op that may have applied a mask
     bool is_reported = false;
   };
 
@@ -138,7 +102,13 @@ class CoarseScales {
       case Op::SQUEEZE:
       case Op::EXPAND_DIMS:
       case Op::TRANSPOSE:
-        made = {first.scores, first.joined, output.step == 0 ? step_of(op.input(0)) : 0};
+        made = {first.scores, first.joined, output.step == 0 ? step_of(op.input(0)) : 0,
+                first.masked};
+        break;
+      case Op::ADD:
+      case Op::SELECT:
+      case Op::SELECT_V2:
+        if (output.step != 0) made.masked = index_;
         break;
       case Op::SLICE:
       case Op::STRIDED_SLICE:
@@ -177,9 +147,15 @@ class CoarseScales {
     if (!makes_scores(op) && op.builtin() != Op::TANH) return false;
     const double step = step_of(op.input(0));
     const double beta = op.builtin() == Op::SOFTMAX ? op.options<fb::SoftmaxOptions>().beta() : 1;
-    return step * beta >= kCoarsestLogit &&
-           report(kErased, "its input ", label(op.input(0)), " moves in steps of ", rounded(step),
-                  ", and one step takes the result from one extreme to the other");
+    if (!(step * beta >= kCoarsestLogit)) return false;
+    const std::optional<size_t> masked = known(op.input(0)).masked;
+    if (!masked || op.builtin() != Op::SOFTMAX) {
+      return report(kErased, "its input ", label(op.input(0)), " moves in steps of ", rounded(step),
+                    ", and one step takes the result from one extreme to the other");
+    }
+    findings_.add(kErased, op_place(graph_, *masked), "its output has a scale of ", rounded(step),
+                  ", and one step takes Op#", index_, " SOFTMAX from one extreme to the other");
+    return true;
   }
 
   bool check_output(const Operator& op, const Grid& output, const Known& made) {

@@ -13,12 +13,13 @@ from .._runtime.inputs import Call, Inputs, choose_signature, make_samples
 from .._runtime.process import find_litert
 from .backend.compare import compare
 from .backend.targets import find_backend
-from .causes import Explanation, explain
-from .findings import NOISY_DB, error_finding, range_findings, worst_tensors
+from .causes import Explanation
+from .findings import NOISY_DB
 from .loss import Loss, losses
 from .measure import measure
 from .outputs import watch_outputs
 from .plan import Pairs, pair
+from .ranking import rank
 from .tally import Tally
 
 if TYPE_CHECKING:
@@ -127,12 +128,7 @@ def activations(
         facts, twins = None, against[1].tensors if against else {}
         tallies = measure(call, samples, against, watched, xnnpack, timeout, progress)
         lost = losses(call.graph, tallies, against[1]) if against else {}
-        reasons = {i: explain(tallies[i], lost[i], tallies) for i in worst_tensors(lost)}
-        is_random, notes = bool(invented), []
-        findings = [
-            *(error_finding(tallies[i], lost[i], why, is_random) for i, why in reasons.items()),
-            *range_findings(tallies),
-        ]
+        findings, reasons, notes = rank(call, samples, invented, tallies, lost)
     outputs = [each.row() for each in watched]
     answer: Activations = {
         "backend": backend,

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from .._base.layout import in_subgraph, tensor_label
+from .._base.layout import counted, in_subgraph, percent, tensor_label
 from .._base.rule import Rule
 from .._model.lazy import model_of, place_of
 from .causes import REMEDIES, Explanation
 from .loss import Loss
+from .masks import Role
 from .tally import FLOAT16_MAX, Tally
 
 if TYPE_CHECKING:
     from .._answers.common import Finding
+    from .._runtime.inputs import Call
 
 _NAN = Rule(
     "activation-nan",
@@ -26,6 +29,25 @@ _OVERFLOW = Rule(
     "warning",
     "GPUs compute in float16 by default: ask the delegate for float32, or scale these values down.",
 )
+_NEAR_OVERFLOW = Rule(
+    "activation-float16-near-limit",
+    "note",
+    "Other inputs may overflow on a GPU, which computes in float16 by default. Try the largest "
+    "that you expect, or ask the delegate for float32.",
+)
+_MASK = Rule(
+    "mask-erased",
+    "warning",
+    "Mask with -30 and quantize again, or keep every op from here to the softmax in float, the "
+    "softmax too.",
+)
+_SATURATED_INPUT = Rule(
+    "activation-input-saturates",
+    "warning",
+    "Scale the inputs as the calibration data was scaled, such as from 0..255 to 0..1. If they are "
+    "right, the calibration data was not.",
+)
+_CLIPPED_OUTPUT = Rule("activation-output-clipped", "warning", REMEDIES["clipped range"])
 _ERROR = Rule("activation-error", "warning", REMEDIES[None])
 _CLIPS_NOISE = Rule(
     "activation-error",
@@ -36,21 +58,57 @@ _CLIPS_NOISE = Rule(
 
 _LEAST_FALL_DB = 6
 NOISY_DB = 20
-_MOST_ERRORS = 10
+
+
+def _place(tally: Tally) -> str:
+    subgraph, tensor = place_of(tally.tensor)
+    if op := tally.tensor.producer:
+        return f"{in_subgraph(subgraph)}Op#{op.index} {op.name}"
+    return f"input {tensor_label(subgraph, tensor)}"
 
 
 def _at(rule: Rule, tally: Tally, message: str) -> Finding:
     subgraph, tensor = place_of(tally.tensor)
     op = tally.tensor.producer
-    place = f"{in_subgraph(subgraph)}Op#{op.index} {op.name}" if op else ""
-    finding = rule.at(place or f"input {tensor_label(subgraph, tensor)}", message)
+    finding = rule.at(_place(tally), message)
     return {**finding, "subgraph": subgraph, "op": op.index if op else None, "tensor": tensor}
 
 
-def _makes_nan(tally: Tally, tallies: dict[int, Tally]) -> bool:
-    op = tally.tensor.producer
-    operands = [tallies.get(each.index) for each in op.inputs if each] if op else []
-    return bool(op and tally.nans and not any(each and each.nans for each in operands))
+def _origins(tallies: dict[int, Tally], has: Callable[[Tally], object]) -> list[Tally]:
+    """The tensors that have a fault which none of their op's operands has."""
+    faulty = {i: each for i, each in tallies.items() if has(each)}
+    return [
+        tally
+        for tally in faulty.values()
+        if not (op := tally.tensor.producer)
+        or not any(each and each.index in faulty for each in op.inputs)
+    ]
+
+
+def _others(tallies: list[Tally]) -> str:
+    rest = len(tallies) - 1
+    return f". The same goes for {counted(rest, 'later op')}, not listed" if rest else ""
+
+
+def _size(tally: Tally) -> str:
+    if tally.largest == math.inf:
+        return "infinity"
+    return f"{tally.largest:,.0f}" if tally.largest < 1e9 else f"{tally.largest:.3g}"
+
+
+def _float16(tallies: dict[int, Tally]) -> Iterator[Finding]:
+    made = [each for each in tallies.values() if each.tensor.producer]
+    worst = max(made, key=lambda each: each.largest, default=None)
+    if worst is None or worst.largest < FLOAT16_MAX / 2:
+        return
+    overflowing = [each for each in made if each.overflows]
+    first = next(iter(overflowing), worst)
+    message = f"its values reach {_size(first)} in size, and float16 ends at {FLOAT16_MAX:,}"
+    if len(overflowing) > 1:
+        message += f". It is the first of {len(overflowing):,} outputs that overflow, and "
+        message += "the worst" if worst is first else f"the worst is {_size(worst)}"
+        message += "" if worst is first else f", at {_place(worst)}"
+    yield _at(_OVERFLOW if overflowing else _NEAR_OVERFLOW, first, message)
 
 
 def _unset_variable(tallies: dict[int, Tally]) -> Finding | None:
@@ -72,23 +130,50 @@ def range_findings(tallies: dict[int, Tally]) -> Iterator[Finding]:
     if unset := _unset_variable(tallies):
         yield unset
         return
-    if first := next((each for each in tallies.values() if _makes_nan(each, tallies)), None):
-        yield _at(_NAN, first, f"it makes NaN, in {first.nans:,} of {first.count:,} values")
-    made = (each for each in tallies.values() if each.overflows and each.tensor.producer)
-    if first := next(made, None):
-        size = f"{first.largest:,.0f}" if first.largest < 1e9 else f"{first.largest:.3g}"
-        message = f"its values reach {size} in size, and float16 ends at {FLOAT16_MAX:,}"
-        yield _at(_OVERFLOW, first, message)
+    if made := [each for each in _origins(tallies, lambda x: x.nans) if each.tensor.producer]:
+        message = f"it makes NaN, in {made[0].nans:,} of {made[0].count:,} values{_others(made)}"
+        yield _at(_NAN, made[0], message)
+    yield from _float16(tallies)
 
 
-def worst_tensors(losses: dict[int, Loss]) -> list[int]:
+def erased_masks(call: Call, tallies: dict[int, Tally]) -> Iterator[Finding]:
+    """Those that the reference shows, and those that `check` finds without one."""
+    for tally in _origins(tallies, lambda each: each.leak):
+        message = (
+            f"it erases a mask: the places that the reference masks hold up to "
+            f"{tally.leak.highest:.3g} here, and would get {percent(tally.leak.share, 1)} of a "
+            "softmax's weight"
+        )
+        yield _at(_MASK, tally, message)
+    if not any(each.grid and each.role is Role.LOGITS for each in tallies.values()):
+        return
+    for found in call.model.core.verify():
+        if (found["code"], found["subgraph"]) == (_MASK.code, call.graph.index):
+            op = found["op"]
+            made = None if op is None else call.graph.operators[op].outputs[0]
+            known = tallies.get(made.index if made else found["tensor"])
+            if known and not known.leak:
+                yield _at(_MASK, known, found["message"])
+
+
+def saturated_input(tally: Tally, message: str) -> Finding:
+    return _at(_SATURATED_INPUT, tally, message)
+
+
+def clipped_output(tally: Tally, message: str, is_random: bool) -> Finding:
+    if not is_random:
+        return _at(_CLIPPED_OUTPUT, tally, message)
+    return _at(_CLIPS_NOISE._replace(code=_CLIPPED_OUTPUT.code), tally, message)
+
+
+def noisy_tensors(losses: dict[int, Loss]) -> list[int]:
     """Those whose loss deserves a finding, the largest first, and those that fade last."""
     bad = [
         i
         for i, loss in losses.items()
         if loss.alone < NOISY_DB or (loss.fall >= _LEAST_FALL_DB and loss.after < NOISY_DB)
     ]
-    return sorted(bad, key=lambda i: (losses[i].fades, -losses[i].added))[:_MOST_ERRORS]
+    return sorted(bad, key=lambda i: (losses[i].fades, -losses[i].added))
 
 
 def error_finding(tally: Tally, loss: Loss, why: Explanation, is_random: bool) -> Finding:

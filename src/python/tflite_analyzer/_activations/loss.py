@@ -50,6 +50,8 @@ class Loss(NamedTuple):
 
 def _carried(op: Operator, made: Tally, operands: list[Tally], worst: float) -> float:
     """A sum carries its terms' noise whole, however small the terms are beside each other."""
+    if any(each.leak for each in operands):
+        return worst
     if made.compared < made.count and any(each.compared == each.count for each in operands):
         # A mask leaves only some values to compare, which may have been the noisy ones all along.
         return min(worst, decibels(made.signal, made.noise))
@@ -119,6 +121,8 @@ def losses(graph: Subgraph, tallies: dict[int, Tally], pairs: Pairs) -> dict[int
     constants = _Constants()
 
     def record(tally: Tally, loss: Loss) -> None:
+        if tally.leak:
+            loss = loss._replace(after=LOST_DB)
         if tally.is_real:
             found[tally.tensor.index] = loss
         # One wrong index or condition can explain any error after it.

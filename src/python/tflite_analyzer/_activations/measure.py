@@ -13,6 +13,8 @@ from .._base.errors import ProfileError, printable
 from .._runtime.inputs import Call, fit
 from .._runtime.process import read_in_child
 from .._runtime.quantized import grid_of
+from .clipping import piles
+from .masks import Role, roles
 from .plan import Pairs, readable
 from .tally import Tally
 
@@ -76,8 +78,11 @@ def _reference_samples(call: Call, samples: Samples, other: Call, pairs: Pairs) 
 
 
 def empty_tallies(call: Call) -> dict[int, Tally]:
-    masks = set(call.model.core.before_softmax(call.graph.index, only_added=False))
-    return {i: Tally(tensor, i in masks) for i, tensor in readable(call.graph).items()}
+    role, pile = roles(call), dict(piles(call.graph.outputs))
+    return {
+        i: Tally(tensor, role.get(i, Role.VALUES), pile.get(i))
+        for i, tensor in readable(call.graph).items()
+    }
 
 
 def measure(

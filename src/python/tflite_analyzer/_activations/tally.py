@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._runtime.quantized import grid_of
+from .masks import Leak, Role
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from .._model.tensor import Tensor
+    from .clipping import Pile
 
 FLOAT16_MAX = 65504
 _FLOAT16_OVERFLOW = 65520  # the least that rounds to infinity
-_MASK_LEVEL = -5000  # masks are -10,000 or lower, before the logits are added
 _FEWEST_CHANNELS = 4
 
 
@@ -32,12 +33,14 @@ def _power(values: NDArray[np.float64]) -> float:
 
 
 class Tally:
-    def __init__(self, tensor: Tensor, may_hold_mask: bool) -> None:
-        self.tensor, self.grid, self._may_hold_mask = tensor, grid_of(tensor), may_hold_mask
+    def __init__(self, tensor: Tensor, role: Role, pile: Pile | None) -> None:
+        self.tensor, self.grid, self.role = tensor, grid_of(tensor), role
         self.is_real = self.grid is not None or tensor.dtype.name.startswith("FLOAT")
         self.count = self.nans = self.infinities = self.overflows = self.saturated = 0
         self.low, self.high, self.largest = math.inf, -math.inf, 0.0  # `largest` leaves out masks
-        self.has_mask = False
+        self.has_mask = False  # or padding
+        self.leak = Leak()
+        self.pile = pile  # for an output
         # Against the reference. The last two are what the grid would do to the reference's values.
         self.compared = 0
         self.reference_low, self.reference_high = math.inf, -math.inf
@@ -50,7 +53,12 @@ class Tally:
         with np.errstate(all="ignore"):
             self._measure(values)
             if expected is not None and expected.squeeze().shape == values.squeeze().shape:
-                self._compare(values, expected.reshape(values.shape))
+                expected = expected.reshape(values.shape)
+                self._compare(values, expected)
+            else:
+                expected = None
+            if self.pile:
+                self.pile.add(values, expected)
 
     def _measure(self, values: NDArray[np.float64]) -> None:
         self.count += values.size
@@ -69,7 +77,7 @@ class Tally:
         self.high = max(self.high, float(finite.max(initial=-math.inf)))
         if not self.is_real:
             return
-        if self._may_hold_mask and (is_masked := values < _MASK_LEVEL).any():
+        if self.role is not Role.VALUES and (is_masked := values < self.role.value).any():
             self.has_mask = True
             values = values[~is_masked]
         sizes = np.abs(values)
@@ -79,8 +87,11 @@ class Tally:
 
     def _compare(self, values: NDArray[np.float64], expected: NDArray[np.float64]) -> None:
         counts = np.isfinite(expected)
-        if self._may_hold_mask:
-            counts &= ~(expected < _MASK_LEVEL)
+        if self.role is not Role.VALUES:
+            is_masked = expected < self.role.value
+            counts &= ~is_masked
+            if self.role is Role.LOGITS:
+                self.leak.add(values, is_masked)
         if not counts.all():
             values, expected = np.where(counts, values, 0), np.where(counts, expected, 0)
         self.compared += int(np.count_nonzero(counts))
@@ -101,7 +112,10 @@ class Tally:
 
     @property
     def snr(self) -> float | None:
-        return decibels(self.signal, self.noise) if self.compared else None
+        if not self.compared:
+            return None
+        ratio = decibels(self.signal, self.noise)
+        return min(ratio, decibels(1, self.leak.share**2)) if self.leak else ratio
 
     def loudest_channel(self) -> tuple[int, float]:
         """Its place on the last axis, and its peak over the median of the live channels' peaks."""

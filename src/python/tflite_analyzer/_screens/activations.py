@@ -61,6 +61,8 @@ def _ops(title: str, rows: list[Activation], most: int | None) -> list[str]:
     filled = [i for i in range(len(head)) if any(cells[i] != "-" for cells in body)]
     shown = [[cells[i] for i in filled] for cells in (head, *body)]
     figures = len(filled) - 3  # between the op's place and type, and its output's name
+    if len(body) < len(rows):
+        title += f" (the first {len(body)} of {len(rows):,})"
     return [title, *table(shown, f"<<{'>' * figures}<")]
 
 
@@ -75,7 +77,8 @@ def _tables(answer: Activations, is_whole: bool) -> list[list[str]]:
         first = _ops("Largest values", sorted(rows, key=_size, reverse=True), _MOST_OPS)
     saturated = [row for row in rows if (row["saturated"] or 0) >= 0.01]
     saturated.sort(key=lambda row: -(row["saturated"] or 0))
-    rest = [f"--all lists all {len(rows):,} op outputs."] if len(rows) > _MOST_OPS else []
+    is_cut = len(rows) > _MOST_OPS or len(saturated) > _MOST_OPS // 2
+    rest = [f"--all lists all {len(rows):,} op outputs."] if is_cut else []
     return [first, _ops("Most saturated", saturated, _MOST_OPS // 2), rest]
 
 
