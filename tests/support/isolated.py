@@ -1,6 +1,7 @@
 """Runs code that may abort: one child process imports it, and forks for each call."""
 
 import atexit
+import contextlib
 import functools
 import os
 import pickle
@@ -30,6 +31,25 @@ def call_each(function, calls, imports=()):
         print(name, file=child.stdin, flush=True)
         assert child.stdout.readline() == "done\n", "the child process failed: see its output"
         return [_outcome(folder, index) for index in range(len(calls))]
+
+
+def call_in_batches(function, calls, imports=(), size=16):
+    """The results, with None for a failure. It is quicker for calls that seldom abort, since they
+    share a process. If that dies, they are tried one by one."""
+    batches = [calls[start : start + size] for start in range(0, len(calls), size)]
+    outcomes = call_each(_results, [(function, batch) for batch in batches], imports)
+    results = []
+    for batch, (_, made) in zip(batches, outcomes, strict=True):
+        results += made or [result for _, result in call_each(function, batch, imports)]
+    return results
+
+
+def _results(function, calls):
+    results = [None] * len(calls)
+    for index, arguments in enumerate(calls):
+        with contextlib.suppress(Exception):
+            results[index] = function(*arguments)
+    return results
 
 
 @functools.cache

@@ -12,7 +12,7 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as fb
 
 import tflite_analyzer as tfa
-from support.isolated import call_each
+from support.isolated import call_each, call_in_batches
 from support.judges import subjects
 from support.judges.backends import BACKENDS, IMPORTS, outputs
 from support.judges.forms import RECIPES, in_form
@@ -59,10 +59,10 @@ def trials(models, forms=tuple(RECIPES)):
     models = list(models)
     wanted = [(each, form) for each in models if _is_float(each.data) for form in forms]
     calls = [(form, each.data, each.feed) for each, form in wanted]
-    made = call_each(in_form, calls, ["ai_edge_quantizer"]) if calls else []
+    made = call_in_batches(in_form, calls, ["ai_edge_quantizer.quantizer"]) if calls else []
     return [Trial(each, "given", each.data) for each in models] + [
         Trial(each, form, data)
-        for (each, form), (_, data) in zip(wanted, made, strict=True)
+        for (each, form), data in zip(wanted, made, strict=True)
         if data and not _is_float(data)
     ]
 
@@ -95,15 +95,20 @@ class Result(NamedTuple):
         return self.excess > 1
 
 
+def _outputs_or_none(backend, calls):
+    imports = ["tflite_micro.python.tflite_micro.runtime"] if backend == "micro" else IMPORTS
+    return call_in_batches(outputs, [(backend, *call) for call in calls], imports)
+
+
 def judge(backend, tried):
     """A result for each trial that both the backend and the built-in kernels run."""
     calls = [(trial.data, trial.subject.feed) for trial in tried]
-    sound = [made for _, made in outputs_of("builtin", calls)]
+    sound = _outputs_or_none("builtin", calls)
     given = {
         t.subject.name: made for t, made in zip(tried, sound, strict=True) if t.form == "given"
     }
     results = []
-    for trial, wanted, (_, made) in zip(tried, sound, outputs_of(backend, calls), strict=True):
+    for trial, wanted, made in zip(tried, sound, _outputs_or_none(backend, calls), strict=True):
         if made is None or wanted is None:
             continue
         share = _rounding(trial.data)
