@@ -125,10 +125,11 @@ def activations(
     else:
         against = (reference, pair(model, call.graph, reference)) if reference else None
         compared_with = printable(os.path.basename(reference.name)) if reference else None
-        facts, twins = None, against[1].tensors if against else {}
+        pairs = against[1] if against else None
+        facts, twins = None, pairs.tensors if pairs else {}
         tallies = measure(call, samples, against, watched, xnnpack, timeout, progress)
-        lost = losses(call.graph, tallies, against[1]) if against else {}
-        findings, reasons, notes = rank(call, samples, invented, tallies, lost)
+        lost = losses(call.graph, tallies, pairs) if pairs else {}
+        findings, reasons, notes = rank(call, samples, invented, tallies, lost, pairs)
     outputs = [each.row() for each in watched]
     answer: Activations = {
         "backend": backend,

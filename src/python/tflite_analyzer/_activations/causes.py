@@ -15,21 +15,9 @@ if TYPE_CHECKING:
     from .._runtime.quantized import Grid
 
 _GRID_MARGIN_DB = 5  # so it explains a third of the noise
-_OUTLIER = 20  # times the median channel
+OUTLIER = 20  # times the median channel
 _WEIGHTS_MARGIN_DB = 10  # an op's error can be this much above that of its weights
 _MULTIPLIES = ("FULLY_CONNECTED", "BATCH_MATMUL", "CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV")
-
-REMEDIES: dict[Cause | None, str] = {
-    "clipped range": "If these inputs are typical, calibrate again on data like them.",
-    "coarse scale": "Calibrate without the extreme values, such as a mask's, or give this op "
-    "16-bit or float activations.",
-    "outlier channel": "Keep this op in float or give it 16-bit activations, or rescale the "
-    "channel into the weights before quantizing.",
-    "weights": "Give this op's weights more bits, or scales by channel or block. "
-    "`diff --weights` lists every constant that differs.",
-    None: "Keep this op and the one before it in float, and compare again. `diff` shows whether "
-    "its options changed.",
-}
 
 
 class Explanation(NamedTuple):
@@ -43,7 +31,7 @@ def _label(tensor: Tensor) -> str:
 
 def _outlier(tally: Tally) -> Explanation | None:
     channel, ratio = tally.loudest_channel()
-    if ratio < _OUTLIER:
+    if ratio < OUTLIER:
         return None
     text = f"channel {channel} of {_label(tally.tensor)} is {ratio:,.0f} times the median channel"
     return Explanation("outlier channel", text)

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 from .._base.layout import counted, in_subgraph, percent, tensor_label
 from .._base.rule import Rule
 from .._model.lazy import model_of, place_of
-from .causes import REMEDIES, Explanation
+from .causes import Explanation
 from .loss import Loss
 from .masks import Role
+from .remedies import AVERAGED_RANGES, NEEDS_NAMES
 from .tally import FLOAT16_MAX, Tally
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ _MASK = Rule(
     "mask-erased",
     "warning",
     "Mask with -30 and quantize again, or keep every op from here to the softmax in float, the "
-    "softmax too.",
+    f"softmax too. {NEEDS_NAMES}",
 )
 _SATURATED_INPUT = Rule(
     "activation-input-saturates",
@@ -47,8 +48,14 @@ _SATURATED_INPUT = Rule(
     "Scale the inputs as the calibration data was scaled, such as from 0..255 to 0..1. If they are "
     "right, the calibration data was not.",
 )
-_CLIPPED_OUTPUT = Rule("activation-output-clipped", "warning", REMEDIES["clipped range"])
-_ERROR = Rule("activation-error", "warning", REMEDIES[None])
+_CLIPPED_OUTPUT = Rule(
+    "activation-output-clipped",
+    "warning",
+    f"Widen the range, or keep this op and the output in float. {AVERAGED_RANGES} {NEEDS_NAMES}",
+)
+# The remedies of these two depend on the model.
+_ERROR = Rule("activation-error", "warning", "")
+_SPREAD = Rule("activation-spread-loss", "warning", "")
 _CLIPS_NOISE = Rule(
     "activation-error",
     "note",
@@ -191,4 +198,14 @@ def error_finding(tally: Tally, loss: Loss, why: Explanation, is_random: bool) -
         return _at(_CLIPS_NOISE, tally, message)
     if why.cause:
         message += f". Likely cause, {why.cause}: {why.text}"
-    return _at(_ERROR._replace(remedy=REMEDIES[why.cause]), tally, message)
+    return _at(_ERROR, tally, message)
+
+
+def spread_loss(noisy: list[Tally], follows: bool, is_harmful: bool, clips_noise: bool) -> Finding:
+    """`noisy` has the worst first. It `follows` the findings at ops that do stand out."""
+    message = f"no single op stands out in {'the rest of ' if follows else ''}the loss"
+    if len(noisy) > 1:
+        message += f": it adds up over {len(noisy):,} ops, of which {_place(noisy[0])} is the worst"
+    if clips_noise:
+        return _CLIPS_NOISE._replace(code=_SPREAD.code).at("model", message)
+    return (_SPREAD if is_harmful else _SPREAD._replace(severity="note")).at("model", message)

@@ -57,7 +57,8 @@ def _carried(op: Operator, made: Tally, operands: list[Tally], worst: float) -> 
         return min(worst, decibels(made.signal, made.noise))
     if not all(each.compared and each.is_real for each in operands):
         return worst
-    if op.name in ("ADD", "SUB", "ADD_N"):
+    # Taking a constant away lays bare the noise of a coarse scale, which no other op would show.
+    if op.name in ("ADD", "SUB", "ADD_N") and len(operands) > 1:
         noise = sum(each.noise / each.compared for each in operands)
         return decibels(made.signal / made.compared, noise)
     if op.name in ("CONCATENATION", "PACK"):
@@ -77,7 +78,7 @@ def _grid_ratio(made: Tally, operands: list[Tally]) -> float:
     return decibels(made.signal, made.clipping + made.rounding)
 
 
-def _constant_behind(tensor: Tensor | None) -> Tensor | None:
+def constant_behind(tensor: Tensor | None) -> Tensor | None:
     if tensor and (op := tensor.producer) and op.name == "DEQUANTIZE" and op.inputs:
         tensor = op.inputs[0]
     return tensor if tensor and tensor.is_constant else None
@@ -92,7 +93,7 @@ class _Constants:
     def worst(self, op: Operator, twin: Operator) -> tuple[float, Tensor | None]:
         found: list[tuple[float, Tensor | None]] = [(math.inf, None)]
         for operands in zip(op.inputs, twin.inputs, strict=False):
-            ours, theirs = map(_constant_behind, operands)
+            ours, theirs = map(constant_behind, operands)
             # Scalars and vectors, such as a bias or an epsilon, often weigh little in the result.
             if ours and theirs and ours.shape == theirs.shape and len(ours.shape) > 1:
                 if (ours, theirs) not in self._ratios:

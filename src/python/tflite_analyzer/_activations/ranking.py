@@ -7,27 +7,87 @@ from typing import TYPE_CHECKING, NamedTuple
 from .causes import Explanation, explain
 from .clipping import saturation
 from .findings import (
+    NOISY_DB,
     clipped_output,
     erased_masks,
     error_finding,
     noisy_tensors,
     range_findings,
     saturated_input,
+    spread_loss,
 )
+from .remedies import Remedies, Remedy
+from .spread import share_out
 
 if TYPE_CHECKING:
+    from .._answers.activations import ActivationFinding, Cause
     from .._answers.common import Finding
     from .._runtime.inputs import Call, Samples
     from .loss import Loss
+    from .plan import Pairs
     from .tally import Tally
 
 _MOST_ERRORS = 10
 
 
 class Ranking(NamedTuple):
-    findings: list[Finding]
+    findings: list[ActivationFinding]
     reasons: dict[int, Explanation]  # by tensor, for those with an `activation-error`
     notes: list[str]
+
+
+def _advised(finding: Finding, remedy: Remedy | None) -> ActivationFinding:
+    advised: ActivationFinding = {**finding}
+    if remedy:
+        advised["remedy"] = remedy.text
+        if remedy.change:
+            advised["quantizer"] = remedy.change
+    return advised
+
+
+def _at_op(
+    finding: Finding, tally: Tally, cause: Cause | None, remedies: Remedies | None
+) -> ActivationFinding:
+    """A note keeps its own remedy, which asks for real inputs first."""
+    if not remedies or finding["severity"] == "note":
+        return _advised(finding, None)
+    return _advised(finding, remedies.for_op(tally.tensor, cause))
+
+
+def _at_input(finding: Finding, remedies: Remedies | None) -> ActivationFinding:
+    whole = remedies.for_model if remedies else None
+    return _advised(finding, whole and whole._replace(text=f"{finding['remedy']} {whole.text}"))
+
+
+def _noise(
+    call: Call,
+    tallies: dict[int, Tally],
+    losses: dict[int, Loss],
+    remedies: Remedies,
+    explained: set[int],
+    is_random: bool,
+) -> Ranking:
+    """The ops that stand out, and then the model as a whole."""
+    noisy = [i for i in noisy_tensors(losses) if i not in explained]
+    causes = {i: explain(tallies[i], losses[i], tallies) for i in noisy}
+    shares = share_out(noisy, tallies, losses, remedies)
+    reasons = {i: causes[i] for i in shares.blamed[:_MOST_ERRORS]}
+    findings = [
+        _at_op(
+            error_finding(tallies[i], losses[i], why, is_random), tallies[i], why.cause, remedies
+        )
+        for i, why in reasons.items()
+    ]
+    outputs = (tallies.get(each.index) for each in call.graph.outputs if each)
+    is_noisy = any(each and each.snr is not None and each.snr < NOISY_DB for each in outputs)
+    follows = bool(findings or explained)
+    if remedies.for_model and (shares.is_spread or (is_noisy and not follows)):
+        clips_noise = is_random and any(why.cause == "clipped range" for why in causes.values())
+        rest = [tallies[i] for i in shares.rest]
+        finding = spread_loss(rest, follows, is_noisy, clips_noise)
+        findings.append(_advised(finding, None if clips_noise else remedies.for_model))
+    cut = f"The findings name {len(reasons)} of the {len(noisy):,} ops that add much noise."
+    return Ranking(findings, reasons, [cut] if len(shares.blamed) > _MOST_ERRORS else [])
 
 
 def rank(
@@ -36,23 +96,28 @@ def rank(
     invented: list[str],
     tallies: dict[int, Tally],
     losses: dict[int, Loss],
+    pairs: Pairs | None,
 ) -> Ranking:
-    findings = list(erased_masks(call, tallies))
+    masks = [(each, tallies[each["tensor"] or 0]) for each in erased_masks(call, tallies)]
+    erased = [tally.tensor for _, tally in masks]
+    remedies = Remedies(call.graph, tallies, pairs, erased) if pairs else None
+    findings = [_at_op(finding, tally, "coarse scale", remedies) for finding, tally in masks]
     explained = {i for i, tally in tallies.items() if tally.leak}
     for i, (name, tensor) in enumerate(call.inputs):
         if name in invented or not (tally := tallies.get(tensor.index)):
             continue
         if found := saturation(tensor, tally.role, [each[i] for each in samples]):
-            findings.append(saturated_input(tally, found.message))
+            findings.append(_at_input(saturated_input(tally, found.message), remedies))
             explained.add(found.quantized.index)
-    noisy = [i for i in noisy_tensors(losses) if i not in explained]
-    reasons = {i: explain(tallies[i], losses[i], tallies) for i in noisy[:_MOST_ERRORS]}
     is_random = bool(invented)
-    findings += (error_finding(tallies[i], losses[i], why, is_random) for i, why in reasons.items())
-    explained.update(i for i, why in reasons.items() if why.cause == "clipped range")
+    noise = Ranking([], {}, [])
+    if remedies:
+        noise = _noise(call, tallies, losses, remedies, explained, is_random)
+    findings += noise.findings
+    explained.update(i for i, why in noise.reasons.items() if why.cause == "clipped range")
     for i, tally in tallies.items():
         if i not in explained and tally.pile and (message := tally.pile.problem()):
-            findings.append(clipped_output(tally, message, is_random))
-    findings += range_findings(tallies)
-    cut = f"The findings name {_MOST_ERRORS} of the {len(noisy):,} ops that add much noise."
-    return Ranking(findings, reasons, [cut] if len(noisy) > _MOST_ERRORS else [])
+            finding = clipped_output(tally, message, is_random)
+            findings.append(_at_op(finding, tally, "clipped range", remedies))
+    findings += (_advised(each, None) for each in range_findings(tallies))
+    return noise._replace(findings=findings)

@@ -24,13 +24,19 @@ _TEXT, _COUNT, _PLACE, _FIGURE = (str,), (int,), (int, NoneType), (float, int, s
 _ROW = dict.fromkeys(("op", "nans", "float16_overflows"), _COUNT) | {"has_mask": (bool,)}
 _FIGURES = dict.fromkeys(("min", "max", "saturated", "snr_db", "added_loss_db"), _FIGURE)
 _FINDING_TEXTS = dict.fromkeys(("code", "severity", "place", "message", "remedy"), _TEXT)
+_OPTIONAL = ("quantizer",)
+_FINDING = {
+    **_FINDING_TEXTS,
+    **dict.fromkeys(("subgraph", "op", "tensor"), _PLACE),
+    "quantizer": {"rules": [(dict,)]},
+}
 _ANSWER = {
     "backend": _TEXT,
     "subgraph": _COUNT,
     "reference": (str, NoneType),
     "notes": [_TEXT],
     "ops": [{**_ROW, **_FIGURES}],
-    "findings": [{**_FINDING_TEXTS, "subgraph": _PLACE, "op": _PLACE, "tensor": _PLACE}],
+    "findings": [_FINDING],
 }
 
 
@@ -46,7 +52,8 @@ def write_saved(model: OpenedModel, answer: Activations) -> str:
 def _checked(value: Any, form: Any) -> Any:
     """Raises `ValueError` or `KeyError` unless `value` has this form."""
     if isinstance(form, dict) and isinstance(value, dict):
-        return {key: _checked(value[key], each) for key, each in form.items()}
+        keys = (key for key in form if key in value or key not in _OPTIONAL)
+        return {key: _checked(value[key], form[key]) for key in keys}
     if isinstance(form, list) and isinstance(value, list):
         return [_checked(each, form[0]) for each in value]
     if not isinstance(form, tuple) or type(value) not in form:

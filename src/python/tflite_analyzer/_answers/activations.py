@@ -1,6 +1,6 @@
 """What `Model.activations` returns."""
 
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from .common import Finding, WithBudgets
 
@@ -47,6 +47,25 @@ class OnBackend(TypedDict):
     float32_snr_db: float | None  # Its worst output with the GPU in float32, if that was tried
 
 
+class _OptionalRuleKeys(TypedDict, total=False):
+    op_config: dict[str, Any]  # Unless the ops stay in float
+
+
+class QuantizerRule(_OptionalRuleKeys):
+    regex: str  # For the names in the float model
+    operation: str  # The op's type, as the quantizer spells it
+    algorithm_key: Literal["no_quantize", "min_max_uniform_quantize"]
+
+
+class QuantizerChange(TypedDict):
+    recipe: str | None  # A function in `ai_edge_quantizer.recipe`, or null to keep your recipe
+    rules: list[QuantizerRule]  # To add at the recipe's end
+
+
+class ActivationFinding(Finding, total=False):
+    quantizer: QuantizerChange  # [The remedy](activations.md#remedies), for ai-edge-quantizer
+
+
 class Activations(WithBudgets):
     backend: str  # What ran
     signature: str | None  # What ran
@@ -58,5 +77,5 @@ class Activations(WithBudgets):
     output_snr_db: float | None  # The lowest ratio of an output
     outputs: list[Output]  # Empty if there is nothing to compare with
     ops: list[Activation]  # Each output of each op, in running order
-    findings: list[Finding]  # `activation-error`, worst first, then NaN, then overflow
+    findings: list[ActivationFinding]  # Causes come before what follows from them
     notes: list[str]  # Caveats

@@ -173,13 +173,18 @@ def labelled(rows: Iterable[tuple[str, str]]) -> list[str]:
     ]
 
 
+class Verbatim(str):
+    """Text to paste, which `sections` does not wrap."""
+
+
 def sections(*blocks: Sequence[str]) -> str:
     """The blocks of lines that are not empty, with a blank line between them. Long lines wrap."""
 
     def fitted(block: Sequence[str]) -> Iterable[str]:
         for line in block:
             text = line.lstrip(" ")
-            yield from wrapped(text, line[: len(line) - len(text)])
+            indent = line[: len(line) - len(text)]
+            yield from [line] if isinstance(line, Verbatim) else wrapped(text, indent)
 
     return "\n\n".join("\n".join(fitted(block)) for block in blocks if block) + "\n"
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import math
 from typing import TYPE_CHECKING
 
 from .._base.layout import (
     Cell,
     Name,
+    Verbatim,
     counted,
     finding_line,
     labelled,
@@ -20,7 +22,7 @@ from .._base.layout import (
 from .findings import remedy_lines
 
 if TYPE_CHECKING:
-    from .._answers.activations import Activation, Activations, Output
+    from .._answers.activations import Activation, ActivationFinding, Activations, Output
     from .._answers.common import Budget
 
 _MOST_OPS = 10
@@ -116,6 +118,19 @@ def _kept(budgets: list[Budget]) -> list[str]:
     return wrapped(f"Within budget: {', '.join(kept)}{caveat}.") if kept else []
 
 
+def _findings(findings: list[ActivationFinding]) -> list[str]:
+    lines, given = [], set()
+    for finding in findings:
+        lines += wrapped(finding_line(finding))
+        rules = finding["quantizer"]["rules"] if "quantizer" in finding else []
+        pasted = ",\n      ".join(map(json.dumps, rules))
+        if (finding["remedy"], pasted) not in given:
+            given.add((finding["remedy"], pasted))
+            lines += remedy_lines(finding["remedy"], "")
+            lines += [Verbatim(f"     [{pasted}]")] if rules else []
+    return lines
+
+
 def format_activations(answer: Activations, is_whole: bool = False) -> str:
     ran = counted(answer["samples"], "sample")
     if answer["signature"]:
@@ -125,11 +140,7 @@ def format_activations(answer: Activations, is_whole: bool = False) -> str:
         head.append(("Against", short(answer["reference"])))
     if (on := answer["on"]) and on["ops_on_cpu"]:
         head.append(("Left to the CPU", counted(on["ops_on_cpu"], "op")))
-    findings = []
-    for i, finding in enumerate(answer["findings"]):
-        findings += wrapped(finding_line(finding))
-        if all(finding["remedy"] != each["remedy"] for each in answer["findings"][:i]):
-            findings += remedy_lines(finding["remedy"], "")
+    findings = _findings(answer["findings"])
     tables = _tables(answer, is_whole)
     outputs = _outputs(answer["outputs"], is_whole) + _kept(answer.get("budgets", []))
     return sections(labelled(head), outputs, findings or ["No findings."], *tables, answer["notes"])

@@ -1,0 +1,123 @@
+"""The remedies of `activations --against`, followed with the real ai-edge-quantizer."""
+
+import ast
+import json
+import random
+import re
+
+import numpy as np
+import pytest
+from ai_edge_quantizer import recipe, recipe_manager
+from ai_edge_quantizer.utils import tfl_flatbuffer_utils
+
+import tflite_analyzer as tfa
+from support.builder import GraphBuilder
+from support.judges import quantizing
+from tflite_analyzer._activations.overlays import activation_overlays
+from tflite_analyzer._activations.recipe import Names
+from tflite_analyzer._activations.saved import read_saved
+from tflite_analyzer._model.lazy import model_of
+
+pytestmark = [pytest.mark.no_sanitizer, pytest.mark.filterwarnings("ignore:.*preserve_all_tensors")]
+
+PIECES = ["a", "a1", "a11", "/", "/", ";", "layer_1/", "layer_11/", ".*", "[", "(", "\\", "$", "|"]
+PIECES += ['"', "'", " ", "\n", "\x1b[2J", "é", "\U0001f600", "a long path of modules/"]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_rules_fit_the_chosen_ops_and_no_others(seed):
+    rng = random.Random(seed)
+    stem = "".join(rng.choices(PIECES, k=6))
+    names = sorted({stem + "".join(rng.choices(PIECES, k=rng.randrange(8))) for _ in range(40)})
+    g = GraphBuilder()
+    graphs = [g, g.subgraph()]
+    for name in names:
+        graph = rng.choice(graphs)
+        graph.op(rng.choice(["ADD", "TRANSPOSE_CONV"]), [graph.input("x", [1])], name=name)
+    ops = [op for graph in tfa.load(g.build()).subgraphs for op in graph.operators]
+    chosen = rng.sample(ops, rng.choice([1, 3, len(ops)]))
+    text = json.dumps(Names(model_of(ops[0])).rules(chosen))
+    assert re.fullmatch("[ -~]+", text)
+    assert ast.literal_eval(text) == json.loads(text)
+
+    manager = recipe_manager.RecipeManager()
+    (base,) = recipe.static_wi8_ai8()
+    manager.load_quantization_recipe([base, {**base, "regex": "a"}, *json.loads(text)])
+    model = tfl_flatbuffer_utils.read_model(bytearray(g.build()))
+    in_float = [
+        manager.get_quantization_configs(
+            tfl_flatbuffer_utils.TFL_OP_CODE_TO_NAME[
+                model.operatorCodes[op.opcodeIndex].builtinCode
+            ],
+            tfl_flatbuffer_utils.get_op_scope(op, graph.tensors),
+        )[0]
+        == "no_quantize"
+        for graph in model.subgraphs
+        for op in graph.operators
+    ]
+    assert in_float == [op in chosen for op in ops]
+
+
+@pytest.mark.parametrize("fault", ["infinite mask", "heavy tails", "clipped output", "offset"])
+def test_the_first_remedy_cures(fault):
+    trial = quantizing.trial(fault, 0)
+    assert trial.after >= quantizing.SOUND_DB
+    assert trial.change["recipe"] is None
+
+
+@pytest.mark.long
+def test_four_in_five_held_out_faults_are_cured_and_most_by_rules_for_a_few_ops():
+    trials = quantizing.trials(range(100, 104))
+    cured = [each for each in trials if each.after >= quantizing.SOUND_DB]
+    assert {each.fault for each in trials} == set(quantizing.FAULTS)
+    assert len(cured) >= 0.8 * len(trials), [each for each in trials if each not in cured]
+    everywhere = ("narrow calibration", "averaged ranges", "4 bits throughout")
+    local = [each for each in trials if each.fault not in everywhere]
+    assert sum(each in cured and not each.change["recipe"] for each in local) >= 0.8 * len(local)
+
+
+def test_the_screen_gives_the_rules_whole(cli, save, tmp_path):
+    net = quantizing.Network("outlier channel", 1)
+    inputs = net.samples(2)
+    ranges = quantizing.calibrate(net.data, inputs)
+    np.savez(tmp_path / "in.npz", **inputs)
+    model = save(quantizing.quantize(net.data, recipe.static_wi8_ai8(), ranges))
+    command = ["activations", model, "--against", save(net.data, "f.tflite")]
+    command += ["--inputs", tmp_path / "in.npz", "--save", tmp_path / "run.json"]
+    pasted = re.search(r"^ +(\[\{.*?\}\])$", cli(*command).stdout, re.M | re.S)[1]
+    first = json.loads(cli(*command, "--json").stdout)["findings"][0]
+    assert max(map(len, pasted.splitlines())) > 100
+    assert ast.literal_eval(pasted) == first["quantizer"]["rules"]
+    opened = model_of(tfa.load(model).subgraphs[0])
+    page = activation_overlays(opened, read_saved(opened, str(tmp_path / "run.json")))
+    assert page[-1]["plot"]["findings"][0]["remedy"].endswith(json.dumps(json.loads(pasted)))
+
+
+def test_a_dynamic_recipe_leaves_out_what_the_gpu_would_compute_wrongly():
+    rng, g = np.random.default_rng(0), GraphBuilder()
+    x = g.input("x", [1, 4, 4, 32])
+    for i, stride in enumerate([1, 1, 2, 1, 1, 1]):
+        weights = g.constant(f"w{i}", np.float32(rng.normal(0, 0.2, (32, 1, 1, 32))))
+        operands = [x, weights, g.constant(f"b{i}", np.zeros(32, np.float32))]
+        side = 4 if i < 2 else 2
+        x = g.op("CONV_2D", operands, [1, side, side, 32], stride_w=stride, stride_h=stride)
+    g.output(x)
+    g.signature()
+    data = bytes(g.build())
+    damaged = tfa.load(quantizing.quantize(data, recipe.dynamic_wi4_afp32(), None))
+    (finding,) = damaged.activations(data)["findings"]
+    assert finding["code"] == "activation-spread-loss"
+    cured = tfa.load(quantizing.quantize(data, quantizing.followed([], finding), None))
+    types = [op.inputs[1].dtype.name for op in cured.subgraphs[0].operators]
+    assert types == ["INT8", "INT8", "FLOAT32", "INT8", "INT8", "INT8"]
+
+
+def test_a_float_op_is_not_to_be_kept_in_float():
+    def model(factor):
+        g = GraphBuilder()
+        g.output(g.op("MUL", [g.input("x", [4]), g.constant("k", np.float32(factor))]))
+        return g.build()
+
+    (finding,) = tfa.load(model(2)).activations(model(1))["findings"]
+    assert "quantizer" not in finding
+    assert "in float" not in finding["remedy"]
