@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from .._base.errors import ProfileError, printable
 from .._base.layout import counted
@@ -23,7 +23,7 @@ from .ranking import rank
 from .tally import Tally
 
 if TYPE_CHECKING:
-    from .._answers.activations import Activation, Activations
+    from .._answers.activations import Activation, ActivationFinding, Activations
     from .._model.graph import Operator
     from .._model.opened import OpenedModel
     from .gates import Gates
@@ -117,9 +117,10 @@ def activations(
     reasons: dict[int, Explanation] = {}
     compared_with: str | None
     if target:
-        backend, compared_with, facts, tallies, findings, notes = compare(
+        backend, compared_with, facts, tallies, found, notes = compare(
             call, samples, target, watched, timeout, progress
         )
+        findings = cast("list[ActivationFinding]", found)
         twins = {i: i for i in tallies}
         lost = losses(call.graph, tallies, Pairs(call.graph, {}, {}, twins))
     else:

@@ -6,13 +6,13 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 from .._base.layout import short
 from .._base.rule import Rule
 
 if TYPE_CHECKING:
-    from .._answers.activations import Activations, Output
+    from .._answers.activations import ActivationFinding, Activations, Output
     from .._answers.common import Budget, Finding
 
 _LOOK = "The other findings and the table of ops show where it is lost. Or lower the budget."
@@ -74,9 +74,8 @@ class Gates:
             answer.setdefault("budgets", []).append(budget)
             if finding:
                 tensor = output["tensor"] if output else None
-                answer["findings"].append(
-                    {**finding, "subgraph": answer["subgraph"], "tensor": tensor}
-                )
+                placed = {**finding, "subgraph": answer["subgraph"], "tensor": tensor}
+                answer["findings"].append(cast("ActivationFinding", placed))
 
     def _verdicts(
         self, outputs: list[Output]

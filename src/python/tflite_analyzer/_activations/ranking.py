@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from .causes import Explanation, explain
 from .clipping import saturation
@@ -37,7 +37,7 @@ class Ranking(NamedTuple):
 
 
 def _advised(finding: Finding, remedy: Remedy | None) -> ActivationFinding:
-    advised: ActivationFinding = {**finding}
+    advised = cast("ActivationFinding", finding.copy())
     if remedy:
         advised["remedy"] = remedy.text
         if remedy.change:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .tally import Tally
 
 _FEW = 3
-_STANDS_OUT = 1 / 4  # of all the noise
+_STANDS_OUT = 1 / 3  # of all the noise
 _HARMLESS = 9  # times the noise of 30 dB, which leaves 20 dB
 
 
