@@ -40,6 +40,16 @@ class Remedy(NamedTuple):
     text: str
     change: QuantizerChange | None = None
 
+    def on_top_of(self, whole: Remedy) -> Remedy:
+        """For an op whose remedy is not enough, as the rest of the model loses much too."""
+        if not self.change or not whole.change:
+            return self
+        if any("op_config" in rule for rule in self.change["rules"]):
+            return whole  # which gives all weights 8 bits
+        recipe, rules = whole.change["recipe"], whole.change["rules"] + self.change["rules"]
+        text = f"Other ops lose much too, so start from `recipe.{recipe}()`. {self.text}"
+        return Remedy(text, {"recipe": recipe, "rules": rules})
+
 
 def _is_quantized(op: Operator) -> bool:
     tensors = (constant_behind(each) or each for each in (*op.inputs, *op.outputs))

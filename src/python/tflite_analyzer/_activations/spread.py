@@ -48,9 +48,9 @@ def share_out(
         if (stretch := stretch_of(i)) not in spared:
             firsts.setdefault(stretch, i)
     local = {x: i for x, i in firsts.items() if not remedies.is_most_of_the_model(x)}
-    if len(firsts) > _FEW:
-        least = _STANDS_OUT * sum(noise.values())
-        local = {x: i for x, i in local.items() if by_stretch.get(x, 0) >= least}
+    total = sum(noise.values())
+    if len(firsts) > _FEW or sum(by_stretch.get(x, 0) for x in firsts) < total / 2:
+        local = {x: i for x, i in local.items() if by_stretch.get(x, 0) >= _STANDS_OUT * total}
     rest = sorted((i for i in noise if stretches[i] not in local), key=lambda i: -noise[i])
     is_spread = len(local) < len(firsts) and sum(noise[i] for i in rest) > _HARMLESS
     return Shares(list(local.values()), rest, is_spread)
