@@ -152,3 +152,68 @@ def test_summary_folds_cache_inputs():
     assert "0-39  kv_cache_*" in text
     assert "\x1b" not in text
     assert len(text.splitlines()) < 20
+
+
+def with_table(activations, weights, table, rows, op="GATHER"):
+    """A layer with 256 weights, and two `op`s that share `rows` of 16 values."""
+    g = GraphBuilder()
+
+    def of(dtype):
+        return {"quantization": quantized(0.5)} if dtype == np.int8 else {}
+
+    w = g.constant("w", np.ones((16, 16), weights), **of(weights))
+    if weights == np.float16:
+        w = g.op("DEQUANTIZE", [w], dtype="FLOAT32")
+    x = g.input("x", [1, 16], activations, **of(activations))
+    g.output(g.op("FULLY_CONNECTED", [x, w], **of(activations)))
+    values = g.constant("table", np.ones((rows, 16), table), **of(table))
+    other = g.input("ids", [1], np.int32) if op == "GATHER" else g.input("y", [rows, 16])
+    for _ in range(2):
+        g.output(g.op(op, [values, other], [1, 16], **of(table)))
+    return tfa.load(g.build())
+
+
+@pytest.mark.parametrize(
+    ("activations", "weights", "table", "even_rows", "verdict", "said"),
+    [
+        (
+            np.int8,
+            np.int8,
+            np.float32,
+            4,
+            "full int8",
+            "55% of the bytes of its weights are float32",
+        ),
+        (np.float32, np.int8, np.float32, 16, "dynamic range", "are float32"),
+        (np.float32, np.float16, np.float32, 16, "float16", "are float32"),
+        (np.float32, np.float32, np.int8, 16, "float32", "are quantized"),
+    ],
+)
+def test_a_verdict_needs_half_of_the_weights(activations, weights, table, even_rows, verdict, said):
+    assert with_table(activations, weights, table, even_rows).check(quantization=verdict)[
+        "budgets"
+    ][0]["passes"]
+    model = with_table(activations, weights, table, even_rows + 1)
+    (finding,) = (
+        f
+        for f in model.check(quantization=verdict)["findings"]
+        if f["code"] == "budget-quantization"
+    )
+    assert said in finding["message"]
+    found = model.summary()["quantization"]
+    assert (found["verdict"], "GATHER" in found["float_ops"]) == ("mixed", table == np.float32)
+
+
+def test_a_large_mask_is_no_weight():
+    model = with_table(np.float32, np.int8, np.float32, 100, "ADD")
+    assert model.summary()["quantization"]["verdict"] == "dynamic range"
+
+
+def test_one_quantized_layer_does_not_speak_for_a_float_model():
+    g = GraphBuilder()
+    x = g.input("x", [1, 4])
+    small = g.constant("small", np.ones((4, 4), np.int8), quantization=quantized(0.5))
+    g.output(
+        g.op("FULLY_CONNECTED", [g.op("FULLY_CONNECTED", [x, small]), g.constant("w", ones(64, 4))])
+    )
+    assert tfa.load(g.build()).summary()["quantization"]["verdict"] == "mixed"

@@ -62,3 +62,10 @@ def test_the_extract_index(cli, model, tmp_path):
     assert cli("extract", model, tmp_path / "out").returncode == 0
     now, then = json.loads((tmp_path / "out/index.json").read_bytes()), released("index.json")
     assert without_new_keys(now, then) == then
+
+
+def test_saved_activations_reach_the_page(cli, model):
+    result = cli("html", model, "-", "--activations", RELEASED / "activations.json")
+    assert result.returncode == 0
+    assert '"Added loss"' in result.stdout
+    assert released("activations.json")["activations"]["backend"] in result.stdout

@@ -48,11 +48,16 @@ Budget hold_figure(const Figure& figure, uint64_t limit, Place place) {
 }
 
 Budget hold_quantization(const Model& model, const std::string& wanted) {
-  const std::string verdict(scheme_name(Precision(model).verdict));
+  const Precision precision(model);
+  const std::string verdict(scheme_name(precision.verdict));
   Budget budget{Measure::kQuantization, verdict, wanted};
   if (verdict != wanted) {
-    budget.finding = {
-        kOtherQuantization, {}, concat("its quantization is ", verdict, ", not ", wanted)};
+    std::string message = concat("its quantization is ", verdict, ", not ", wanted);
+    if (const auto& found = precision.outweighed_by) {
+      message += concat(": ", found->percent, "% of the ", found->unit, " of its weights are ",
+                        found->storage);
+    }
+    budget.finding = {kOtherQuantization, {}, std::move(message)};
   }
   return budget;
 }

@@ -1,6 +1,8 @@
 #include "analysis/cost/precision.h"
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "model/conversions.h"
 
@@ -35,11 +37,68 @@ Scheme scheme_of_float_layer(Type weights, bool is_dequantized) {
   return bits == 8 ? kWeightOnlyInt8 : kWeightOnlyInt16;
 }
 
+enum class Storage : uint8_t { kFloat32, kFloat16, kQuantized };
+
+Storage storage_kind(Scheme scheme) {
+  if (scheme == Scheme::kFloat32) return Storage::kFloat32;
+  return scheme == Scheme::kFloat16 ? Storage::kFloat16 : Storage::kQuantized;
+}
+
+// None for what is no matrix, filter or table of weights: a bias, indices or text.
+std::optional<Storage> storage_kind(const Tensor& tensor) {
+  if (!tensor.has_fixed_values() || tensor.rank() < 2) return std::nullopt;
+  const uint8_t bits = type_facts(tensor.type()).bits;
+  const bool is_index_or_text = bits > 16 || bits == 0 || tensor.type() == Type::BOOL;
+  if (is_index_or_text && !is_float(tensor.type())) return std::nullopt;
+  return storage_kind(scheme_of_float_layer(tensor.type(), /*is_dequantized=*/true));
+}
+
+using Amounts = std::map<Storage, uint64_t>;
+
+// The weights by their storage. Shared ones count once.
+struct WeightsByStorage {
+  void add(const Subgraph& graph, const Conversions& conversions, const Operator& op) {
+    // What is added or multiplied elementwise is a mask or a table of positions.
+    const OpCategory category = op.facts().category;
+    if (category == OpCategory::kMath || category == OpCategory::kConversion) return;
+    for (const int32_t operand : op.inputs()) {
+      const Tensor tensor = graph.tensor(conversions.source(operand));
+      const std::optional<Storage> storage = storage_kind(tensor);
+      if (!storage) continue;
+      if (storage == Storage::kFloat32 && !op.facts().roles.has(Role::kWeights)) {
+        ++float_tables[op.code().name];
+      }
+      if (!seen.emplace(tensor.buffer().owner, tensor.raw().external_buffer()).second) continue;
+      bytes[*storage] = saturating_add(bytes[*storage], tensor.dense_bytes());
+      values[*storage] = saturating_add(values[*storage], tensor.elements());
+    }
+  }
+
+  Amounts bytes, values;
+  std::set<std::pair<uint32_t, uint32_t>> seen;
+  std::map<std::string_view, size_t> float_tables;  // by the name of an op that is no layer
+};
+
+// The largest of the other kinds, if `expected` has under half.
+std::optional<Precision::Share> outweighing(Amounts amounts, Storage expected,
+                                            std::string_view unit) {
+  constexpr std::string_view kNames[] = {"float32", "float16", "quantized"};
+  uint64_t total = 0;
+  for (const auto& each : amounts) total = saturating_add(total, each.second);
+  if (total - amounts[expected] <= amounts[expected]) return std::nullopt;
+  amounts.erase(expected);
+  const auto& [storage, most] =
+      *std::ranges::max_element(amounts, {}, [](const auto& each) { return each.second; });
+  const double share = static_cast<double>(most) / static_cast<double>(total);
+  return {{kNames[static_cast<size_t>(storage)], static_cast<int>(100 * share), unit}};
+}
+
 struct Survey {
   void add(const Subgraph& graph) {
     const Conversions conversions(graph);
     for (size_t i = 0; i < graph.op_count(); ++i) {
       const Operator op = graph.op(i);
+      weights.add(graph, conversions, op);
       if (const auto experts = Experts::of(graph, op)) add_experts(graph, op, *experts);
       const OpCategory category = op.facts().category;
       if (category >= OpCategory::kConversion || graph.output(op).compression() != nullptr)
@@ -74,6 +133,7 @@ struct Survey {
     if (scheme == Scheme::kFloat32) ++float_layers[op.code().name];
   }
 
+  WeightsByStorage weights;
   std::map<Scheme, size_t> layers, lookups, activations;
   std::map<WeightFormat, size_t> formats;
   std::map<std::string_view, size_t> float_layers, float_ops;  // by op name
@@ -131,6 +191,16 @@ Precision::Precision(const Model& model) {
   if ((!has_integer || layers.empty()) && schemes.size() > 1) schemes.erase(Scheme::kFloat32);
   verdict = schemes.size() == 1 ? schemes.begin()->first : Scheme::kMixed;
   if (verdict != Scheme::kFloat32) float_ops = has_integer ? survey.float_ops : survey.float_layers;
+  if (verdict == Scheme::kMixed) return;
+
+  // Layers that were skipped, and tables, may be few and still be most of the model. Bytes are the
+  // stricter measure, and suit the verdicts that promise integers throughout.
+  WeightsByStorage& weights = survey.weights;
+  outweighed_by = has_integer ? outweighing(weights.bytes, storage_kind(verdict), "bytes")
+                              : outweighing(weights.values, storage_kind(verdict), "values");
+  if (!outweighed_by) return;
+  if (verdict != Scheme::kFloat32) float_ops.merge(weights.float_tables);
+  verdict = Scheme::kMixed;
 }
 
 }  // namespace tfa

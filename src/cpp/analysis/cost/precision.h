@@ -47,6 +47,13 @@ struct Precision {
   explicit Precision(const Model& model);
 
   Scheme verdict = Scheme::kUnknown;
+  // Set if the verdict is mixed only because most of the weights are not as the layers suggest.
+  struct Share {
+    std::string_view storage;  // "float32", "float16" or "quantized"
+    int percent = 0;
+    std::string_view unit;  // "bytes" or "values"
+  };
+  std::optional<Share> outweighed_by;
   std::map<Scheme, size_t> layers;         // how many there are of each
   std::map<WeightFormat, size_t> formats;  // likewise, of those with constant weights
   // By op name. In an integer model, all that compute in float; where only weights are

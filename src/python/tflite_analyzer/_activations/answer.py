@@ -18,7 +18,7 @@ from .findings import NOISY_DB
 from .loss import Loss, losses
 from .measure import measure
 from .outputs import watch_outputs
-from .plan import Pairs, pair
+from .plan import Pairs, pair, paired_outputs
 from .ranking import rank
 from .tally import Tally
 
@@ -128,10 +128,17 @@ def activations(
         compared_with = printable(os.path.basename(reference.name)) if reference else None
         pairs = against[1] if against else None
         facts, twins = None, pairs.tensors if pairs else {}
-        tallies = measure(call, samples, against, watched, xnnpack, timeout, progress)
+        paired = paired_outputs(pairs) if pairs else set()
+        compared = [each for each in watched if each.tensor.index in paired]
+        tallies = measure(call, samples, against, compared, xnnpack, timeout, progress)
         lost = losses(call.graph, tallies, pairs) if pairs else {}
         findings, reasons, notes = rank(call, samples, invented, tallies, lost, pairs)
     outputs = [each.row() for each in watched]
+    # Unlike `outputs`, this takes a counterpart inside the reference, as for a model that was cut.
+    ratios = [
+        tallies[o["tensor"]].snr if o["snr_db"] is None and o["tensor"] in tallies else o["snr_db"]
+        for o in outputs
+    ]
     answer: Activations = {
         "backend": backend,
         "signature": call.key,
@@ -140,9 +147,7 @@ def activations(
         "random_inputs": invented,
         "reference": compared_with,
         "on": facts,
-        "output_snr_db": min(
-            (o["snr_db"] for o in outputs if o["snr_db"] is not None), default=None
-        ),
+        "output_snr_db": min((snr for snr in ratios if snr is not None), default=None),
         "outputs": outputs,
         "ops": [
             _row(op, tally, twins.get(i), lost.get(i), reasons.get(i))

@@ -21,8 +21,8 @@ _DISAGREES = Rule("budget-agreement", "error", _LOOK)
 _NOT_COMPARED = Rule(
     "budget-unproven",
     "error",
-    "An output needs a counterpart of its shape, with finite values that no random op made. "
-    "`diff` shows how two models differ.",
+    "An output needs a counterpart of its shape among the reference's outputs, with finite "
+    "values that no random op made. `diff` shows how two models differ.",
 )
 _NO_SCORES = Rule(
     "budget-unproven",

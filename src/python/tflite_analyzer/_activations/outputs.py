@@ -41,8 +41,13 @@ class OutputTally:
         values = np.asarray(values, np.float64)
         expected = np.asarray(expected, np.float64).reshape(values.shape)
         with np.errstate(all="ignore"):
-            if (counts := np.isfinite(expected)).any():
-                self._add_distance(values[counts], expected[counts])
+            # An input with a dynamic batch takes all of its samples in one run.
+            is_batch = values.ndim > 1 and self.tensor.shape_signature[:1] == (-1,)
+            for ours, theirs in (
+                zip(values, expected, strict=True) if is_batch else [(values, expected)]
+            ):
+                if (counts := np.isfinite(theirs)).any():
+                    self._add_distance(ours[counts], theirs[counts])
             if self._scores_by and values.ndim and values.shape[-1] > 1:
                 width = values.shape[-1]
                 self._add_choices(values.reshape(-1, width), expected.reshape(-1, width))

@@ -107,3 +107,14 @@ def pair(model: OpenedModel, graph: Subgraph, reference: OpenedModel) -> Pairs:
             tensors.update(zip(made, _indices(twin.outputs), strict=False))
     known = readable(other)
     return Pairs(other, inputs, ops, {a: b for a, b in tensors.items() if b in known})
+
+
+def paired_outputs(pairs: Pairs) -> set[int]:
+    """The tensors whose counterpart the reference returns, as it is or converted."""
+    returned: set[int] = set()
+    for tensor in pairs.graph.outputs:
+        while tensor and tensor.index not in returned:
+            returned.add(tensor.index)
+            op = tensor.producer
+            tensor = op.inputs[0] if op and op.name in _CONVERSIONS and op.inputs else None
+    return {ours for ours, theirs in pairs.tensors.items() if theirs in returned}

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 from .._base.data import for_json
 from .._base.errors import ProfileError, printable
 from .._base.files import sha256_of
+from .._sources.urls import local_path
 
 if TYPE_CHECKING:
     from .._answers.activations import Activations
@@ -66,8 +67,9 @@ def _checked(value: Any, form: Any) -> Any:
 def read_saved(model: OpenedModel, path: str) -> Activations:
     """It has only the keys that the page reads."""
     name, again = printable(path), "Write it with `tflite-analyzer activations MODEL --save FILE`."
+    data = Path(local_path(path)).read_bytes()
     try:
-        saved = json.loads(Path(path).read_bytes())
+        saved = json.loads(data)
     except (ValueError, RecursionError):
         saved = None
     if not isinstance(saved, dict) or saved.get("format") != _FORMAT:

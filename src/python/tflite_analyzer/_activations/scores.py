@@ -48,6 +48,10 @@ def _head(output: Tensor) -> Operator | None:
     return op
 
 
+def _names(op: Operator) -> list[str]:
+    return [op.scope, *(each.name for each in op.outputs if each)]
+
+
 def _vocabulary(graph: Subgraph) -> int | None:
     """The rows of the largest table that is looked up in."""
     tables = (
@@ -90,7 +94,7 @@ def find_scores(call: Call, outputs: list[tuple[str, Tensor]]) -> dict[str, Scor
         elif head and head.name in _DENSE and len(tensor.shape) <= 3:  # more axes make an image
             if width == vocabulary:
                 found[name] = "vocabulary"
-            elif any(_NAMED.search(each) for each in (name, tensor.name, head.scope)):
+            elif any(_NAMED.search(each) for each in (name, tensor.name, *_names(head))):
                 found[name] = "name"
             elif width in _IMAGENET_CLASSES and set(tensor.shape[1:-1]) <= {1}:
                 found[name] = "imagenet"

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from .._base.errors import printable
 from .._base.files import protect, protected_as
 from .._base.text import decode_text
+from .._sources.urls import local_path
 from .metadata import packed_files, read_packed_files
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def _read_lines(path: str, output: str) -> list[str]:
     protect(path, "the label file")
     if role := protected_as(output, [path]):
         raise OSError(errno.EEXIST, f"it is {role}. Choose another name for the output.", output)
-    with open(path, "rb") as file:
+    with open(local_path(path), "rb") as file:
         data = file.read(_MAX_FILE_BYTES + 1)
     remedy = "Save it as UTF-8 text, with one label a line."
     if len(data) > _MAX_FILE_BYTES:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._base.errors import ProfileError, printable
+from .._sources.urls import local_path
 from .events import timings_from_events
 from .join import join
 from .read import read_profile
@@ -31,13 +32,13 @@ def _about(name: str) -> Iterator[None]:
 
 
 def _read(file: File) -> bytes:
-    return file if isinstance(file, bytes) else Path(file).read_bytes()
+    return file if isinstance(file, bytes) else Path(local_path(file)).read_bytes()
 
 
 def from_file(model: OpenedModel, file: File, runtime_info: File | None = None) -> Profile:
+    data, info = _read(file), None if runtime_info is None else _read(runtime_info)
     with _about("The data" if isinstance(file, bytes) else os.fspath(file)):
-        info = None if runtime_info is None else _read(runtime_info)
-        timings = read_profile(_read(file), info)
+        timings = read_profile(data, info)
         try:
             return join(model, timings)
         except ProfileError as error:

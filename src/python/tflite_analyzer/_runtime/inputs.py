@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from .._base.errors import ProfileError, printable
-from .._sources.urls import shown_name
+from .._sources.urls import local_path
 from .litert import Feed
 from .quantized import grid_of
 from .random_inputs import RandomInputs
@@ -101,7 +101,7 @@ def make_samples(
 
 
 def _read(path: str | os.PathLike[str], names: list[str]) -> Mapping[str, ArrayLike]:
-    label = printable(shown_name(os.fspath(path)))
+    label = printable(local_path(path))
     try:
         with open(path, "rb") as file:
             loaded = np.load(file, allow_pickle=False)
@@ -149,20 +149,25 @@ def _has_shape(tensor: Tensor, shape: tuple[int, ...]) -> bool:
 
 
 def _split(name: str, tensor: Tensor, array: NDArray[Any]) -> list[NDArray[Any]]:
-    if _has_shape(tensor, array.shape) or not (array.ndim and _has_shape(tensor, array.shape[1:])):
+    """Into samples: along an extra first axis, or along the first one for a batch of 1."""
+    if not array.ndim or _has_shape(tensor, array.shape):
+        return [array]
+    is_batch = tensor.shape[:1] == (1,) and _has_shape(tensor, (1, *array.shape[1:]))
+    if not is_batch and not _has_shape(tensor, array.shape[1:]):
         return [array]
     if not len(array):
         raise ProfileError(f"Input {name!r} holds no samples: its shape is {list(array.shape)}.")
-    return [np.asarray(each) for each in array]
+    return [np.asarray(each) for each in (array[:, None] if is_batch else array)]
 
 
 def fit(name: str, tensor: Tensor, array: NDArray[Any]) -> NDArray[Any]:
     """The array in the tensor's type. Floats are quantized, and integers are taken as stored."""
     dtype, shape = _dtype(name, tensor), list(tensor.shape_signature)
     if not _has_shape(tensor, array.shape):
+        many = ["N", *(shape[1:] if shape[:1] == [1] else shape)]
         raise ProfileError(
             f"Input {name!r} needs shape {shape}, not {list(array.shape)}. "
-            f"Many samples go along an extra first axis: [{', '.join(map(str, ['N', *shape]))}]."
+            f"Many samples go along the first axis: [{', '.join(map(str, many))}]."
         )
     if array.dtype.kind == "f" and (grid := grid_of(tensor)):
         if np.isnan(array).any():

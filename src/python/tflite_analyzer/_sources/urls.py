@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 
+from .._base.errors import ProfileError, printable
 from .._core import Region
 
 Advance = Callable[[int], object]  # by this many bytes
@@ -30,6 +32,17 @@ def shown_name(source: str) -> str:
     if not re.match(_ANY_URL, source):
         return source
     return re.split("[?#]", re.sub(_LOGIN, r"\1", source))[0]
+
+
+def local_path(file: str | os.PathLike[str]) -> str:
+    """For the files that go with a model, such as its inputs or a profile."""
+    path = os.fspath(file)
+    if re.match(_ANY_URL, path) and not os.path.exists(path):
+        raise ProfileError(
+            f"{printable(shown_name(path))} is a URL, and only models are read from URLs. "
+            "Download the file, and give its path."
+        )
+    return path
 
 
 class Downloadable(ABC):
