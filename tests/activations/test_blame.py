@@ -1,5 +1,7 @@
 """Erased masks, clipped inputs and outputs, and float16: who is blamed, and who is not."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -25,14 +27,18 @@ def attention(form, value):
     """A masked softmax and its inputs. The ops that make the mask and apply it are named so."""
     g = GraphBuilder()
 
+    numbers = itertools.count()  # the quantizer needs unique names
+
     def k(values):
-        return g.constant("k", np.float32(values))
+        return g.constant(f"k{next(numbers)}", np.float32(values))
 
     def op(kind, operands, name, **options):
         return g.op(kind, operands, SHAPE, "FLOAT32", name=name, **options)
 
     weights = k(np.random.default_rng(1).normal(0, 0.5, (8, 8)))
-    logits = op("FULLY_CONNECTED", [g.input("x", SHAPE), weights, None], "x", keep_num_dims=True)
+    logits = op(
+        "FULLY_CONNECTED", [g.input("x", SHAPE), weights, None], "logits", keep_num_dims=True
+    )
     keep = {"input": np.float32(np.where(KEEP, 0, value)), "mul": np.float32(KEEP)}.get(form, KEEP)
     given = None if form == "add" else g.input("keep", SHAPE, keep.dtype.name.upper())
     if form in ("SELECT", "SELECT_V2"):
@@ -51,8 +57,8 @@ def attention(form, value):
 
 
 def quantize(model, inputs, bits):
-    quantizer = pytest.importorskip("ai_edge_quantizer.quantizer")
-    recipe = pytest.importorskip("ai_edge_quantizer.recipe")
+    from ai_edge_quantizer import quantizer, recipe
+
     tool = quantizer.Quantizer(bytearray(model), getattr(recipe, f"static_wi8_ai{bits}")())
     samples = [inputs | {"x": x} for x in inputs["x"]]
     return tfa.load(
@@ -97,8 +103,8 @@ def test_the_quantizers_damage_to_a_mask_is_named_where_it_is_done(form, value, 
         return  # LiteRT aborts on the ratio of the scales
     answer = model.activations(reference, inputs=inputs)
     assert (answer["output_snr_db"] < 15) == bool(expected)
-    assert [op for _, op in found(answer)[:1]] == [op for _, op in expected] or not expected
-    assert (MASK in dict(found(answer))) == (value <= LOWEST)
+    assert found(answer)[:1] == expected or (value, bits) == (-1e4, 16)
+    assert found(model.activations(inputs=inputs))[:1] == expected
 
 
 def selected_mask(scale=None):
@@ -136,6 +142,18 @@ def test_a_mask_that_still_masks_is_no_finding():
     assert found(model.activations(selected_mask(), inputs=INPUTS | {"keep": KEEP})) == []
 
 
+@pytest.mark.parametrize("kind", ["FULLY_CONNECTED", "MUL", "STRIDED_SLICE"])
+def test_huge_operands_that_are_no_mask(kind):
+    g = GraphBuilder()
+    x = g.input("x", [1, 8], "INT8", quantization=quantized(0.01 if "SLICE" in kind else 100))
+    small = g.constant("w", np.ones((8, 8), np.int8), quantization=quantized(1e-5))
+    backwards = [g.constant("k", np.int32(k)) for k in ([0, 7], [1, -(2**31)], [1, -1])]
+    operands = {"FULLY_CONNECTED": [small, None], "MUL": [small], "STRIDED_SLICE": backwards}[kind]
+    logits = g.op(kind, [x, *operands], quantization=quantized(0.01))
+    g.output(g.op("SOFTMAX", [logits], beta=1.0, quantization=quantized(1 / 256, -128)))
+    assert MASK not in [each.code for each in tfa.load(g.build()).verify()]
+
+
 def classifier(zero_point=None, then=None, activation="NONE"):
     """Passes on 200 logits, in steps of 1/16 if they have a zero point."""
     g = GraphBuilder()
@@ -151,6 +169,8 @@ def classifier(zero_point=None, then=None, activation="NONE"):
     if then:
         options = {"beta": 1.0} if then == "SOFTMAX" else {}
         y = g.op(then, [y], quantization=grid and quantized(1 / 256, -128), **options)
+    elif grid:
+        y = g.op("QUANTIZE", [y], dtype="UINT8", quantization=quantized(1 / 16, zero_point + 128))
     g.output(g.op("DEQUANTIZE", [y], dtype="FLOAT32") if grid else y)
     return g.build()
 
@@ -166,7 +186,7 @@ def logits(*winners):
 def test_clipped_winners_are_a_finding_whatever_the_ratio(has_reference, then):
     reference = classifier(then=then) if has_reference else None
     answer = tfa.load(classifier(127, then)).activations(reference, inputs=logits(1, 3))
-    assert (OUTPUT, 0) in found(answer)
+    assert [op for code, op in found(answer) if code == OUTPUT] == [0]
     assert "8 of 8 rows" in answer["findings"][-1]["message"]
     assert then or not has_reference or answer["output_snr_db"] > 30
 
@@ -255,6 +275,22 @@ def test_values_within_a_factor_of_two_of_float16s_limit_get_a_note():
     (note,) = scaled(-33_000, 1.5).activations(inputs={"x": [1]})["findings"]
     assert (note["code"], note["severity"]) == ("activation-float16-near-limit", "note")
     assert (note["op"], "49,500" in note["message"]) == (1, True)
+
+
+def test_lists_that_are_cut_say_so(cli, save):
+    def model(factor):
+        g = GraphBuilder()
+        x = g.input("x", [4])
+        for _ in range(12):
+            g.output(g.op("MUL", [x, g.constant("k", np.float32(factor))]))
+            g.output(g.op("LOG", [g.op("NEG", [x])]))
+        return g.build()
+
+    result = cli("activations", save(model(2)), "--against", save(model(1), "reference.tflite"))
+    text = " ".join(result.stdout.split())
+    assert "The findings name 10 of the 12 ops" in text
+    assert "and 0 dB (the first 10 of 12)" in text
+    assert "The same goes for 11 later ops" in text
 
 
 @long

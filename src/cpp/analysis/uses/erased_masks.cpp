@@ -61,7 +61,8 @@ class ErasedMasks {
     if (least) return *least;
     least = 0;
     const Tensor tensor = graph_.tensor(index);
-    if (!tensor.has_fixed_values() || !tensor.is_plain()) return 0;
+    const bool is_real = is_float(tensor.type()) || Grid(tensor).step != 0;
+    if (!is_real || !tensor.has_fixed_values() || !tensor.is_plain()) return 0;
     const RealValues values(graph_, tensor);
     if (!values.problem().empty() || values.size() == 0) return 0;
     std::array<float, kSampledValues> buffer{};
@@ -71,9 +72,12 @@ class ErasedMasks {
     return *least;
   }
 
-  bool has_mask(int32_t tensor) {
-    return known_[tensor].has_mask || Grid(graph_.tensor(tensor)).lowest < kMaskLevel ||
-           least_value(tensor) < kMaskLevel;
+  // Other ops, such as a dense layer, may rightly make small values of huge ones.
+  bool passes_mask(const Operator& op, int32_t operand) {
+    if (op.builtin() == Op::MUL) return least_value(operand) < kMaskLevel;
+    return known_[operand].reaches_softmax &&
+           (known_[operand].has_mask || Grid(graph_.tensor(operand)).lowest < kMaskLevel ||
+            least_value(operand) < kMaskLevel);
   }
 
   template <typename Test>
@@ -98,7 +102,7 @@ class ErasedMasks {
     const Operator op = graph_.op(index);
     const Grid output(graph_.output(op));
     Known& made = known_[op.output()];
-    made.has_mask = any_operand(op, [&](int32_t input) { return has_mask(input); });
+    made.has_mask = any_operand(op, [&](int32_t input) { return passes_mask(op, input); });
     made.is_reported = any_operand(op, [&](int32_t input) { return known_[input].is_reported; });
     if (made.is_reported || output.step == 0 || output.lowest <= kWeakestMask) return;
     if (!made.has_mask && !applies_mask(op, output)) return;

@@ -147,6 +147,12 @@ def _is_unbounded(tensor: Tensor) -> bool:
     return any(each and each.name in _LAYERS for each in terms)
 
 
+def _has_range(tensor: Tensor | None, grid: Grid | None) -> bool:
+    """True where a QUANTIZE only changes the type, as from INT8 to UINT8."""
+    own = grid_of(tensor) if tensor else None
+    return bool(own and grid and np.allclose(_span(own), _span(grid)))
+
+
 def piles(outputs: list[Tensor | None]) -> Iterator[tuple[int, Pile]]:
     """By tensor, for those whose range an output has. A last softmax counts with its logits."""
     pending = [(each, False) for each in outputs if each]
@@ -161,7 +167,7 @@ def piles(outputs: list[Tensor | None]) -> Iterator[tuple[int, Pile]]:
             is_before = is_before_softmax or op.name == "SOFTMAX"
             sources = op.inputs if op.name == "CONCATENATION" else op.inputs[:1]
             pending += [(each, is_before) for each in sources if each]
-            if op.name != "QUANTIZE":
+            if op.name != "QUANTIZE" or any(_has_range(each, grid) for each in sources):
                 continue
         if grid:
             yield tensor.index, Pile(tensor, grid, is_before_softmax)

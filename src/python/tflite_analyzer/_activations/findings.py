@@ -42,6 +42,7 @@ _MASK = Rule(
     "Mask with -30 and quantize again, or keep every op from here to the softmax in float, the "
     f"softmax too. {NEEDS_NAMES}",
 )
+_ERASED_BY_SCALE = "scale-erases-tensor"
 _SATURATED_INPUT = Rule(
     "activation-input-saturates",
     "warning",
@@ -113,8 +114,8 @@ def _float16(tallies: dict[int, Tally]) -> Iterator[Finding]:
     message = f"its values reach {_size(first)} in size, and float16 ends at {FLOAT16_MAX:,}"
     if len(overflowing) > 1:
         message += f". It is the first of {len(overflowing):,} outputs that overflow, and "
-        message += "the worst" if worst is first else f"the worst is {_size(worst)}"
-        message += "" if worst is first else f", at {_place(worst)}"
+        later = f"the worst is {_size(worst)}, at {_place(worst)}"
+        message += "the worst" if _size(worst) == _size(first) else later
     yield _at(_OVERFLOW if overflowing else _NEAR_OVERFLOW, first, message)
 
 
@@ -144,7 +145,10 @@ def range_findings(tallies: dict[int, Tally]) -> Iterator[Finding]:
 
 
 def erased_masks(call: Call, tallies: dict[int, Tally]) -> Iterator[Finding]:
-    """Those that the reference shows, and those that `check` finds without one."""
+    """Those that the reference shows, and those that `check` finds without one.
+
+    A finite mask survives, but its scale erases the logits.
+    """
     for tally in _origins(tallies, lambda each: each.leak):
         message = (
             f"it erases a mask: the places that the reference masks hold up to "
@@ -152,15 +156,17 @@ def erased_masks(call: Call, tallies: dict[int, Tally]) -> Iterator[Finding]:
             "softmax's weight"
         )
         yield _at(_MASK, tally, message)
-    if not any(each.grid and each.role is Role.LOGITS for each in tallies.values()):
-        return
-    for found in call.model.core.verify():
-        if (found["code"], found["subgraph"]) == (_MASK.code, call.graph.index):
-            op = found["op"]
-            made = None if op is None else call.graph.operators[op].outputs[0]
-            known = tallies.get(made.index if made else found["tensor"])
-            if known and not known.leak:
-                yield _at(_MASK, known, found["message"])
+    grids = {i: x.grid for i, x in tallies.items() if x.grid and x.role is Role.LOGITS}
+    for found in call.model.core.verify() if grids else ():
+        code, op = found["code"], found["op"]
+        if code not in (_MASK.code, _ERASED_BY_SCALE) or found["subgraph"] != call.graph.index:
+            continue
+        made = None if op is None else call.graph.operators[op].outputs[0]
+        index = made.index if made else found["tensor"]
+        if index not in grids or tallies[index].leak:
+            continue
+        if code == _MASK.code or grids[index].ends[0].min() < Role.LOGITS.value:
+            yield _at(_MASK._replace(code=code), tallies[index], found["message"])
 
 
 def saturated_input(tally: Tally, message: str) -> Finding:

@@ -72,8 +72,13 @@ def _updates_cache(op: Operator) -> bool:
 
 
 def _grid_ratio(made: Tally, operands: list[Tally]) -> float:
-    """An op that keeps an operand's scale, such as RESHAPE, did not choose it."""
-    if any(each.tensor.quantization == made.tensor.quantization for each in operands):
+    """An op that keeps an operand's scale, such as RESHAPE, did not choose it.
+
+    But one that applies a mask forces that mask's scale on the logits.
+    """
+    is_masked_here = made.has_mask and not all(each.has_mask for each in operands)
+    is_kept = any(each.tensor.quantization == made.tensor.quantization for each in operands)
+    if is_kept and not is_masked_here:
         return math.inf
     return decibels(made.signal, made.clipping + made.rounding)
 

@@ -60,7 +60,8 @@ class Leak:
         rows, is_masked = values[has_both], is_masked[has_both]
         weights = np.exp(rows - rows.max(axis=-1, keepdims=True))
         self._rows += len(rows)
-        self._weight += float(np.nansum(weights.sum(-1, where=is_masked) / weights.sum(-1)))
+        is_raised = is_masked & (rows > Role.LOGITS.value / 2)  # not a row that is low throughout
+        self._weight += float(np.nansum(weights.sum(-1, where=is_raised) / weights.sum(-1)))
         self.highest = float(np.fmax.reduce(rows[is_masked], initial=self.highest))
 
     @property

@@ -102,7 +102,7 @@ def rank(
     erased = [tally.tensor for _, tally in masks]
     remedies = Remedies(call.graph, tallies, pairs, erased) if pairs else None
     findings = [_at_op(finding, tally, "coarse scale", remedies) for finding, tally in masks]
-    explained = {i for i, tally in tallies.items() if tally.leak}
+    explained = {i for i, tally in tallies.items() if tally.leak} | {each.index for each in erased}
     for i, (name, tensor) in enumerate(call.inputs):
         if name in invented or not (tally := tallies.get(tensor.index)):
             continue

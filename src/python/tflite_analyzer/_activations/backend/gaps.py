@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..._runtime.quantized import grid_of
+from ..masks import Role
 from ..measure import real_values
 from ..tally import FLOAT16_MAX, decibels
 
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from .parts import Values
 
 SOUND_DB = 30.0  # an op that is nearer than this to the CPU's result is right
-_MASK_LEVEL = -5000
 _STEPS = 2  # quantized kernels round in different places
 _NEGLIGIBLE = 1e-7  # in a result that is all but zero
 _QUANTIZES_OPERANDS_MARGIN_DB = 12
@@ -47,7 +47,7 @@ def gap(tensor: Tensor, ours: NDArray[Any], theirs: NDArray[Any], may_hold_mask:
     )
     counts = np.isfinite(expected)
     if may_hold_mask:  # any value that is low enough masks as well
-        counts &= ~((expected < _MASK_LEVEL) & (values < _MASK_LEVEL))
+        counts &= ~(np.maximum(expected, values) < Role.LOGITS.value)
     values, expected = values[counts], expected[counts]
     grid = grid_of(tensor)
     slack = (_STEPS + 0.5) * float(grid.scale.max()) if grid else _NEGLIGIBLE
