@@ -76,6 +76,20 @@ def test_four_in_five_held_out_faults_are_cured_and_most_by_rules_for_a_few_ops(
     assert sum(each in cured and not each.change["recipe"] for each in local) >= 0.8 * len(local)
 
 
+def test_a_mask_among_other_losses_is_cured_with_them():
+    net = quantizing.Network("infinite mask", 1)
+    inputs, rules = net.samples(2), recipe.static_wi8_ai8()
+    rules[0]["op_config"]["weight_tensor_config"]["num_bits"] = 4
+    rules = [*recipe.static_wi8_ai8(), {**rules[0], "operation": "FULLY_CONNECTED"}]
+    ranges = quantizing.calibrate(net.data, inputs)
+    damaged = tfa.load(quantizing.quantize(net.data, rules, ranges))
+    first, second = damaged.activations(net.data, inputs=inputs)["findings"]
+    assert (first["code"], second["code"]) == ("mask-erased", "activation-spread-loss")
+    cured = quantizing.quantize(net.data, quantizing.followed(rules, first), ranges)
+    values = (quantizing.outputs(each, inputs) for each in (cured, net.data))
+    assert quantizing.snr(*values) >= quantizing.SOUND_DB
+
+
 def test_the_screen_gives_the_rules_whole(cli, save, tmp_path):
     net = quantizing.Network("outlier channel", 1)
     inputs = net.samples(2)

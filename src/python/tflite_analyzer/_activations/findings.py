@@ -215,3 +215,7 @@ def spread_loss(noisy: list[Tally], follows: bool, is_harmful: bool, clips_noise
     if clips_noise:
         return _CLIPS_NOISE._replace(code=_SPREAD.code).at("model", message)
     return (_SPREAD if is_harmful else _SPREAD._replace(severity="note")).at("model", message)
+
+
+def is_harmful_spread(finding: Finding) -> bool:
+    return (finding["code"], finding["severity"]) == (_SPREAD.code, _SPREAD.severity)

@@ -11,6 +11,7 @@ from .findings import (
     clipped_output,
     erased_masks,
     error_finding,
+    is_harmful_spread,
     noisy_tensors,
     range_findings,
     saturated_input,
@@ -57,6 +58,10 @@ def _at_op(
 def _at_input(finding: Finding, remedies: Remedies | None) -> ActivationFinding:
     whole = remedies.for_model if remedies else None
     return _advised(finding, whole and whole._replace(text=f"{finding['remedy']} {whole.text}"))
+
+
+def _on_top_of(whole: Remedy, finding: ActivationFinding) -> ActivationFinding:
+    return _advised(finding, Remedy(finding["remedy"], finding.get("quantizer")).on_top_of(whole))
 
 
 def _noise(
@@ -114,6 +119,8 @@ def rank(
     if remedies:
         noise = _noise(call, tallies, losses, remedies, explained, is_random)
     findings += noise.findings
+    if remedies and remedies.for_model and findings and is_harmful_spread(findings[-1]):
+        findings[:-1] = (_on_top_of(remedies.for_model, each) for each in findings[:-1])
     explained.update(i for i, why in noise.reasons.items() if why.cause == "clipped range")
     for i, tally in tallies.items():
         if i not in explained and tally.pile and (message := tally.pile.problem()):

@@ -42,7 +42,7 @@ class Remedy(NamedTuple):
 
     def on_top_of(self, whole: Remedy) -> Remedy:
         """For an op whose remedy is not enough, as the rest of the model loses much too."""
-        if not self.change or not whole.change:
+        if not self.change or self.change["recipe"] or not whole.change:
             return self
         if any("op_config" in rule for rule in self.change["rules"]):
             return whole  # which gives all weights 8 bits
