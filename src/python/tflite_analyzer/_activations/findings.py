@@ -63,6 +63,8 @@ _CLIPS_NOISE = Rule(
     "A sound model often clips on random inputs, since it was calibrated on others. Run again with "
     "real data in --inputs before you change it.",
 )
+_OUTPUT_CLIPS_NOISE = Rule("activation-output-clipped", "note", _CLIPS_NOISE.remedy)
+_HARMLESS_SPREAD = Rule("activation-spread-loss", "note", "")
 
 _LEAST_FALL_DB = 6
 NOISY_DB = 20
@@ -174,9 +176,7 @@ def saturated_input(tally: Tally, message: str) -> Finding:
 
 
 def clipped_output(tally: Tally, message: str, is_random: bool) -> Finding:
-    if not is_random:
-        return _at(_CLIPPED_OUTPUT, tally, message)
-    return _at(_CLIPS_NOISE._replace(code=_CLIPPED_OUTPUT.code), tally, message)
+    return _at(_OUTPUT_CLIPS_NOISE if is_random else _CLIPPED_OUTPUT, tally, message)
 
 
 def noisy_tensors(losses: dict[int, Loss]) -> list[int]:
@@ -214,7 +214,7 @@ def spread_loss(noisy: list[Tally], follows: bool, is_harmful: bool, clips_noise
         message += f": it adds up over {len(noisy):,} ops, of which {_place(noisy[0])} is the worst"
     if clips_noise:
         return _CLIPS_NOISE._replace(code=_SPREAD.code).at("model", message)
-    return (_SPREAD if is_harmful else _SPREAD._replace(severity="note")).at("model", message)
+    return (_SPREAD if is_harmful else _HARMLESS_SPREAD).at("model", message)
 
 
 def is_harmful_spread(finding: Finding) -> bool:
