@@ -217,5 +217,5 @@ def spread_loss(noisy: list[Tally], follows: bool, is_harmful: bool, clips_noise
     return (_SPREAD if is_harmful else _HARMLESS_SPREAD).at("model", message)
 
 
-def is_harmful_spread(finding: Finding) -> bool:
-    return (finding["code"], finding["severity"]) == (_SPREAD.code, _SPREAD.severity)
+def is_spread(finding: Finding, severity: str) -> bool:
+    return (finding["code"], finding["severity"]) == (_SPREAD.code, severity)

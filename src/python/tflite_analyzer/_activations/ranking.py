@@ -11,7 +11,7 @@ from .findings import (
     clipped_output,
     erased_masks,
     error_finding,
-    is_harmful_spread,
+    is_spread,
     noisy_tensors,
     range_findings,
     saturated_input,
@@ -75,7 +75,7 @@ def _noise(
     """The ops that stand out, and then the model as a whole."""
     noisy = [i for i in noisy_tensors(losses) if i not in explained]
     causes = {i: explain(tallies[i], losses[i], tallies) for i in noisy}
-    shares = share_out(noisy, tallies, losses, remedies)
+    shares = share_out(causes, tallies, losses, remedies)
     reasons = {i: causes[i] for i in shares.blamed[:_MOST_ERRORS]}
     findings = [
         _at_op(
@@ -119,12 +119,13 @@ def rank(
     if remedies:
         noise = _noise(call, tallies, losses, remedies, explained, is_random)
     findings += noise.findings
-    if remedies and remedies.for_model and findings and is_harmful_spread(findings[-1]):
+    if remedies and remedies.for_model and findings and is_spread(findings[-1], "warning"):
         findings[:-1] = (_on_top_of(remedies.for_model, each) for each in findings[:-1])
     explained.update(i for i, why in noise.reasons.items() if why.cause == "clipped range")
     for i, tally in tallies.items():
         if i not in explained and tally.pile and (message := tally.pile.problem()):
             finding = clipped_output(tally, message, is_random)
             findings.append(_at_op(finding, tally, "clipped range", remedies))
+    findings.sort(key=lambda each: is_spread(each, "note"))
     findings += (_advised(each, None) for each in range_findings(tallies))
     return noise._replace(findings=findings)

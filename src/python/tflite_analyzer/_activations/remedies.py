@@ -101,12 +101,15 @@ class Remedies:
         return {theirs[j]: ours[i] for i, j in self._pairs.ops.items() if _is_quantized(ours[i])}
 
     @cached_property
+    def _layers(self) -> set[Operator]:
+        return {twin for twin in self._quantized if twin.name in _BY_CHANNEL}
+
+    @cached_property
     def _has_float_names(self) -> bool:
         return not any(map(_is_quantized, self._pairs.graph.operators))
 
     def is_most_of_the_model(self, stretch: Stretch) -> bool:
-        layers = {twin for twin in self._quantized if twin.name in _BY_CHANNEL}
-        return len(layers & stretch.ops) > max(2, len(layers) / 2)
+        return len(self._layers & stretch.ops) > max(2, len(self._layers) / 2)
 
     def for_op(self, made: Tensor, cause: Cause | None) -> Remedy:
         """For the op that makes this tensor, or for an input."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
+    from .causes import Explanation
     from .loss import Loss
     from .remedies import Remedies
     from .stretches import Stretch
@@ -24,14 +25,14 @@ class Shares(NamedTuple):
 
 
 def share_out(
-    noisy: list[int],
+    noisy: dict[int, Explanation],
     tallies: dict[int, Tally],
     losses: dict[int, Loss],
     remedies: Remedies,
 ) -> Shares:
-    """Of the ops that one remedy spares, only the first is blamed."""
+    """Of the ops that one remedy spares, only the first with each cause is blamed."""
     if not remedies.for_model:
-        return Shares(noisy, [], False)
+        return Shares(list(noisy), [], False)
 
     def stretch_of(i: int) -> Stretch:
         return remedies.stretches.around(tallies[i].tensor, with_operands=False)
@@ -43,14 +44,14 @@ def share_out(
     by_stretch: dict[Stretch, float] = {}
     for i, amount in noise.items():
         by_stretch[stretches[i]] = by_stretch.get(stretches[i], 0) + amount
-    firsts: dict[Stretch, int] = {}
-    for i in noisy:
-        if (stretch := stretch_of(i)) not in spared:
-            firsts.setdefault(stretch, i)
-    local = {x: i for x, i in firsts.items() if not remedies.is_most_of_the_model(x)}
+    firsts: dict[tuple[Stretch, object], int] = {}
+    for i, why in noisy.items():
+        firsts.setdefault((stretch_of(i), why.cause), i)
+    suspects = {stretch for stretch, _ in firsts} - spared
+    local = {x for x in suspects if not remedies.is_most_of_the_model(x)}
     total = sum(noise.values())
-    if len(firsts) > _FEW or sum(by_stretch.get(x, 0) for x in firsts) < total / 2:
-        local = {x: i for x, i in local.items() if by_stretch.get(x, 0) >= _STANDS_OUT * total}
+    if len(suspects) > _FEW or sum(by_stretch.get(x, 0) for x in suspects) < total / 2:
+        local = {x for x in local if by_stretch.get(x, 0) >= _STANDS_OUT * total}
     rest = sorted((i for i in noise if stretches[i] not in local), key=lambda i: -noise[i])
-    is_spread = len(local) < len(firsts) and sum(noise[i] for i in rest) > _HARMLESS
-    return Shares(list(local.values()), rest, is_spread)
+    is_spread = local != suspects and sum(noise[i] for i in rest) > _HARMLESS
+    return Shares([i for (x, _), i in firsts.items() if x in local], rest, is_spread)
