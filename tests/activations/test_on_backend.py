@@ -10,7 +10,7 @@ import pytest
 import tflite_analyzer as tfa
 from support import compiled_model
 from support.builder import GraphBuilder, quantized
-from tflite_analyzer._activations.backend.parts import Parts
+from support.planted_backend import plant
 
 pytestmark = pytest.mark.no_sanitizer
 GPU = "gpu:mldrift"
@@ -50,24 +50,11 @@ def branchy():
     return g
 
 
-def plant(monkeypatch, op, is_hidden_by=None):
-    """Makes XNNPACK run the model with this op of `branchy` as a NEG of its first operand.
-
-    The fault is gone where the tensor `is_hidden_by` is an output, like one in fused ops.
-    """
-    g, run = branchy(), Parts._run
-    g.operators[op].opcodeIndex = g._opcode("NEG", 1, None)
-    g.operators[op].inputs = g.operators[op].inputs[:1]
-    faulty = tfa.load(g.build())._opened
-
-    def planted(self, model, engine, inputs, outputs, samples):
-        if engine == "xnnpack" and is_hidden_by not in outputs:
-            ends = [[f"T#{i}".encode() for i in each] for each in (inputs, outputs)]
-            cut, _ = faulty.core.edit(None, *ends, False, None, None, None, [], [], False, False)
-            model = tfa.load(bytes(cut.view()))._opened
-        return run(self, model, engine, inputs, outputs, samples)
-
-    monkeypatch.setattr(Parts, "_run", planted)
+def with_wrong(op):
+    """`branchy`, where this op is another one with the same operands."""
+    g = branchy()
+    g.operators[op].opcodeIndex = g._opcode("NEG" if op == 2 else "MAXIMUM", 1, None)
+    return g.build()
 
 
 def test_a_sound_model_has_no_finding_and_the_page_takes_it(cli, save, tmp_path):
@@ -81,7 +68,7 @@ def test_a_sound_model_has_no_finding_and_the_page_takes_it(cli, save, tmp_path)
 
 @pytest.mark.parametrize("op", [2, *(pytest.param(i, marks=pytest.mark.long) for i in (0, 3, 4))])
 def test_only_the_planted_op_is_named(monkeypatch, op):
-    plant(monkeypatch, op)
+    plant(monkeypatch, with_wrong(op))
     answer = tfa.load(branchy().build()).activations(on="xnnpack", min_snr=30)
     assert found(answer) == [("backend-wrong-values", op), ("budget-snr", None)]
 
@@ -89,18 +76,18 @@ def test_only_the_planted_op_is_named(monkeypatch, op):
 @pytest.mark.long
 def test_a_fault_that_more_outputs_hide_is_bisected(monkeypatch):
     g = branchy()
-    plant(monkeypatch, 3, is_hidden_by=g.operators[2].outputs[0])
+    plant(monkeypatch, with_wrong(3), is_hidden_by=g.operators[2].outputs[0])
     answer = tfa.load(g.build()).activations(on="xnnpack")
     assert found(answer) == [("backend-wrong-values", 3)]
-    assert "right up to the op before" in answer["findings"][0]["message"]
+    assert "right before this op" in answer["findings"][0]["message"]
 
 
 @pytest.mark.long
 def test_a_fault_that_fades_is_a_warning(monkeypatch):
-    plant(monkeypatch, 2)
+    plant(monkeypatch, with_wrong(1))
     x = np.full([1, 16], 1e4, np.float32)
     [finding] = tfa.load(branchy().build()).activations(on="xnnpack", inputs={"x": x})["findings"]
-    assert (finding["op"], finding["severity"]) == (2, "warning")
+    assert (finding["op"], finding["severity"]) == (1, "warning")
 
 
 def test_a_backend_that_takes_nothing_does_not_agree():
@@ -175,6 +162,17 @@ def strided_pointwise(stride):
     return g
 
 
+def with_infinite_padding():
+    """ML Drift cannot compile this PADV2 in float32, and then gives zeros for every tensor."""
+    g = strided_pointwise(2)
+    margins = g.constant("margins", np.int32([[0, 0], [1, 1], [1, 1], [0, 0]]))
+    operands = [g.graph.outputs.pop(), margins, g.constant("low", np.float32(-np.inf))]
+    window = dict.fromkeys(["filter_height", "filter_width", "stride_h", "stride_w"], 3)
+    padded = g.op("PADV2", operands, [1, 6, 6, 32])
+    g.output(g.op("MAX_POOL_2D", [padded], [1, 2, 2, 32], padding=1, **window))
+    return g
+
+
 def overflowing():
     g = GraphBuilder()
     large = scaled(g, scaled(g, g.input("x", [1, 16]), 1e3), 1e3)
@@ -195,10 +193,11 @@ def cancelling():
     [
         (lambda: strided_pointwise(1), []),
         (lambda: strided_pointwise(2), [("backend-wrong-values", 1)]),
+        (with_infinite_padding, [("backend-wrong-values", 1)]),
         (overflowing, [("backend-float16-overflow", 1)]),
         (cancelling, [("backend-float16-rounding", 2)]),
     ],
-    ids=["sound", "kernel", "overflow", "rounding"],
+    ids=["sound", "kernel", "padded", "overflow", "rounding"],
 )
 def test_the_gpu_s_faults_are_told_apart(gpu, build, expected):
     answer = tfa.load(build().build()).activations(on=GPU)

@@ -18,7 +18,7 @@ from .findings import NOISY_DB
 from .loss import Loss, losses
 from .measure import measure
 from .outputs import watch_outputs
-from .plan import Pairs, pair, paired_outputs
+from .plan import CALLS, Pairs, pair, paired_outputs
 from .ranking import rank
 from .tally import Tally
 
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 
 _RANDOM_SAMPLES = 4
 _LARGE_SAMPLE = 1 << 20  # values; one such sample says enough
-_CALLS = ("IF", "WHILE", "STABLEHLO_COMPOSITE", "STABLEHLO_WHILE", "STABLEHLO_CASE")
 
 
 def _row(
@@ -79,7 +78,7 @@ def _notes(answer: Activations, call: Call, tallies: dict[int, Tally]) -> Iterat
             yield f"Input {name!r} holds NaN. Ops that pass it on are not blamed."
     if not answer["ops"]:
         yield "No op of this subgraph makes numbers that can be read."
-    if calls := sum(op.name in _CALLS for op in call.graph.operators):
+    if calls := sum(op.name in CALLS for op in call.graph.operators):
         yield f"The insides of {counted(calls, 'composite or control-flow op')} are not shown."
     if answer["reference"] and (left := sum(row["snr_db"] is None for row in answer["ops"])):
         yield (

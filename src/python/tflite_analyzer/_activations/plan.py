@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .._model.opened import OpenedModel
     from .._model.tensor import Tensor
 
+CALLS = ("IF", "WHILE", "STABLEHLO_COMPOSITE", "STABLEHLO_WHILE", "STABLEHLO_CASE")
 _NUMBERS = frozenset(
     {"FLOAT16", "FLOAT32", "FLOAT64", "BOOL"}
     | {f"{sign}INT{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)}

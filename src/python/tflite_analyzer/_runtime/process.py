@@ -224,7 +224,7 @@ def _loop_advice(model: OpenedModel) -> str:
 
 
 def _complaints(log: str) -> list[str]:
-    chatter = ("INFO", "WARN", "Warning", "I0000")
+    chatter = ("INFO", "WARN", "Warning", "I0000", "└ Could not load shared library")
     return [line for line in log.splitlines() if line and not line.startswith(chatter)]
 
 

@@ -12,6 +12,7 @@ from ..._model.lazy import place_of
 from ..._model.targets import parse_targets
 from ..findings import NOISY_DB
 from ..tally import FLOAT16_MAX
+from .gaps import RANKING_OPS
 
 if TYPE_CHECKING:
     from ..._answers.check import TargetFinding
@@ -49,10 +50,16 @@ def _at(rule: Rule, fault: Fault, message: str, remedy: str) -> Finding:
     return {**finding, "subgraph": subgraph, "op": fault.op.index, "tensor": tensor}
 
 
-def float16_finding(fault: Fault, float32_snr: float) -> Finding:
-    remedy = f"{_IN_FLOAT32}: the worst output then has {_ratio(float32_snr)}."
-    if float32_snr < NOISY_DB:
-        remedy = f"{_IN_FLOAT32}. That alone does not make the outputs right."
+def _float16_remedy(float32_snr: float | None, float32_error: str | None) -> str:
+    if float32_error:
+        return "The op is right in float32, but the model does not run so. Run it on the CPU."
+    if float32_snr is None or float32_snr < NOISY_DB:
+        return f"{_IN_FLOAT32}. That alone does not make the outputs right."
+    return f"{_IN_FLOAT32}: the worst output then has {_ratio(float32_snr)}."
+
+
+def float16_finding(fault: Fault, float32_snr: float | None, float32_error: str | None) -> Finding:
+    remedy = _float16_remedy(float32_snr, float32_error)
     if fault.gap.largest > FLOAT16_MAX:
         size = f"{fault.gap.largest:{',.0f' if fault.gap.largest < 1e9 else '.3g'}}"
         message = f"its values reach {size} in size, and float16 ends at {FLOAT16_MAX:,}"
@@ -81,16 +88,16 @@ def _known_faults(call: Call, backend: Backend) -> dict[int | None, TargetFindin
 def kernel_findings(
     call: Call, backend: Backend, faults: list[Fault], shows: bool, is_shared: bool
 ) -> list[Finding]:
-    """The faults `shows` in an output, or not. The model `is_shared` with the CPU, or not."""
+    """`shows` tells whether an output is wrong, and `is_shared` whether the CPU ran some ops."""
     known = _known_faults(call, backend) if faults else {}
     findings = []
     for fault in faults[:_MOST_OPS]:
-        precision = ", in float32 too" if backend.in_float32 else ""
+        precision = ", in float32 too" if fault.in_float32 else ""
         message = (
             f"on the same operands as the CPU, its result {_difference(fault)}{precision}"
             if fault.is_own
-            else f"the model is right up to the op before, and with this one a tensor "
-            f"{_difference(fault)}{precision}. The backend may fuse it with earlier ops"
+            else f"the model is right before this op, and with it a tensor {_difference(fault)}"
+            f"{precision}. The op may be right in another model"
         )
         remedy = f"{backend.way_around} Report it to {backend.name}'s makers."
         if rule := known.get(fault.op.index):
@@ -102,7 +109,9 @@ def kernel_findings(
             message += ". If the GPU left this op to the CPU, the fault is XNNPACK's"
         if not shows:
             message += ". On these inputs the outputs hardly show it"
-        kind = _WRONG if shows else _WRONG._replace(severity="warning")
+        if may_be_tie := fault.op.name in RANKING_OPS:
+            message += ". It may only put equal values in another order"
+        kind = _WRONG if shows and not may_be_tie else _WRONG._replace(severity="warning")
         findings.append(_at(kind, fault, message, remedy))
     if (more := len(faults) - _MOST_OPS) > 0:
         findings[-1]["message"] += f". Not listed: {counted(more, 'later op')} with wrong values"

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from ..._base.errors import printable
 from ..._base.layout import tensor_label
 from ..._model.opened import OpenedModel
 from ..._runtime.backends import BackendJob, Engine, Port
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
 Values: TypeAlias = "dict[int, NDArray[Any]]"  # as stored, by tensor of the whole model
 
+_GPU_ERROR = re.compile(r"\] Validation error: (.+)")
 _LEAST_ARENA, _MOST_ARENA = 1 << 24, (1 << 31) - 1
 
 
@@ -28,6 +31,12 @@ class Ran(NamedTuple):
     model: OpenedModel
     nodes: list[DelegateNode] | None
     log: str
+
+    @property
+    def gpu_error(self) -> str | None:
+        """After one, such as a shader that does not parse, a run "succeeds" and writes nothing."""
+        found = _GPU_ERROR.search(self.log)
+        return printable(found[1][:200]) if found else None
 
 
 def indices(tensors: Iterable[Tensor | None]) -> list[int]:
@@ -59,10 +68,10 @@ class Parts:
 
     def between(
         self, engine: Engine, given: Iterable[int], wanted: Iterable[int], samples: list[Values]
-    ) -> list[Values]:
+    ) -> Ran:
         """Computes `wanted` from the samples' values of `given` and of the model's inputs."""
         inputs, outputs = list(dict.fromkeys([*self.inputs, *given])), list(dict.fromkeys(wanted))
-        return self._run(self._edited(inputs, outputs), engine, inputs, outputs, samples).samples
+        return self._run(self._edited(inputs, outputs), engine, inputs, outputs, samples)
 
     def _edited(self, inputs: list[int], outputs: list[int]) -> OpenedModel:
         model, key, graph = self._call.model, self._call.key, self._call.graph.index

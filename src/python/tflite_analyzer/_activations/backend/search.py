@@ -1,8 +1,9 @@
 """Finds the op at which a backend parts from the CPU.
 
 One run shows every tensor, by making each an output. The CPU then computes each op from the
-backend's own operands, so an op answers only for the error that it adds. That many outputs keep a
-backend from fusing ops and reusing memory. Where this hides the fault, the model is bisected.
+backend's own operands, so an op answers only for the error that it adds. An op that differs must
+also be wrong when it runs alone, lest the added outputs be what is wrong. They keep a backend from
+fusing ops and reusing memory. Where that hides the fault, the model is bisected.
 """
 
 from __future__ import annotations
@@ -14,9 +15,11 @@ from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..._base.errors import ModelError, ProfileError, ReadError
+from ..masks import Role, roles
 from ..plan import pair, readable
-from .gaps import SOUND_DB, Gap, gap, least_sound_snr
+from .gaps import Gap, gap, least_sound_snr
 from .parts import Parts, Values, indices
+from .targets import can_pass
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -28,7 +31,6 @@ if TYPE_CHECKING:
 
 CLEARLY_DB = 10  # two runs whose SNRs are this far apart do not compute the same
 _STATE = ("RESOURCE", "VARIANT")
-_GPU_CANNOT_SHOW = ("INT16", "UINT16", "UINT32", "UINT64", "FLOAT64")  # in its Python interface
 
 
 class Fault(NamedTuple):
@@ -36,6 +38,14 @@ class Fault(NamedTuple):
     tensor: Tensor
     gap: Gap
     is_own: bool  # the gap is from the CPU's result for the same operands, and not the same inputs
+    in_float32: bool = False  # it was seen on a GPU that was asked for that
+
+
+class Judgement(NamedTuple):
+    faults: list[Fault]  # in running order
+    values: Values  # the backend's, where they can be trusted
+    has_doubts: bool  # some op is wrong among the others, and right alone
+    unjudged: int  # ops
 
 
 class Search:
@@ -43,13 +53,12 @@ class Search:
 
     def __init__(self, call: Call, parts: Parts, cpu: Engine, samples: list[Values]) -> None:
         self._graph, self._parts, self._cpu, self._samples = call.graph, parts, cpu, samples
-        self._masks = set(call.model.core.before_softmax(call.graph.index, only_added=False))
+        self._roles = roles(call)
         self.tensors = comparable(call)
         self.expected = self._attempt(cpu, (), self._shown(cpu))
 
     def _shown(self, engine: Engine) -> list[int]:
-        hidden = _GPU_CANNOT_SHOW if engine.startswith("gpu") else ()
-        return [i for i, t in self.tensors.items() if t.producer and t.dtype.name not in hidden]
+        return [i for i, t in self.tensors.items() if t.producer and can_pass(engine, t)]
 
     def _attempt(
         self,
@@ -57,64 +66,96 @@ class Search:
         given: Iterable[int],
         wanted: list[int],
         samples: list[Values] | None = None,
+        takes_gpu_errors: bool = False,
     ) -> list[Values] | None:
         """None if this part cannot be cut out or run, though the whole model can."""
         if not wanted:
             return None
         try:
-            return self._parts.between(engine, given, wanted, samples or self._samples)
+            ran = self._parts.between(engine, given, wanted, samples or self._samples)
         except ReadError:
             raise
         except (ModelError, ProfileError):
             return None
+        return ran.samples if takes_gpu_errors or not ran.gpu_error else None
 
     def tap(self, engine: Engine) -> list[Values] | None:
         """Every tensor's values on a backend."""
         return self._attempt(engine, (), self._shown(engine)) if self.expected else None
 
     def _gap(self, index: int, ours: Values, theirs: Values) -> Gap:
-        return gap(self.tensors[index], ours[index], theirs[index], index in self._masks)
+        return gap(
+            self.tensors[index], ours[index], theirs[index], self._roles.get(index, Role.VALUES)
+        )
 
     def _worst(self, op: Operator, among: list[int], ours: Values, theirs: Values) -> Fault:
         faults = (Fault(op, self.tensors[i], self._gap(i, ours, theirs), False) for i in among)
         return min(faults, key=lambda each: each.gap.snr)
 
-    def own_faults(self, tapped: list[Values]) -> tuple[list[Fault], int]:
-        """In running order, and the number of ops that could not be judged."""
-        last, faults = tapped[-1], []
+    def judge(self, engine: Engine, tapped: list[Values], limit: float) -> Judgement:
+        """An op on floats is wrong if its own SNR is under `limit`."""
         assert self.expected
+        ours, theirs = tapped[-1], self.expected[-1]
         makers = (
             self.tensors[i].producer
-            for i in last
-            if i in self.tensors and self._gap(i, last, self.expected[-1]).snr < SOUND_DB
+            for i in ours
+            if i in self.tensors and self._gap(i, ours, theirs).snr < limit
         )
-        ops = list(dict.fromkeys(filter(None, makers)))  # the others are right as they stand
-        judged = 0
-        for group in _apart([op for op in ops if _stands_alone(op, last)]):
-            given = [i for op in group for i in indices(op.inputs) if i in last]
-            wanted = [i for op in group for i in indices(op.outputs) if i in last]
-            if not (results := self._attempt(self._cpu, given, wanted, tapped)):
-                continue
-            judged += len(group)
-            for op in group:
-                made = [i for i in indices(op.outputs) if i in last]
-                fault = self._worst(op, made, last, results[-1])._replace(is_own=True)
-                if fault.gap.snr < SOUND_DB and fault.gap.snr < least_sound_snr(op, last):
-                    faults.append(fault)
-        return sorted(faults, key=lambda each: each.op.index), len(ops) - judged
+        differing = list(dict.fromkeys(filter(None, makers)))
+        ops = [op for op in differing if _stands_alone(op, ours)]
+        redone = self._each_alone(self._cpu, ops, tapped)
+        suspects = [op for op in redone if self._own(op, ours, redone[op], ours, limit)]
+        alone = self.alone(engine, suspects, limit)
+        doubtful = {i for op in suspects if not alone.get(op) for i in indices(op.outputs)}
+        return Judgement(
+            sorted(filter(None, alone.values()), key=lambda each: each.op.index),
+            {i: array for i, array in ours.items() if i not in doubtful},
+            bool(doubtful),
+            len(differing) - len(redone) + len(suspects) - len(alone),
+        )
+
+    def alone(
+        self, engine: Engine, ops: list[Operator], limit: float
+    ) -> dict[Operator, Fault | None]:
+        """What is wrong with each op that can be run alone, on the CPU's operands."""
+        assert self.expected
+        theirs, made = self.expected[-1], self._each_alone(engine, ops, self.expected)
+        return {op: self._own(op, ours, theirs, theirs, limit) for op, ours in made.items()}
+
+    def _own(
+        self, op: Operator, ours: Values, theirs: Values, operands: Values, limit: float
+    ) -> Fault | None:
+        made = [i for i in indices(op.outputs) if i in ours and i in theirs]
+        fault = self._worst(op, made, ours, theirs)._replace(is_own=True)
+        return fault if fault.gap.snr < least_sound_snr(op, operands, limit) else None
+
+    def _each_alone(
+        self, engine: Engine, ops: list[Operator], samples: list[Values]
+    ) -> dict[Operator, Values]:
+        """What each op makes of the samples' values of its operands, if it can be run."""
+        made: dict[Operator, Values] = {}
+        for group in _apart(ops):
+            given = [i for op in group for i in indices(op.inputs) if i in samples[-1]]
+            wanted = [i for op in group for i in indices(op.outputs) if i in samples[-1]]
+            if results := self._attempt(engine, given, wanted, samples):
+                made |= dict.fromkeys(group, results[-1])
+        return made
 
     def lasting_faults(self, ours: Values, theirs: Values, limit: float) -> list[Fault]:
         """Tensors under `limit` from which a path of such leads to an output, in running order."""
-        pending = [i for i in self._parts.outputs if i in self.tensors and i in ours]
-        seen, faults = set(pending), []
+        pending, faults = list(self._parts.outputs), []
+        seen = set(pending)
         while pending:
             index = pending.pop()
-            op = self.tensors[index].producer
-            if op and (found := self._gap(index, ours, theirs)).snr < limit:
+            if not (op := self._graph.tensors[index].producer):
+                continue
+            if index in ours and index in theirs:
+                if (found := self._gap(index, ours, theirs)).snr >= limit:
+                    continue
                 faults.append(Fault(op, self.tensors[index], found, False))
-                fresh = {i for i in indices(op.inputs) if i in ours and i in self.tensors} - seen
-                seen |= fresh
-                pending += fresh
+            fresh = set(indices(op.inputs)) - seen
+            seen |= fresh
+            pending += fresh
         return sorted(faults, key=lambda each: each.op.index)
 
     def bisect(self, engine: Engine, limit: float) -> Fault | None:
@@ -127,7 +168,7 @@ class Search:
 
         def is_wrong(end: int) -> bool:
             live = [i for i, (made, last_read) in spans.items() if made <= end < last_read]
-            ours = None if None in worst.values() else self._attempt(engine, (), live)
+            ours = None if None in worst.values() else self._attempt(engine, (), live, None, True)
             op = self._graph.operators[end]
             fault = worst[end] = self._worst(op, live, ours[-1], expected[-1]) if ours else None
             return not fault or fault.gap.snr < limit
@@ -171,7 +212,7 @@ def _apart(ops: list[Operator]) -> list[list[Operator]]:
     """A few groups in which no op reads another's result, so that one cut holds a whole group."""
     groups: dict[int, list[Operator]] = defaultdict(list)
     group_of: dict[int, int] = {}  # by tensor
-    for op in ops:
+    for op in sorted(ops, key=lambda each: each.index):
         taken = {group_of.get(i) for i in indices(op.inputs)}
         free = next(each for each in count() if each not in taken)
         groups[free].append(op)

@@ -7,18 +7,24 @@ from importlib import metadata
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..._base.errors import ProfileError, printable
-from ..._base.layout import listed
+from ..._base.layout import listed, short
 from ..._profile.live_partitions import enclosed_ops
-from ..._runtime.process import BackendError, find_litert
+from ..._runtime.process import TESTED_VERSIONS, BackendError, find_litert
 
 if TYPE_CHECKING:
     from ..._model.opened import OpenedModel
+    from ..._model.tensor import Tensor
     from ..._runtime.backends import Engine
+    from ..._runtime.inputs import Call
     from ..._runtime.litert import DelegateNode
+    from .parts import Values
+
+_GPU_PORT_TYPES = ("FLOAT32", "FLOAT16", "INT64", "INT32", "INT8", "UINT8", "BOOL")
 
 # The GPU delegate has no call that tells these. It prints them.
 _ADAPTER = re.compile(r"Selected adapter: (.+?), arch=(\w*)")
 _LEFT = re.compile(r"(\d+) operations will run on the CPU")
+_HAS_GPU_LIBRARY = re.compile(r"RegisterAccelerator: .*name=GPU")
 _TOOK_SOME = "-based API from graph"
 _NO_DRIVER = "No adapters found"
 _XNNPACK_STARTS = "XNNPACK delegate for CPU"  # the counts may be printed again after it
@@ -60,6 +66,45 @@ def release_of(backend: Backend) -> str:
             "Running a model on TFLite Micro needs its Python package: pip install tflite-micro. "
             "Where there is none, `tflite-analyzer check --target micro` finds the known faults."
         ) from None
+
+
+def check_runnable(backend: Backend, call: Call, samples: list[Values]) -> None:
+    """Raises `ProfileError` for what the model may do, but a run on this backend cannot."""
+    edit = "`tflite-analyzer edit"
+    if backend.engine == "micro" and call.graph.index:
+        raise ProfileError(
+            f"TFLite Micro runs only the first subgraph. {edit} --signature` writes a model that "
+            "has this one first."
+        )
+    for name, tensor in call.inputs if backend.engine != "xnnpack" else ():
+        if other := {each[tensor.index].shape for each in samples} - {tensor.shape}:
+            raise ProfileError(
+                f"{backend.name} runs input {name!r} at its stored shape, {list(tensor.shape)}, "
+                f"and not at {list(min(other))}. {edit} --input-shape` writes a model for that."
+            )
+    for tensor in filter(None, (*call.graph.inputs, *call.graph.outputs)):
+        if not can_pass(backend.engine, tensor):
+            raise ProfileError(
+                f"LiteRT's Python package cannot pass {tensor.dtype} values, as in "
+                f"{short(tensor.name)!r}, to or from the GPU. For quantized ones, {edit} "
+                "--input-type float32 --output-type float32` writes a model without them."
+            )
+
+
+def can_pass(engine: Engine, tensor: Tensor) -> bool:
+    return not engine.startswith("gpu") or tensor.dtype.name in _GPU_PORT_TYPES
+
+
+def took_nothing(backend: Backend, model: OpenedModel, log: str) -> ProfileError:
+    if backend.in_float32 and not _HAS_GPU_LIBRARY.search(log):
+        return ProfileError(
+            "This build of ai-edge-litert could not load a GPU accelerator, so the model ran on "
+            f"the CPU. Version {TESTED_VERSIONS[-1]} for Linux has one."
+        )
+    return ProfileError(
+        f"{backend.name} takes none of the ops of {printable(model.name)}, so they would all run "
+        f"on the CPU. `tflite-analyzer check --target {backend.target}` says why."
+    )
 
 
 def explained(backend: Backend, error: BackendError) -> ProfileError:
