@@ -162,14 +162,23 @@ def strided_pointwise(stride):
     return g
 
 
-def with_infinite_padding():
-    """ML Drift cannot compile this PADV2 in float32, and then gives zeros for every tensor."""
-    g = strided_pointwise(2)
+def padded_with_infinity(g, x):
+    """ML Drift compiles this only as a part of a pool."""
     margins = g.constant("margins", np.int32([[0, 0], [1, 1], [1, 1], [0, 0]]))
-    operands = [g.graph.outputs.pop(), margins, g.constant("low", np.float32(-np.inf))]
+    return g.op("PADV2", [x, margins, g.constant("low", np.float32(-np.inf))], [1, 6, 6, 32])
+
+
+def with_a_padded_pool():
+    g = strided_pointwise(2)
+    padded = padded_with_infinity(g, g.graph.outputs.pop())
     window = dict.fromkeys(["filter_height", "filter_width", "stride_h", "stride_w"], 3)
-    padded = g.op("PADV2", operands, [1, 6, 6, 32])
     g.output(g.op("MAX_POOL_2D", [padded], [1, 2, 2, 32], padding=1, **window))
+    return g
+
+
+def with_a_rejected_shader():
+    g = GraphBuilder()
+    g.output(padded_with_infinity(g, g.op("TANH", [g.input("x", [1, 4, 4, 32])])))
     return g
 
 
@@ -193,11 +202,12 @@ def cancelling():
     [
         (lambda: strided_pointwise(1), []),
         (lambda: strided_pointwise(2), [("backend-wrong-values", 1)]),
-        (with_infinite_padding, [("backend-wrong-values", 1)]),
+        (with_a_padded_pool, [("backend-wrong-values", 1)]),
+        (with_a_rejected_shader, [("backend-wrong-values", 1)]),
         (overflowing, [("backend-float16-overflow", 1)]),
         (cancelling, [("backend-float16-rounding", 2)]),
     ],
-    ids=["sound", "kernel", "padded", "overflow", "rounding"],
+    ids=["sound", "kernel", "padded", "shader", "overflow", "rounding"],
 )
 def test_the_gpu_s_faults_are_told_apart(gpu, build, expected):
     answer = tfa.load(build().build()).activations(on=GPU)

@@ -128,6 +128,11 @@ def _notes(backend: Backend, facts: OnBackend, both: Runs, found: Diagnosis) -> 
             if is_judged
             else "An output differs, and which op is to blame is unknown."
         )
+    if usual.snr >= NOISY_DB > both.snr(usual.outputs, both.theirs[both.worst], is_plain=True):
+        yield (
+            "An output's SNR is low because its values are so small: they differ by a step or two, "
+            "or are all but zero."
+        )
     if not usual.tapped:
         yield (
             "Only the outputs are shown: with all its tensors as outputs, the model does not run "
@@ -137,8 +142,7 @@ def _notes(backend: Backend, facts: OnBackend, both: Runs, found: Diagnosis) -> 
         yield f"The ops' figures are of sample {facts['sample'] + 1}, whose outputs differ most."
     if usual.unjudged:
         yield (
-            f"Not judged alone: {counted(usual.unjudged, 'op')}, which read state or cannot run "
-            "on the CPU apart from the rest."
+            f"Not judged, for reading state or not running alone: {counted(usual.unjudged, 'op')}."
         )
     if facts["is_software"]:
         yield "This driver computes on the CPU. A real GPU may round and overflow otherwise."

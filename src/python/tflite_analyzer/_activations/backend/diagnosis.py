@@ -90,7 +90,8 @@ class Runs:
                 trial = Trial(outputs, snr, values, faults, unjudged)
         is_open = snr < NOISY_DB and not trial.faults and (has_doubts or trial.unjudged)
         if is_open and (is_float32 or whole.gpu_error):
-            trial.faults.extend(filter(None, [self.search.bisect(engine, NOISY_DB)]))
+            fault = self.search.bisect(engine, NOISY_DB, bool(whole.gpu_error))
+            return trial._replace(faults=[fault] if fault else [])
         return trial
 
     def diagnose(self) -> Diagnosis:

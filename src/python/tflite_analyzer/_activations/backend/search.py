@@ -2,14 +2,14 @@
 
 One run shows every tensor, by making each an output. The CPU then computes each op from the
 backend's own operands, so an op answers only for the error that it adds. An op that differs must
-also be wrong when it runs alone, lest the added outputs be what is wrong. They keep a backend from
-fusing ops and reusing memory. Where that hides the fault, the model is bisected.
+also be wrong when it runs alone, since the added outputs can be what is wrong: on ML Drift, that of
+a PAD before a convolution is. They also keep a backend from fusing ops and reusing memory. Where
+that hides the fault, the model is bisected.
 """
 
 from __future__ import annotations
 
 import math
-from bisect import bisect_left
 from collections import defaultdict
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from ..._runtime.inputs import Call
 
 CLEARLY_DB = 10  # two runs whose SNRs are this far apart do not compute the same
+_MOST_FAILED_CUTS = 4
 _STATE = ("RESOURCE", "VARIANT")
 
 
@@ -134,11 +135,15 @@ class Search:
     ) -> dict[Operator, Values]:
         """What each op makes of the samples' values of its operands, if it can be run."""
         made: dict[Operator, Values] = {}
-        for group in _apart(ops):
+        pending = _apart(ops)
+        while pending:
+            group = pending.pop()
             given = [i for op in group for i in indices(op.inputs) if i in samples[-1]]
             wanted = [i for op in group for i in indices(op.outputs) if i in samples[-1]]
             if results := self._attempt(engine, given, wanted, samples):
                 made |= dict.fromkeys(group, results[-1])
+            elif len(kinds := dict.fromkeys(op.name for op in group)) > 1:  # one may be to blame
+                pending += ([op for op in group if op.name == kind] for kind in kinds)
         return made
 
     def lasting_faults(self, ours: Values, theirs: Values, limit: float) -> list[Fault]:
@@ -158,27 +163,34 @@ class Search:
             pending += fresh
         return sorted(faults, key=lambda each: each.op.index)
 
-    def bisect(self, engine: Engine, limit: float) -> Fault | None:
-        """An op such that the model is right up to the one before it, and wrong up to it."""
+    def bisect(self, engine: Engine, limit: float, has_gpu_error: bool = False) -> Fault | None:
+        """An op such that the model is right up to the one before it, and wrong up to it.
+
+        If the whole model `has_gpu_error`, a part with one is wrong. Otherwise the cut made it.
+        """
         if not (expected := self.expected):
             return None
         spans = {i: _span(self.tensors[i], i in self._parts.outputs) for i in self._shown(engine)}
         ends = sorted({made for made, _ in spans.values()})
-        worst: dict[int, Fault | None] = {}
-
-        def is_wrong(end: int) -> bool:
+        open_ends, failures = ends, 0
+        right: Fault | None = None  # the worst tensor of the longest part that is right
+        wrong: Fault | None = None  # and of the shortest that is wrong
+        while open_ends and failures < _MOST_FAILED_CUTS:
+            half = len(open_ends) // 2
+            end, before, after = open_ends[half], open_ends[:half], open_ends[half + 1 :]
             live = [i for i, (made, last_read) in spans.items() if made <= end < last_read]
-            ours = None if None in worst.values() else self._attempt(engine, (), live, None, True)
-            op = self._graph.operators[end]
-            fault = worst[end] = self._worst(op, live, ours[-1], expected[-1]) if ours else None
-            return not fault or fault.gap.snr < limit
-
-        first = bisect_left(ends, True, key=is_wrong)
-        if first == len(ends) or not (fault := worst[ends[first]]) or None in worst.values():
+            if not (ours := self._attempt(engine, (), live, None, has_gpu_error)):
+                open_ends, failures = before + after, failures + 1
+                continue
+            worst = self._worst(self._graph.operators[end], live, ours[-1], expected[-1])
+            if worst.gap.snr < limit:
+                wrong, open_ends = worst, before
+            else:
+                right, open_ends = worst, after
+        if not wrong or ends[ends.index(right.op.index) + 1 if right else 0] != wrong.op.index:
             return None
-        before = worst[ends[first - 1]] if first else None
-        builds_up = before and before.gap.snr < fault.gap.snr + CLEARLY_DB
-        return None if builds_up else fault
+        builds_up = right and right.gap.snr < wrong.gap.snr + CLEARLY_DB
+        return None if builds_up else wrong
 
 
 def comparable(call: Call) -> dict[int, Tensor]:
