@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import tflite_analyzer as tfa
-from support import compiled_model
+from support import compiled_model, corpus
 from support.builder import GraphBuilder, quantized
 from support.planted_backend import plant
 
@@ -139,6 +139,15 @@ def test_micro_refuses_an_op_that_it_lacks(micro):
 def test_micro_agrees_on_a_sound_model(micro):
     answer = tfa.load(branchy().build()).activations(on="micro")
     assert (found(answer), answer["output_snr_db"] > 100) == ([], True)
+
+
+@pytest.mark.long
+def test_a_known_fault_gets_the_remedy_of_check(gpu):
+    model = tfa.load(corpus.model("made_sparse_weights_float"))
+    known = next(each for each in model.check(GPU)["findings"] if each["severity"] == "error")
+    first = model.activations(on=GPU)["findings"][0]
+    assert first["op"] == known["op"]
+    assert first["remedy"].startswith(f"`{known['fix']}` cures")
 
 
 @pytest.mark.long

@@ -101,8 +101,8 @@ def kernel_findings(
         )
         remedy = f"{backend.way_around} Report it to {backend.name}'s makers."
         if rule := known.get(fault.op.index):
-            whose = "LiteRT's CPU kernels" if rule["target"] == "litert" else backend.name
-            message += f". It is a known fault of {whose}: {rule['message']}"
+            whose = "the CPU's" if rule["target"] == "litert" else "known"
+            message += f". The fault is {whose}: {rule['message']}"
             cure = f"`{rule['fix']}` cures this. Otherwise: " if rule["fix"] else ""
             remedy = cure + rule["remedy"]
         elif is_shared and backend.in_float32:
