@@ -90,6 +90,22 @@ def test_a_mask_among_other_losses_is_cured_with_them():
     assert quantizing.snr(*values) >= quantizing.SOUND_DB
 
 
+def test_top_scores_that_are_cut_off_come_back_though_the_snr_was_good():
+    g = GraphBuilder()
+    weights, bias = g.constant("w", np.eye(64, dtype="f4")), np.full(64, -10, "f4")
+    operands = [g.input("x", [1, 64]), weights, g.constant("b", bias)]
+    g.output(g.op("FULLY_CONNECTED", operands, name="logits", keep_num_dims=True))
+    g.signature()
+    data, rules = bytes(g.build()), recipe.static_wi8_ai8()
+    inputs = {"x": np.eye(64, dtype="f4")[:8, None] * 13}
+    ranges = quantizing.calibrate(data, inputs)
+    ranges["logits"]["max"] /= 3
+    answer = tfa.load(quantizing.quantize(data, rules, ranges)).activations(data, inputs=inputs)
+    assert answer["output_snr_db"] > 25
+    cured = quantizing.quantize(data, quantizing.followed(rules, answer["findings"][0]), ranges)
+    assert quantizing.outputs(cured, inputs).max() == pytest.approx(3, abs=0.1)
+
+
 def test_the_screen_gives_the_rules_whole(cli, save, tmp_path):
     net = quantizing.Network("outlier channel", 1)
     inputs = net.samples(2)

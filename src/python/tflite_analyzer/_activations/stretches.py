@@ -35,6 +35,7 @@ def is_fragile(tally: Tally) -> bool:
     return (
         decibels(tally.signal, tally.clipping + tally.rounding) < _FRAGILE_DB
         or tally.loudest_channel()[1] >= OUTLIER
+        or bool(tally.pile and tally.pile.problem())  # a cut-off top score costs little SNR
     )
 
 
