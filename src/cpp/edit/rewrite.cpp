@@ -12,7 +12,7 @@ std::span<const Rewrite> all_rewrites() {
     for (const auto family :
          {constant_rewrites(), shape_rewrites(), storage_rewrites(), broadcast_rewrites(),
           movement_rewrites(), matmul_rewrites(), rank_rewrites(), equivalent_rewrites(),
-          spelled_out_rewrites(), quantization_rewrites()}) {
+          spelled_out_rewrites(), layer_form_rewrites(), quantization_rewrites()}) {
       rows.insert(rows.end(), family.begin(), family.end());
     }
     std::ranges::stable_sort(rows, {}, &Rewrite::rounding);

@@ -43,6 +43,7 @@ size_t apply_rewrite(const Rewrite& rewrite, const ShapedModel& model, Plan& pla
 std::span<const Rewrite> broadcast_rewrites();
 std::span<const Rewrite> constant_rewrites();
 std::span<const Rewrite> equivalent_rewrites();
+std::span<const Rewrite> layer_form_rewrites();
 std::span<const Rewrite> matmul_rewrites();
 std::span<const Rewrite> movement_rewrites();
 std::span<const Rewrite> rank_rewrites();

@@ -6,6 +6,7 @@
 #include "edit/op_version.h"
 #include "edit/rewrite.h"
 #include "model/values/values.h"
+#include "ops/signs.h"
 
 namespace tfa {
 namespace {
@@ -101,29 +102,6 @@ bool select_by_products(OpSite& s) {
   return true;
 }
 
-bool is_never_negative(const OpSite& s, TensorId tensor) {
-  constexpr size_t kMostMoves = 4;
-  for (size_t i = 0; i < kMostMoves; ++i) {
-    const std::optional<Operator> op = s.producer(tensor);
-    if (!op) return false;
-    const Op code = op->builtin();
-    if (code == Op::RELU || code == Op::RELU6 || code == Op::RELU_0_TO_1) return true;
-    // Some other kernels ignore the activation that their options name.
-    if (code == Op::CONV_2D || code == Op::DEPTHWISE_CONV_2D || code == Op::ADD) {
-      using enum fb::ActivationFunctionType;
-      const std::optional<Field> field = op->options().find("fused_activation_function");
-      const auto fused = field ? static_cast<fb::ActivationFunctionType>(field->integer()) : NONE;
-      return fused == RELU || fused == RELU6;
-    }
-    if ((code != Op::TRANSPOSE && code != Op::RESHAPE) || op->input(0) < 0 ||
-        !is_coded_alike(s.planned(op->input(0)), s.planned(tensor))) {
-      return false;
-    }
-    tensor = op->input(0);
-  }
-  return false;
-}
-
 // Whether only max pools read the padded tensor, with a value of the input in every window.
 bool is_only_pooled(const OpSite& s) {
   const std::optional<Integers> pads = s.values(s.op.input(1));
@@ -152,7 +130,8 @@ bool pad_with_zero(OpSite& s) {
   if (!stored.problem().empty()) return false;
   float value = 0;
   stored.read(0, {&value, 1});
-  if (value != 0 && !(value < 0 && is_never_negative(s, s.op.input(0)) && is_only_pooled(s)))
+  if (value != 0 && !(value < 0 && is_never_negative(s.pass.graph, s.pass.links, s.op.input(0)) &&
+                      is_only_pooled(s)))
     return false;
   s.write(Op::PAD, {s.op.input(0), s.op.input(1)}, s.op.output());
   return true;

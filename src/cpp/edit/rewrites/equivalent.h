@@ -15,6 +15,13 @@ size_t unsigned_to_signed(const ShapedModel& model, Plan& plan);
 // a bias to match. `inputs` are its planned ones. False if its constants do not allow that.
 bool requantize_layer(OpSite& s, bool by_channel, std::vector<TensorId>& inputs);
 
+// New weights are held in memory, and as floats they must still fit in a FlatBuffer.
+inline bool has_room_for_new_weights(const OpSite& s) {
+  constexpr uint64_t kMostBytes = uint64_t{200} << 20;
+  const Model& model = s.pass.model.stored();
+  return model.data_bytes() + model.external_bytes() <= kMostBytes;
+}
+
 // Whether the same bytes mean the same values in both.
 inline bool is_coded_alike(const PlannedTensor& a, const PlannedTensor& b) {
   const Quantization first(a.quantization);

@@ -10,13 +10,6 @@
 namespace tfa {
 namespace {
 
-// New weights are held in memory, and as floats they must still fit in a FlatBuffer.
-bool has_room_for_new_weights(const OpSite& s) {
-  constexpr uint64_t kMostBytes = uint64_t{200} << 20;
-  const Model& model = s.pass.model.stored();
-  return model.data_bytes() + model.external_bytes() <= kMostBytes;
-}
-
 // Empty unless it is a dense constant with scales.
 std::vector<float> real_values(const OpSite& s, const Tensor& tensor) {
   if (!tensor.is_constant() || !tensor.is_plain() || !is_scaled(tensor)) return {};

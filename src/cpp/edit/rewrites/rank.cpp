@@ -192,7 +192,9 @@ bool flatten_rows(OpSite& s) {
 
 bool flatten_layer_input(OpSite& s) {
   const Ints input = s.in(0).shape();
-  return !input.empty() && input[input.size() - 1] != s.in(1).shape().at_or(1, 0) &&
+  const bool is_regrouped = input.size() != 2 && s.out().rank() <= 2;
+  return !input.empty() &&
+         (is_regrouped || input[input.size() - 1] != s.in(1).shape().at_or(1, 0)) &&
          flatten_rows(s);
 }
 

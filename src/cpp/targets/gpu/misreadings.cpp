@@ -10,9 +10,6 @@ namespace tfa::gpu {
 namespace reading {
 namespace {
 
-constexpr std::string_view kGiveThemFour =
-    "Reshape its inputs to 4 dimensions, the first of them 1, and the result back.";
-
 Obstacle ignored(bool is_set, std::string_view option, std::string_view remedy = {}) {
   return is_set ? Obstacle{concat("it ignores ", option), remedy} : Obstacle{};
 }
@@ -98,23 +95,9 @@ Obstacle mean(const Node& n) {
       .cured_by("Keep the dimensions, and reshape the result.");
 }
 
-// The delegate moves a padding of the height and width into the window of the op that follows.
-Obstacle merged_padding(const Node& n) {
-  const std::optional<Op> next = absorbs_padding(n);
-  if (next == Op::AVERAGE_POOL_2D) {
-    return {"it merges into the AVERAGE_POOL_2D after it, which then leaves the padding out",
-            "Average with a DEPTHWISE_CONV_2D of equal weights."};
-  }
-  return unless(!next || next == Op::MAX_POOL_2D || pads_with_zero(n),
-                "it merges into the convolution after it, which then pads with zeros");
-}
-
 Obstacle pad(const Node& n) {
   const Tensor value = n.stored(at::kPadValue);
-  return first_of({unless_shapes(n.out().rank() != 3 || Layout(n.out()).batch == 1,
-                                 "it shifts the first of 3 dimensions by one", n.stored(0), n.out())
-                       .cured_by(kGiveThemFour),
-                   merged_padding(n),
+  return first_of({shifted_padding(n), merged_padding(n),
                    unless(pads_with_zero(n) || value.type() == Type::FLOAT32 ||
                               absorbs_padding(n) == Op::MAX_POOL_2D,
                           "it reads its padding value as a FLOAT32, which it is not")});
@@ -126,10 +109,24 @@ Obstacle softmax(const Node& n) {
       .cured_by("Reshape its input to [1, N].");
 }
 
+// For SAME, the delegate crops what a plain convolution of the same input would pad.
 Obstacle transposed_convolution(const Node& n) {
-  return ignored(n.options<fb::TransposeConvOptions>().fused_activation_function() !=
-                     fb::ActivationFunctionType::NONE,
-                 "its fused activation");
+  const auto& options = n.options<fb::TransposeConvOptions>();
+  const auto crops_alike = [&](size_t axis, int64_t stride) {
+    const int64_t last = int64_t{n.stored(Role::kInput).shape().at_or(axis, 1)} - 1;
+    const int64_t kernel = n.stored(Role::kWeights).shape().at_or(axis, 1);
+    const int64_t excess = (last * stride) + kernel - n.out().shape().at_or(axis, 1);
+    return stride <= 0 || std::max<int64_t>(excess, 0) / 2 ==
+                              std::max<int64_t>(kernel - (last % stride) - 1, 0) / 2;
+  };
+  return first_of(
+      {ignored(options.fused_activation_function() != fb::ActivationFunctionType::NONE,
+               "its fused activation", "Apply the activation with an op of its own."),
+       unless_shapes(options.padding() != fb::Padding::SAME ||
+                         (crops_alike(1, options.stride_h()) && crops_alike(2, options.stride_w())),
+                     "it shifts the result of SAME padding at these sizes", n.stored(Role::kInput),
+                     n.out())
+           .cured_by("Pad as VALID, and slice the result.")});
 }
 
 const RuleTable<OpCheck>& checks() {
@@ -175,6 +172,24 @@ std::optional<Op> absorbs_padding(const Node& n) {
   const bool has_window = next == Op::AVERAGE_POOL_2D || next == Op::MAX_POOL_2D ||
                           next == Op::CONV_2D || next == Op::DEPTHWISE_CONV_2D;
   return has_window ? std::optional(next) : std::nullopt;
+}
+
+// The delegate moves a padding of the height and width into the window of the op that follows.
+Obstacle merged_padding(const Node& n) {
+  constexpr std::string_view kKeepApart = "Multiply the padded tensor by 1.";
+  const std::optional<Op> next = absorbs_padding(n);
+  if (next == Op::AVERAGE_POOL_2D) {
+    return {"it merges into the AVERAGE_POOL_2D after it, which then leaves the padding out",
+            kKeepApart};
+  }
+  return unless(!next || next == Op::MAX_POOL_2D || pads_with_zero(n),
+                "it merges into the convolution after it, which then pads with zeros", kKeepApart);
+}
+
+Obstacle shifted_padding(const Node& n) {
+  return unless_shapes(n.out().rank() != 3 || Layout(n.out()).batch == 1,
+                       "it shifts the first of 3 dimensions by one", n.stored(0), n.out())
+      .cured_by(kGiveThemFour);
 }
 
 Obstacle misreading(const Node& n) { return ask(reading::checks(), n); }

@@ -19,20 +19,6 @@ constexpr FindingKind kBackend{
     "The delegate tries OpenCL, and then OpenGL. Compare its results with the CPU's on a device "
     "with OpenCL and on one without, and have the app use the CPU if it fails to start."};
 
-// Where inference gives no shape, the stored one may be a placeholder, or look like a scalar's.
-bool has_shapes(const Node& n) {
-  const auto is_given = [](const Slot& slot) {
-    return !slot.exists() || slot.is_shape_known || (slot.rank() > 0 && !slot.is_dynamic());
-  };
-  for (size_t i = 0; i < n.op.inputs().size(); ++i) {
-    if (!is_given(n.in(i))) return false;
-  }
-  for (size_t i = 0; i < n.op.outputs().size(); ++i) {
-    if (!is_given(n.out(i))) return false;
-  }
-  return true;
-}
-
 // OpenGL needs one batch size for all the tensors of a partition. Only the first change is told.
 class BatchWatch {
  public:
@@ -95,6 +81,19 @@ void start_partition(const Subgraph& graph, const std::vector<size_t>& ops,
 }
 
 }  // namespace
+
+bool has_shapes(const Node& n) {
+  const auto is_given = [](const Slot& slot) {
+    return !slot.exists() || slot.is_shape_known || (slot.rank() > 0 && !slot.is_dynamic());
+  };
+  for (size_t i = 0; i < n.op.inputs().size(); ++i) {
+    if (!is_given(n.in(i))) return false;
+  }
+  for (size_t i = 0; i < n.op.outputs().size(); ++i) {
+    if (!is_given(n.out(i))) return false;
+  }
+  return true;
+}
 
 std::vector<Finding> start_findings(const ShapedModel& shaped, const Delegation& delegation) {
   ReadingBudget budget(shaped.stored());

@@ -2,6 +2,7 @@
 // f674577. Each failure was also seen with ai-edge-litert 2.4.1, where most end the process.
 #include "targets/mldrift/failures.h"
 
+#include "targets/gpu/start.h"
 #include "targets/kit/positions.h"
 #include "targets/mldrift/compiled_model.h"
 #include "targets/mldrift/rules.h"
@@ -15,7 +16,7 @@ constexpr FindingKind kBuildFails{
 constexpr FindingKind kWrongValues{
     .code = "mldrift-wrong-values",
     .severity = Severity::kError,
-    .remedy = "Reshape its inputs to 4 dimensions, the first of them 1, and the result back.",
+    .remedy = "Write the op without that option, or run the model on the CPU.",
     .spoils_values = true};
 
 using gpu::computed;
@@ -43,6 +44,31 @@ Obstacle layer(const Node& n) {
   return distinct(n, 0, 1);
 }
 
+Obstacle depthwise(const Node& n) {
+  return first_of(
+      {layer(n), unless(n.stored(Role::kWeights).is_constant() ||
+                            n.options<fb::DepthwiseConv2DOptions>().depth_multiplier() == 1,
+                        "it has computed weights and a depth multiplier",
+                        "Store its weights as a constant.")});
+}
+
+Obstacle slopes(const Node& n) {
+  return first_of(
+      {computed<0>(n), unless_shapes(Layout(n.stored(0)).batch == 1 || is_vector(n.stored(1)),
+                                     "its alpha varies by position, and its input has a batch",
+                                     n.stored(0), n.stored(1))
+                           .cured_by("Use a batch of 1.")});
+}
+
+// The parser looks the axis up in a list of four, without counting a negative one from the end.
+Obstacle cumsum(const Node& n) {
+  const int64_t axis = n.values(at::kAxes).value_or(Integers())[0];
+  return first_of(
+      {computed<0>(n),
+       unless(axis + 4 >= static_cast<int64_t>(n.stored(0).rank()), "its axis is negative",
+              "Sum along an axis of 1 or more, counted from the start.")});
+}
+
 // With a batch of more than 1, each input goes through a reshape of its own.
 Obstacle matmul(const Node& n) {
   return Layout(n.stored(0)).batch == 1 ? distinct(n, 0, 1) : Obstacle{};
@@ -66,8 +92,9 @@ Obstacle lookup(const Node& n) {
 }
 
 Obstacle hot_values(const Node& n) {
-  return first_of({computed<0>(n), unless(n.is_fixed(at::kOnValue) && n.is_fixed(at::kOffValue),
-                                          "its on or off value is computed")});
+  return first_of(
+      {computed<0>(n), unless(n.in(at::kOnValue).is_constant() && n.in(at::kOffValue).is_constant(),
+                              "its on or off value is computed")});
 }
 
 Obstacle updated(const Node& n) {
@@ -81,7 +108,9 @@ Obstacle dequantize_constant(const Node& n) {
              !input.is_constant() || n.unpacks() || input.rank() == 4 || Layout(input).batch == 1,
              "it dequantizes a constant of 2 or 3 dimensions", input)
       .cured_by(
-          "Use dynamic-range quantization, in which layers read their quantized weights directly.");
+          "Store these weights as floats. Or quantize to dynamic range and check again: ML Drift "
+          "gets some of those layers wrong, such as a strided 1x1 convolution, until `fix` "
+          "rewrites them.");
 }
 
 const RuleTable<OpCheck>& failures() {
@@ -90,9 +119,12 @@ const RuleTable<OpCheck>& failures() {
   static const RuleTable<OpCheck> table({
       {{ADD, SUB, MUL, DIV, MAXIMUM, MINIMUM, FLOOR_DIV, FLOOR_MOD, RIGHT_SHIFT, EQUAL, NOT_EQUAL, LESS,
         LESS_EQUAL, GREATER, GREATER_EQUAL, CONCATENATION, GATHER}, uploadable_constants},
-      {{CONV_2D, DEPTHWISE_CONV_2D, FULLY_CONNECTED}, layer},
+      {{CONV_2D, FULLY_CONNECTED}, layer},
       {{SELECT, SELECT_V2}, select},
-      {{CUMSUM, PRELU, UNPACK}, computed<0>},
+      {{CUMSUM}, cumsum},
+      {{DEPTHWISE_CONV_2D}, depthwise},
+      {{PRELU}, slopes},
+      {{UNPACK}, computed<0>},
       {{DEQUANTIZE}, dequantize_constant},
       {{BATCH_MATMUL}, matmul},
       {{DYNAMIC_UPDATE_SLICE}, updated},
@@ -110,78 +142,42 @@ Obstacle failure_of(const Node& n) {
   return ask(failures(), n);
 }
 
-Obstacle sparse_weights(const Node& n) {
-  return unless(n.in(Role::kWeights).sparsity() == nullptr, "reads its sparse weights as dense",
-                "Store the weights dense: convert without the sparsity optimization.");
-}
-
-// The parser lines up two computed inputs of different ranks, but not one and a constant. A
-// tensor's first dimension is its batch, except in a float constant of fewer than 4.
-Obstacle misplaced_operand(const Node& n) {
-  if (n.stored(0).is_constant() == n.stored(1).is_constant()) return {};
-  const Tensor constant = n.stored(n.stored(0).is_constant() ? 0 : 1);
-  const Tensor data = n.stored(n.stored(0).is_constant() ? 1 : 0);
-  const size_t rank = n.out().rank();
-  const auto fits = [&](const Tensor& each) {
-    return each.rank() == rank || Layout(each).batch == 1;
-  };
-  const int32_t batch = Layout(constant).batch;
-  const bool constant_fits =
-      stands_for_floats(constant)
-          ? constant.rank() < rank || batch == 1 || (rank == 4 && batch == Layout(data).batch)
-          : fits(constant);
-  return unless_shapes(fits(data) && constant_fits,
-                       "lines up its input and its constant along the wrong dimensions", data,
-                       constant);
-}
-
-const RuleTable<OpCheck>& misreadings() {
-  using enum fb::BuiltinOperator;
-  // clang-format off
-  static const RuleTable<OpCheck> table({
-      {{ADD, SUB, MUL, DIV, MAXIMUM, MINIMUM, POW, SQUARED_DIFFERENCE, ATAN2, FLOOR_DIV, FLOOR_MOD,
-        RIGHT_SHIFT, EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL, LOGICAL_AND,
-        LOGICAL_OR}, misplaced_operand},
-      {{FULLY_CONNECTED}, sparse_weights},
-  });
-  // clang-format on
-  return table;
+void each_delegated(const ShapedModel& shaped, const Delegation& delegation, const auto& visit) {
+  ReadingBudget budget(shaped.stored());
+  for (const Subgraph& graph : shaped.inferred().subgraphs()) {
+    const GraphDelegation& taken = delegation.graphs[graph.index()];
+    if (taken.partitions == 0) continue;
+    Surroundings around(graph, gpu::unpackers(graph), &shaped.inference(), &budget);
+    for (const size_t i : taken.ops_with(GraphDelegation::Fate::kDelegated))
+      visit(Node(around, i), op_place(graph, i));
+  }
 }
 
 }  // namespace
 
-bool builds(const Model& model, const Delegation& delegation, std::vector<Finding>& findings) {
+bool builds(const ShapedModel& shaped, const Delegation& delegation,
+            std::vector<Finding>& findings) {
   Findings found;
-  for (const Subgraph& graph : model.subgraphs()) {
-    const GraphDelegation& taken = delegation.graphs[graph.index()];
-    if (taken.partitions == 0) continue;
-    Surroundings around(graph, gpu::unpackers(graph));
-    for (size_t i = 0; i < graph.op_count(); ++i) {
-      if (taken.fates[i] != GraphDelegation::Fate::kDelegated) continue;
-      if (const Obstacle failure = failure_of(Node(around, i))) {
-        found.add(failure.remedy.empty() ? kBuildFails : kBuildFails.with_remedy(failure.remedy),
-                  op_place(graph, i),
-                  "ML Drift takes it and then fails the whole model: ", failure.reason);
-      }
+  each_delegated(shaped, delegation, [&](const Node& n, const auto& place) {
+    if (const Obstacle failure = failure_of(n)) {
+      found.add(failure.remedy.empty() ? kBuildFails : kBuildFails.with_remedy(failure.remedy),
+                place, "ML Drift takes it and then fails the whole model: ", failure.reason);
     }
-  }
+  });
   return append(std::move(found), findings);
 }
 
-void find_wrong_values(const Model& model, const Delegation& delegation,
+void find_wrong_values(const ShapedModel& shaped, const Delegation& delegation,
                        std::vector<Finding>& findings) {
   Findings found;
-  for (const Subgraph& graph : model.subgraphs()) {
-    const GraphDelegation& taken = delegation.graphs[graph.index()];
-    if (taken.partitions == 0) continue;
-    Surroundings around(graph, gpu::unpackers(graph));
-    for (const size_t i : taken.ops_with(GraphDelegation::Fate::kDelegated)) {
-      if (const Obstacle fault = ask(misreadings(), Node(around, i))) {
-        found.add(fault.remedy.empty() ? kWrongValues : kWrongValues.with_remedy(fault.remedy),
-                  op_place(graph, i), "ML Drift ", fault.reason, ", so it computes wrong values");
-      }
-    }
-  }
+  each_delegated(shaped, delegation, [&](const Node& n, const auto& place) {
+    const Obstacle fault = gpu::has_shapes(n) ? misreading(n) : Obstacle{};
+    if (!fault) return;
+    FindingKind kind = fault.remedy.empty() ? kWrongValues : kWrongValues.with_remedy(fault.remedy);
+    if (fault.needs_some_inputs) kind.severity = Severity::kWarning;
+    found.add(kind, place, "ML Drift computes wrong values",
+              fault.needs_some_inputs ? " on some inputs: " : ": ", fault.reason);
+  });
   append(std::move(found), findings);
 }
 

@@ -3,14 +3,18 @@
 
 #include <vector>
 
+#include "ops/infer/shaped_model.h"
 #include "targets/kit/delegation.h"
+#include "targets/kit/node.h"
 
 namespace tfa::mldrift {
 
-bool builds(const Model& model, const Delegation& delegation, std::vector<Finding>& findings);
+bool builds(const ShapedModel& shaped, const Delegation& delegation,
+            std::vector<Finding>& findings);
 
+Obstacle misreading(const Node& n);
 // The delegated ops that it builds, and gets wrong.
-void find_wrong_values(const Model& model, const Delegation& delegation,
+void find_wrong_values(const ShapedModel& shaped, const Delegation& delegation,
                        std::vector<Finding>& findings);
 
 }  // namespace tfa::mldrift

@@ -100,9 +100,9 @@ TargetResult check(const ShapedModel& shaped, const TargetRequest& request) {
   // In the runtime's order. The delegate builds nothing for a model that is refused before.
   bool compiles = loads(shaped.stored(), result.findings);
   compiles &= prepares(shaped, *request.shared, result.findings);
-  compiles = compiles && builds(shaped.inferred(), delegation, result.findings);
+  compiles = compiles && builds(shaped, delegation, result.findings);
   if (compiles) {
-    find_wrong_values(shaped.inferred(), delegation, result.findings);
+    find_wrong_values(shaped, delegation, result.findings);
     find_stranded_ops(shaped.stored(), request.is_strict, result);
   } else {
     delegation.refuse_all();

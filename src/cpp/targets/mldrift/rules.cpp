@@ -325,7 +325,7 @@ std::vector<OpRule> builtin_rules() {
 
       {.ops = {CAST, BITCAST}, .computed = kOne, .types = kMoved},
       {.ops = {QUANTIZE}, .newest_version = 2, .computed = kOne, .check = quantize},
-      {.ops = {DEQUANTIZE}, .newest_version = 3, .check = dequantize},
+      {.ops = {DEQUANTIZE}, .newest_version = 6, .check = dequantize},  // 3 before 2.4.1
 
       {.ops = {CONCATENATION}, .newest_version = 6, .types = kMoved, .check = concatenation},
       {.ops = {DEPTH_TO_SPACE}, .computed = kOne, .check = classic},
