@@ -28,7 +28,11 @@ def _subject(name, g, seed):
     if not g.model.signatureDefs:
         g.signature()
     data = g.build()
-    return Subject(name, data, random_feed(data, seed))
+    feed, rng = random_feed(data, seed), np.random.default_rng(seed + 1)
+    for position, port in enumerate(ports(data)[0]):
+        if port.dtype.kind == "f" and len(port.shape) > 1:  # dynamic-range kernels scale each row
+            feed[position] *= rng.uniform(0.2, 1, [*port.shape[:-1], 1])
+    return Subject(name, data, feed)
 
 
 def _redraw(g, rng):

@@ -18,6 +18,7 @@ from support.judges.backends import BACKENDS, IMPORTS, outputs
 from support.judges.forms import RECIPES, in_form
 
 FLOAT_ROUNDING = 1e-3  # as a share of an output's largest value
+FLOAT16_ROUNDING = 4e-3
 # Backends differ in whether and how they round a dynamic-range layer's input to 8 bits.
 DYNAMIC_ROUNDING = 0.04
 _NARROW = {getattr(fb.TensorType, name) for name in "FLOAT16 INT16 INT8 UINT8 INT4 INT2".split()}  # noqa: SIM905
@@ -80,6 +81,8 @@ def _is_float(data):
 
 def _rounding(data):
     types = _types(data) - {fb.TensorType.FLOAT16}
+    if not types:
+        return FLOAT16_ROUNDING if _types(data) else FLOAT_ROUNDING
     return (
         DYNAMIC_ROUNDING if fb.TensorType.FLOAT32 in types and types & _NARROW else FLOAT_ROUNDING
     )

@@ -1,5 +1,7 @@
 // Rewrites of BATCH_MATMUL.
+#include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "edit/rewrite.h"
 #include "edit/rewrites/moving.h"
@@ -65,6 +67,41 @@ bool constant_matmul_as_layer(OpSite& s) {
   return true;
 }
 
+// The kernels of FULLY_CONNECTED apply a scale for each output, and those of BATCH_MATMUL do not.
+bool per_channel_matmul_as_layer(OpSite& s) {
+  const Tensor stored = s.in(1);
+  const Quantization given = stored.quantization();
+  if (!s.is(Op::BATCH_MATMUL) || !s.has_fixed_shapes() || !is_movable(s.in(0)) ||
+      !is_movable(s.out()) || s.in(0).type() != Type::INT8 || s.out().type() != Type::INT8 ||
+      stored.type() != Type::INT8 || !stored.is_constant() || !stored.is_plain() ||
+      stored.rank() < 2 || s.in(0).rank() < 2 || given.kind() != Quantization::Kind::kPerChannel)
+    return false;
+  const bool is_by_rows = adjoints(s).adj_y();
+  const size_t axis = stored.rank() - (is_by_rows ? 2 : 1);
+  const int32_t count = stored.shape()[axis];
+  const int32_t depth = stored.shape()[stored.rank() - (is_by_rows ? 1 : 2)];
+  if (depth <= 0 || std::cmp_not_equal(given.axis(), axis) ||
+      std::cmp_not_equal(given.scales().size(), count) ||
+      std::cmp_not_equal(stored.data().size(), int64_t{count} * depth) ||
+      std::ranges::any_of(given.zero_points(), [](int64_t zero) { return zero != 0; }))
+    return false;
+  const Bytes values = stored.data().read();
+  std::vector<uint8_t> rows(values.size());
+  for (size_t i = 0; i < rows.size(); ++i)
+    rows[i] = values[is_by_rows ? i : (i % depth * count) + (i / depth)];
+  const TensorId weights =
+      s.constant(Type::INT8, {count, depth}, std::move(rows),
+                 {{given.scales().begin(), given.scales().end()}, std::vector<int64_t>(count, 0)});
+  TensorId data = s.op.input(0);
+  if (adjoints(s).adj_x()) data = with_matrices_transposed(s, data);
+  const int32_t batch = product(s.shape(data)) / depth;
+  data = s.reshaped(data, {batch, depth});
+  const TensorId result = s.tensor_like(s.op.output(), {batch, count});
+  s.write(Op::FULLY_CONNECTED, {data, weights, -1}, result);
+  deliver(s, result, s.op.output());
+  return true;
+}
+
 bool equalize_batches(OpSite& s) {
   if (!is_plain_matmul(s) || s.in(0).is_constant() || s.in(1).is_constant()) return false;
   constexpr size_t kLeastRank = 3;
@@ -89,6 +126,11 @@ constexpr Rewrite kMatmulRewrites[] = {
      .removes = "a float BATCH_MATMUL with one constant matrix",
      .does = "writes a FULLY_CONNECTED",
      .at_op = constant_matmul_as_layer},
+    {.name = "per-channel-matmul",
+     .removes = "an INT8 BATCH_MATMUL by a constant matrix with a scale for each column",
+     .does = "writes a FULLY_CONNECTED, which applies those scales",
+     .at_op = per_channel_matmul_as_layer,
+     .rounding = Rewrite::Rounding::kChanged},
     {.name = "plain-matmul",
      .removes = "a BATCH_MATMUL with adj_x or adj_y",
      .does = "puts a TRANSPOSE before it",

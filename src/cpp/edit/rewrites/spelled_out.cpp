@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "edit/rewrite.h"
+#include "edit/rewrites/moving.h"
 
 namespace tfa {
 namespace {
@@ -247,6 +248,33 @@ bool spell_spectrum(OpSite& s) {
                                       squared([](double angle) { return std::sin(angle); })})});
 }
 
+bool pad_before_batching(OpSite& s) {
+  if (!s.is(Op::SPACE_TO_BATCH_ND) || !moving::has_movable_operands(s) ||
+      !moving::are_alike(s.in(0), s.out()))
+    return false;
+  const Integers margins = s.values(s.op.input(2)).value_or(Integers());
+  Sizes shape = s.shape(s.op.input(0));
+  Sizes paddings(2 * shape.size(), 0);
+  if (margins.size() + 2 > paddings.size()) return false;
+  for (size_t i = 0; i < margins.size(); ++i) {
+    int32_t& size = shape[1 + (i / 2)];  // the batch has no margins
+    if (margins[i] < 0 || margins[i] > INT32_MAX - size) return false;
+    paddings[i + 2] = static_cast<int32_t>(margins[i]);
+    size += paddings[i + 2];
+  }
+  if (shape == s.shape(s.op.input(0))) return false;
+  const auto pairs = [&](const Sizes& values) {
+    const TensorId constant = s.int32s(values);
+    s.planned(constant).shape = {static_cast<int32_t>(values.size() / 2), 2};
+    return constant;
+  };
+  const TensorId padded = s.tensor_like(s.op.input(0), shape);
+  s.write(Op::PAD, {s.op.input(0), pairs(paddings)}, padded);
+  const TensorId none = pairs(Sizes(margins.size(), 0));
+  s.write_original().inputs = {padded, s.op.input(1), none};
+  return true;
+}
+
 constexpr Rewrite kSpelledOutRewrites[] = {
     {.name = "plain-gelu",
      .removes = "GELU",
@@ -276,6 +304,10 @@ constexpr Rewrite kSpelledOutRewrites[] = {
      .removes = "a CAST from UINT8",
      .does = "writes a DEQUANTIZE with a scale of 1",
      .at_op = spell_byte_cast},
+    {.name = "pad-first",
+     .removes = "a SPACE_TO_BATCH_ND that pads, as in a dilated convolution",
+     .does = "puts a PAD before it",
+     .at_op = pad_before_batching},
     {.name = "builtin-transpose-conv",
      .removes = "MediaPipe's Convolution2DTransposeBias",
      .does = "writes TRANSPOSE_CONV",

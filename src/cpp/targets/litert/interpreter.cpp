@@ -63,7 +63,7 @@ class Interpreter {
         // Neither a kernel that spoils the values nor a missing one is a cure.
         if (!kernel && !graph.op(i).code().is_custom()) failure.remedy = kTurnOff;
         blame.add(i, kXnnpackFails, failure, "XNNPACK takes it and then fails the whole model: ");
-      } else if (const Obstacle other = xnnpack::other_shape(Node(as_stored, i))) {
+      } else if (const Obstacle other = xnnpack::miscomputation(Node(as_stored, i))) {
         blame.add(i, kWrongValues, other);
       } else {
         blame.add(i, kNeedsXnnpack, kernel,

@@ -267,10 +267,10 @@ Obstacle misfit(const Node& n, const Node& as_stored) {
   return needs(input.elements() % depth == 0, ", which does not divide into rows of ", depth);
 }
 
+namespace {
+
 // With VALID padding, it sizes the output from the input, and never compares the two.
-Obstacle other_shape(const Node& as_stored) {
-  const Node& n = as_stored;
-  if (n.op.builtin() != Op::TRANSPOSE_CONV) return {};
+Obstacle other_shape(const Node& n) {
   const auto& options = n.options<fb::TransposeConvOptions>();
   if (options.padding() != fb::Padding::VALID) return {};
   const Ints asked(n.in(0).data().first(kHeadBytes).read());
@@ -289,6 +289,23 @@ Obstacle other_shape(const Node& as_stored) {
           "Make the layer's padding, strides and output shape agree in the source model, and "
           "convert it again.")
       .wrong_values();
+}
+
+Obstacle varying_weights(const Node& n) {
+  return unless(!is(n.in(0), kF32) || !is(n.in(1), kI8) || n.in(1).is_constant(),
+                "XNNPACK multiplies floats only by constant INT8 values, and its `rhs` is not one",
+                "Dequantize `rhs` first, or store it as a constant.")
+      .wrong_values();
+}
+
+}  // namespace
+
+Obstacle miscomputation(const Node& as_stored) {
+  static const RuleTable<OpCheck> table({
+      {{Op::TRANSPOSE_CONV}, other_shape},
+      {{Op::BATCH_MATMUL}, varying_weights},
+  });
+  return ask(table, as_stored);
 }
 
 }  // namespace tfa::xnnpack

@@ -13,7 +13,7 @@ Obstacle failure(const Node& n, Scales& scales);
 // XNNPACK has built it from the shapes in `as_stored`.
 Obstacle misfit(const Node& n, const Node& as_stored);
 
-// A transposed convolution whose output XNNPACK sizes otherwise than the model does.
-Obstacle other_shape(const Node& as_stored);
+// For an op that XNNPACK builds and runs: why its values are wrong.
+Obstacle miscomputation(const Node& as_stored);
 
 }  // namespace tfa::xnnpack

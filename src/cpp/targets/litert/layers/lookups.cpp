@@ -19,6 +19,17 @@ Obstacle blockwise_lookup(const Node& n) {
       .on_invoke();
 }
 
+// The kernel starts each row at a whole byte, and the file does not.
+Obstacle rows_fill_bytes(const Slot& table) {
+  const int64_t rows = table.shape().at_or(0, 0);
+  if (!is(table, kI4 | kI2) || !table.is_shape_known || rows <= 1) return {};
+  const uint64_t columns = table.elements() / static_cast<uint64_t>(rows);
+  return require(columns % (is(table, kI4) ? 2 : 4) == 0, table.name, " has rows of ", columns, ' ',
+                 table.type(), " values, and the kernel needs rows of whole bytes")
+      .cured_by("Quantize this table to 8 bits.")
+      .wrong_values();
+}
+
 Obstacle embedding_lookup(const Node& n) {
   constexpr TypeSet kPacked = kQ8 | kI4 | kI2;
   const Slot table = n.in(at::kTable);
@@ -30,7 +41,7 @@ Obstacle embedding_lookup(const Node& n) {
                    when(quantization.scales().size() > 1,
                         first_of({type_in(table, kPacked), type_in(n.out(), kF16Or32),
                                   scales_run_along_rows(table)})),
-                   when(!is_hybrid, taken_as_one_type(table, n.out()))});
+                   is_hybrid ? rows_fill_bytes(table) : taken_as_one_type(table, n.out())});
 }
 
 Obstacle soft_suppression(const Node& n) {

@@ -1,4 +1,6 @@
 // FULLY_CONNECTED and BATCH_MATMUL.
+#include <algorithm>
+
 #include "targets/litert/layers/layers.h"
 
 namespace tfa::litert::layers {
@@ -103,6 +105,37 @@ Obstacle fully_connected(const Node& n) {
            .wrong_values()});
 }
 
+// The kernel steps along each batch dimension as if it were the only one.
+Obstacle has_one_batch_dimension(const Slot& slot) {
+  const Ints batch = slot.shape().first(std::max<size_t>(slot.rank(), 2) - 2);
+  const auto count = std::ranges::count_if(batch, [](int32_t size) { return size > 1; });
+  return require(!slot.is_shape_known || count <= 1, slot.name, " has shape ",
+                 Bracketed{slot.shape()},
+                 ", and the dynamic-range kernel mixes up several batch dimensions")
+      .cured_by("Keep this op in float.")
+      .wrong_values();
+}
+
+// Only asymmetric inputs need the sums of `rhs`, which the kernel takes once.
+Obstacle hybrid_matmul(const Node& n) {
+  const bool needs_sums = n.options<fb::BatchMatMulOptions>().asymmetric_quantize_inputs();
+  return first_of({has_one_batch_dimension(n.in(0)),
+                   when(needs_sums, has_one_batch_dimension(n.in(1))),
+                   unless(!needs_sums || n.in(1).is_constant(),
+                          "the kernel keeps sums of its INT8 `rhs` from the first invoke",
+                          "Keep this op in float.")
+                       .wrong_values()
+                       .for_some_inputs()});
+}
+
+// The kernel takes the scale of such an operand for 0, so every output is the zero point.
+Obstacle matmul_scale(const Slot& slot) {
+  return when(is_per_channel(slot), has_one_scale(slot)
+                                        .cured_by("Quantize this op's weights per tensor: in "
+                                                  "ai-edge-quantizer, with granularity TENSORWISE.")
+                                        .wrong_values());
+}
+
 Obstacle batch_matmul(const Node& n) {
   const Slot lhs = n.in(0);
   const Slot rhs = n.in(1);
@@ -119,7 +152,9 @@ Obstacle batch_matmul(const Node& n) {
        // ai-edge-litert 2.4.1 has these three checks, which the source lacks.
        when(rhs.quantization().has_blocks(), needs_scales(rhs)),
        when(is_hybrid, is_centred_throughout(rhs)), when(is_hybrid, needs_scales(rhs).on_invoke()),
-       type_in(n.out(), is(lhs, kI8) ? kI8 | kI32 : TypeSet(lhs.type())).wrong_values()});
+       type_in(n.out(), is(lhs, kI8) ? kI8 | kI32 : TypeSet(lhs.type())).wrong_values(),
+       when(rescales, first_of({matmul_scale(lhs), matmul_scale(rhs)})),
+       when(is_hybrid, hybrid_matmul(n))});
 }
 
 }  // namespace

@@ -126,6 +126,7 @@ Obstacle bidirectional_rnn(const Node& n) {
 
 Obstacle svdf(const Node& n) {
   const Slot feature_weights = n.in(1);
+  const Slot time_weights = n.in(2);
   const Slot state = n.in(4);
   const bool is_relu =
       n.options<fb::SVDFOptions>().fused_activation_function() == fb::ActivationFunctionType::RELU;
@@ -135,7 +136,10 @@ Obstacle svdf(const Node& n) {
                       unless(is_relu || is(feature_weights, kF32),
                              "its fused activation is not RELU, the only one for INT8")
                           .on_invoke()})),
-       is_state(state).on_invoke(), types_match(n.in(0), n.out()).wrong_values()});
+       is_state(state).on_invoke(), types_match(n.in(0), n.out()).wrong_values(),
+       // Micro also has a form with these two in INT8.
+       when(is(n.in(0), kI8) && is(feature_weights, kI8),
+            first_of({type_in(time_weights, kI16), type_in(state, kI16)}).wrong_values())});
 }
 
 }  // namespace

@@ -188,6 +188,18 @@ Obstacle batch_block_operands(const Node& n) {
        read_as_int32(n, at::kBlockShape), read_as_int32(n, at::kMargins)});
 }
 
+// The kernel never sets the value that it pads with, so in a fresh arena that is a stored 0.
+Obstacle batch_block_scales(const Node& n) {
+  const bool pads =
+      n.op.builtin() == Op::SPACE_TO_BATCH_ND && n.out().elements() > n.in(0).elements();
+  const int64_t zero_point = is(n.out(), kI8) ? zero_point_of(n.out()) : 0;
+  return first_of(
+      {copies_values(n), require(!pads || (zero_point >= -1 && zero_point <= 1),
+                                 "the kernel pads with 0 instead of the zero point, ", zero_point)
+                             .cured_by("Pad with a PAD before this op.")
+                             .wrong_values()});
+}
+
 template <typename Options>
 Obstacle depth_block_operands(const Node& n) {
   return first_of(
@@ -301,7 +313,7 @@ KernelRows layout_kernels() {
        .input_types = {kF32 | kI8},
        .types = keeps_type,
        .operands = batch_block_operands,
-       .quantization = copies_values},
+       .quantization = batch_block_scales},
       {.ops = {Op::DEPTH_TO_SPACE},
        .input_types = {kF32 | kI8},
        .types = keeps_type,
