@@ -91,7 +91,7 @@ def _rounding(data):
 class Result(NamedTuple):
     trial: Trial
     excess: float  # over 1 is beyond rounding
-    is_foreseen: bool  # whether `check` says "wrong values"
+    is_foreseen: bool  # whether `check` says that either side is wrong
 
     @property
     def differs(self):
@@ -101,6 +101,15 @@ class Result(NamedTuple):
 def _outputs_or_none(backend, calls):
     imports = ["tflite_micro.python.tflite_micro.runtime"] if backend == "micro" else IMPORTS
     return call_in_batches(outputs, [(backend, *call) for call in calls], imports)
+
+
+def _is_foreseen(backend, data):
+    model = tfa.load(data)
+    if model.check([backend])["targets"][0]["verdict"] == "wrong values":
+        return True
+    # There XNNPACK is right, and the built-in kernel is not.
+    findings = model.check(["litert"])["findings"] if backend == "xnnpack" else []
+    return any(each["code"] == "litert-needs-xnnpack" for each in findings)
 
 
 def judge(backend, tried):
@@ -119,8 +128,7 @@ def judge(backend, tried):
         if trial.subject.is_deep and (original := given.get(trial.subject.name)):
             # Rounding adds up, so a backend may stray twice as far as quantizing did.
             over /= max(1, 2 * excess(wanted, original, share))
-        [answer] = tfa.load(trial.data).check([backend])["targets"]
-        results.append(Result(trial, over, answer["verdict"] == "wrong values"))
+        results.append(Result(trial, over, _is_foreseen(backend, trial.data)))
     return results
 
 
