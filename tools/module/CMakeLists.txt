@@ -27,6 +27,8 @@ endfunction()
 # Without these, the text report takes an eighth longer. Elsewhere they only make the wheel larger.
 compile_units_with("-Xclang -O3 -mllvm -inline-threshold=1000 -mllvm -inline-cold-callsite-threshold=300"
                    base describe model report_mlir report_text verify)
+# These matter little to our speed, and the wheel has to stay small.
+compile_units_with("-Xclang -Os" edit targets_litert_lm targets_mediapipe)
 
 file(GLOB bindings CONFIGURE_DEPENDS "${root}/src/cpp/bindings/*.cpp")
 foreach(python IN LISTS PYTHONS) # each is a folder, named like cp312 or cp314t
@@ -40,6 +42,7 @@ foreach(python IN LISTS PYTHONS) # each is a folder, named like cp312 or cp314t
   cmake_path(GET header PARENT_PATH headers)
   target_include_directories(${name} SYSTEM PRIVATE "${headers}" "${PYBIND11_INCLUDE_DIR}")
   target_link_libraries(${name} PRIVATE tfa_core)
+  target_compile_options(${name} PRIVATE "SHELL:-Xclang -Os") # they compute nothing
   if(SYSTEM STREQUAL "windows")
     string(REPLACE "cp" "python" library ${name})
     target_link_libraries(${name} PRIVATE "${python}/libs/${library}.lib")
