@@ -123,6 +123,23 @@ def dense(weights, **fields):
     return g.build()
 
 
+def of_activations():
+    def layer(weights, **grid):
+        g = GraphBuilder()
+        operands = [g.input("x", [1, 2]), g.constant("w", weights, **grid), None]
+        g.output(g.op("FULLY_CONNECTED", operands, shape=[1, 2], name="y"))
+        return g.build()
+
+    reference = layer(np.float32([[1, 2], [1, 2]]))
+    coarse = layer(np.int8([[0, 1], [0, 1]]), quantization=quantized(1))
+    answers = [
+        tfa.load(dense([[1e6, 2]])).activations(dense([[1, 2]]), min_snr=20),
+        tfa.load(coarse).activations(reference),
+        tfa.load(reference).activations(on="xnnpack"),
+    ]
+    return [(each, Activations) for each in answers]
+
+
 def damaged():
     g = GraphBuilder()
     short = g.constant("short", np.ones(2, np.float32), shape=[8])
@@ -231,9 +248,7 @@ CASES = {
     "budgets": with_budgets,
     "fix": of_fix,
     "profiles": of_profiles,
-    "activations": lambda: [
-        (tfa.load(dense([[1e6, 2]])).activations(dense([[1, 2]]), min_snr=20), Activations)
-    ],
+    "activations": of_activations,
 }
 
 
