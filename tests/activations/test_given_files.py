@@ -60,6 +60,7 @@ def test_what_is_no_batch(shape, given, said):
         ["html", "-", "--profile"],
         ["html", "-", "--activations"],
         ["edit", "OUT", "--labels"],
+        ["fix", "OUT", "--target", "litert", "--inputs"],
     ],
     ids=lambda args: f"{args[0]} {args[-1]}",
 )
@@ -69,3 +70,11 @@ def test_a_url_is_named_as_the_cause(cli, tmp_path, args):
     assert result.returncode == 2
     assert "https://files.invalid/x is a URL, and only models" in result.stderr
     assert "secret" not in result.stderr
+
+
+def test_fix_refuses_missing_inputs_though_it_has_nothing_to_rewrite(cli, tmp_path):
+    command = ["fix", EXAMPLE, tmp_path / "out.tflite", "--target", "litert"]
+    result = cli(*command, "--inputs", tmp_path / "none.npy")
+    assert (result.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert "Cannot read" in result.stderr
+    assert "Nothing needs fixing" in cli(*command).stdout

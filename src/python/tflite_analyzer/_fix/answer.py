@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from .._model.opened import OpenedModel
 from .._model.saving import check_output, save_model
 from .._model.targets import require_fixable
+from .._runtime.inputs import read_arrays
 from .._runtime.process import check_timeout
 from .._sources.window import Window
 from .proof import evaluator, not_run, prove
@@ -31,6 +32,8 @@ def fix(
     require_fixable(targets)
     check_timeout(timeout)  # later, its error would pass for a model that LiteRT cannot run
     check_output(output, model)
+    if isinstance(inputs, str | os.PathLike):
+        read_arrays(inputs)  # a bad file is an error even if nothing comes to be run
     model.download()
     with model.answering():
         region, report = model.core.fix_report(targets, inexact, evaluator(timeout))

@@ -100,12 +100,12 @@ def make_samples(
     return samples, [name for name in names if name not in given]
 
 
-def _read(path: str | os.PathLike[str], names: list[str]) -> Mapping[str, ArrayLike]:
+def read_arrays(path: str | os.PathLike[str]) -> dict[str, NDArray[Any]]:
     label = printable(local_path(path))
     try:
         with open(path, "rb") as file:
             loaded = np.load(file, allow_pickle=False)
-            arrays = {"arr_0": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+            return {"arr_0": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
     except OSError as error:
         raise ProfileError(f"Cannot read {label}: {error.strerror or error}.") from None
     except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error):
@@ -113,6 +113,10 @@ def _read(path: str | os.PathLike[str], names: list[str]) -> Mapping[str, ArrayL
             f"{label} is not a whole .npy or .npz file of numbers or strings. "
             "Write it with numpy.save or numpy.savez."
         ) from None
+
+
+def _read(path: str | os.PathLike[str], names: list[str]) -> Mapping[str, ArrayLike]:
+    arrays, label = read_arrays(path), printable(os.fspath(path))
     # These are numpy's names for arrays that were saved without any.
     if list(arrays) != [f"arr_{i}" for i in range(len(arrays))] or set(arrays) <= set(names):
         return arrays
