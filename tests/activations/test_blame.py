@@ -154,6 +154,13 @@ def test_huge_operands_that_are_no_mask(kind):
     assert MASK not in [each.code for each in tfa.load(g.build()).verify()]
 
 
+def test_logits_that_are_always_zero_are_no_mask():
+    g = GraphBuilder()
+    x = g.input("x", [1, 8], "INT8", quantization=quantized(1e-12))
+    g.output(g.op("SOFTMAX", [x], beta=1.0, quantization=quantized(1 / 256, -128)))
+    assert MASK not in [each.code for each in tfa.load(g.build()).verify()]
+
+
 def classifier(zero_point=None, then=None, activation="NONE"):
     """Passes on 200 logits, in steps of 1/16 if they have a zero point."""
     g = GraphBuilder()
@@ -228,6 +235,15 @@ def test_inputs_that_saturate_are_a_finding_and_a_whole_range_is_not(form):
     (finding,) = image_model(form).activations(inputs={"x": 255 * black_and_white})["findings"]
     assert (finding["code"], finding["place"]) == (INPUT, "input T#0")
     assert finding["message"].startswith("56.2% of the given values saturate: they span 0 to 255")
+
+
+def test_an_output_clipped_by_saturating_inputs_gets_no_remedy_of_its_own(cli, save, tmp_path):
+    np.save(tmp_path / "x.npy", logits(100, 300)["x"])
+    command = ["activations", save(classifier(127)), "--inputs", tmp_path / "x.npy"]
+    text = " ".join(cli(*command).stdout.split())
+    assert text.index(INPUT) < text.index(OUTPUT) < text.index("Mend the input")
+    assert "calibration's extremes" not in text
+    assert text.count("Op#1 QUANTIZE") == 1  # not in a second table too
 
 
 @long

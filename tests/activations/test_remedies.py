@@ -11,6 +11,7 @@ from ai_edge_quantizer import recipe, recipe_manager
 from ai_edge_quantizer.utils import tfl_flatbuffer_utils
 
 import tflite_analyzer as tfa
+from support import corpus
 from support.builder import GraphBuilder
 from support.judges import quantizing
 from tflite_analyzer._activations.overlays import activation_overlays
@@ -22,6 +23,7 @@ pytestmark = [pytest.mark.no_sanitizer, pytest.mark.filterwarnings("ignore:.*pre
 
 PIECES = ["a", "a1", "a11", "/", "/", ";", "layer_1/", "layer_11/", ".*", "[", "(", "\\", "$", "|"]
 PIECES += ['"', "'", " ", "\n", "\x1b[2J", "é", "\U0001f600", "a long path of modules/"]
+PIECES += ["torch.nn.", "other.nn."]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -123,7 +125,24 @@ def test_the_screen_gives_the_rules_whole(cli, save, tmp_path):
     assert page[-1]["plot"]["findings"][0]["remedy"].endswith(json.dumps(json.loads(pasted)))
 
 
-def test_a_dynamic_recipe_leaves_out_what_the_gpu_would_compute_wrongly():
+@pytest.mark.long
+def test_the_first_remedy_rescues_a_bert_and_the_screen_spares_the_later_rules(cli):
+    names = ("bert_mask.tflite", "bert_mask_st8.tflite", "bert_mask_in.npz")
+    reference, model, given = (corpus.shared(f"cases/values/{name}") for name in names)
+    data, inputs = reference.read_bytes(), dict(np.load(given))
+    answer = tfa.load(model).activations(data, inputs=inputs)
+    rules = quantizing.followed(recipe.static_wi8_ai8(), answer["findings"][0])
+    cured = quantizing.quantize(data, rules, quantizing.calibrate(data, inputs, False))
+    values = (quantizing.outputs(each, inputs) for each in (cured, data))
+    assert answer["output_snr_db"] < 10 < quantizing.SOUND_DB < quantizing.snr(*values)
+
+    command = ["activations", model, "--against", reference, "--inputs", given]
+    counts = [len(each["quantizer"]["rules"]) for each in answer["findings"]]
+    assert cli(*command).stdout.count('"regex"') == counts[0] < sum(counts)
+    assert cli(*command, "--all").stdout.count('"regex"') == sum(counts)
+
+
+def test_a_dynamic_recipe_comes_with_the_way_to_right_values_on_a_gpu(tmp_path):
     rng, g = np.random.default_rng(0), GraphBuilder()
     x = g.input("x", [1, 4, 4, 32])
     for i, stride in enumerate([1, 1, 2, 1, 1, 1]):
@@ -138,8 +157,9 @@ def test_a_dynamic_recipe_leaves_out_what_the_gpu_would_compute_wrongly():
     (finding,) = damaged.activations(data)["findings"]
     assert finding["code"] == "activation-spread-loss"
     cured = tfa.load(quantizing.quantize(data, quantizing.followed([], finding), None))
-    types = [op.inputs[1].dtype.name for op in cured.subgraphs[0].operators]
-    assert types == ["INT8", "INT8", "FLOAT32", "INT8", "INT8", "INT8"]
+    assert "`check --target`" in finding["remedy"]
+    assert cured.check("gpu:mldrift")["targets"][0]["verdict"] == "wrong values"
+    assert not cured.fix(tmp_path / "fixed.tflite", "gpu:mldrift")["has_errors"]
 
 
 def test_a_float_op_is_not_to_be_kept_in_float():

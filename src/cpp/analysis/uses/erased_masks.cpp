@@ -31,6 +31,7 @@ class ErasedMasks {
 
   void check() {
     for (const int32_t input : graph_.inputs()) {
+      if (graph_.inputs().size() == 1) break;  // the only input makes the logits, and is no mask
       if (!reaches_softmax(input) || !is_empty(Grid(graph_.tensor(input)))) continue;
       known_[input].is_reported = true;
       findings_.add(kMaskErased, tensor_place(graph_, input),

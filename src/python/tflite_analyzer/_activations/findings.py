@@ -12,11 +12,13 @@ from .._model.lazy import model_of, place_of
 from .causes import Explanation
 from .loss import Loss
 from .masks import Role
-from .remedies import AVERAGED_RANGES, NEEDS_NAMES
+from .remedies import KEEP_EXTREMES, NEEDS_NAMES
 from .tally import FLOAT16_MAX, Tally
 
 if TYPE_CHECKING:
     from .._answers.common import Finding
+    from .._model.graph import Operator
+    from .._model.tensor import Tensor
     from .._runtime.inputs import Call
 
 _NAN = Rule(
@@ -52,8 +54,9 @@ _SATURATED_INPUT = Rule(
 _CLIPPED_OUTPUT = Rule(
     "activation-output-clipped",
     "warning",
-    f"Widen the range, or keep this op and the output in float. {AVERAGED_RANGES} {NEEDS_NAMES}",
+    f"{KEEP_EXTREMES} Or keep this op and the output in float. {NEEDS_NAMES}",
 )
+_AFTER_SATURATION = "Mend the input that saturates first, since this may follow from it."
 # The remedies of these two depend on the model.
 _ERROR = Rule("activation-error", "warning", "")
 _SPREAD = Rule("activation-spread-loss", "warning", "")
@@ -70,18 +73,19 @@ _LEAST_FALL_DB = 6
 NOISY_DB = 20
 
 
-def _place(tally: Tally) -> str:
-    subgraph, tensor = place_of(tally.tensor)
-    if op := tally.tensor.producer:
+def _place(tensor: Tensor, op: Operator | None = None) -> str:
+    subgraph, index = place_of(tensor)
+    if op := op or tensor.producer:
         return f"{in_subgraph(subgraph)}Op#{op.index} {op.name}"
-    return f"input {tensor_label(subgraph, tensor)}"
+    return f"input {tensor_label(subgraph, index)}"
 
 
-def _at(rule: Rule, tally: Tally, message: str) -> Finding:
-    subgraph, tensor = place_of(tally.tensor)
-    op = tally.tensor.producer
-    finding = rule.at(_place(tally), message)
-    return {**finding, "subgraph": subgraph, "op": op.index if op else None, "tensor": tensor}
+def placed(rule: Rule, tensor: Tensor, message: str, op: Operator | None = None) -> Finding:
+    """At `op`, or else at the op that makes this tensor, or at an input."""
+    subgraph, index = place_of(tensor)
+    op = op or tensor.producer
+    finding = rule.at(_place(tensor, op), message)
+    return {**finding, "subgraph": subgraph, "op": op.index if op else None, "tensor": index}
 
 
 def _origins(tallies: dict[int, Tally], has: Callable[[Tally], object]) -> list[Tally]:
@@ -100,10 +104,14 @@ def _others(tallies: list[Tally]) -> str:
     return f". The same goes for {counted(rest, 'later op')}, not listed" if rest else ""
 
 
-def _size(tally: Tally) -> str:
-    if tally.largest == math.inf:
+def _size(value: float) -> str:
+    if value == math.inf:
         return "infinity"
-    return f"{tally.largest:,.0f}" if tally.largest < 1e9 else f"{tally.largest:.3g}"
+    return f"{value:,.0f}" if value < 1e9 else f"{value:.3g}"
+
+
+def beside_float16(largest: float) -> str:
+    return f"its values reach {_size(largest)} in size, and float16 ends at {FLOAT16_MAX:,}"
 
 
 def _float16(tallies: dict[int, Tally]) -> Iterator[Finding]:
@@ -113,12 +121,12 @@ def _float16(tallies: dict[int, Tally]) -> Iterator[Finding]:
         return
     overflowing = [each for each in made if each.overflows]
     first = next(iter(overflowing), worst)
-    message = f"its values reach {_size(first)} in size, and float16 ends at {FLOAT16_MAX:,}"
+    message = beside_float16(first.largest)
     if len(overflowing) > 1:
         message += f". It is the first of {len(overflowing):,} outputs that overflow, and "
-        later = f"the worst is {_size(worst)}, at {_place(worst)}"
-        message += "the worst" if _size(worst) == _size(first) else later
-    yield _at(_OVERFLOW if overflowing else _NEAR_OVERFLOW, first, message)
+        later = f"the worst is {_size(worst.largest)}, at {_place(worst.tensor)}"
+        message += "the worst" if _size(worst.largest) == _size(first.largest) else later
+    yield placed(_OVERFLOW if overflowing else _NEAR_OVERFLOW, first.tensor, message)
 
 
 def _unset_variable(tallies: dict[int, Tally]) -> Finding | None:
@@ -142,7 +150,7 @@ def range_findings(tallies: dict[int, Tally]) -> Iterator[Finding]:
         return
     if made := [each for each in _origins(tallies, lambda x: x.nans) if each.tensor.producer]:
         message = f"it makes NaN, in {made[0].nans:,} of {made[0].count:,} values{_others(made)}"
-        yield _at(_NAN, made[0], message)
+        yield placed(_NAN, made[0].tensor, message)
     yield from _float16(tallies)
 
 
@@ -157,7 +165,7 @@ def erased_masks(call: Call, tallies: dict[int, Tally]) -> Iterator[Finding]:
             f"{tally.leak.highest:.3g} here, and would get {percent(tally.leak.share, 1)} of a "
             "softmax's weight"
         )
-        yield _at(_MASK, tally, message)
+        yield placed(_MASK, tally.tensor, message)
     grids = {i: x.grid for i, x in tallies.items() if x.grid and x.role is Role.LOGITS}
     for found in call.model.core.verify() if grids else ():
         code, op = found["code"], found["op"]
@@ -168,15 +176,16 @@ def erased_masks(call: Call, tallies: dict[int, Tally]) -> Iterator[Finding]:
         if index not in grids or tallies[index].leak:
             continue
         if code == _MASK.code or grids[index].ends[0].min() < Role.LOGITS.value:
-            yield _at(_MASK._replace(code=code), tallies[index], found["message"])
+            yield placed(_MASK._replace(code=code), tallies[index].tensor, found["message"])
 
 
 def saturated_input(tally: Tally, message: str) -> Finding:
-    return _at(_SATURATED_INPUT, tally, message)
+    return placed(_SATURATED_INPUT, tally.tensor, message)
 
 
-def clipped_output(tally: Tally, message: str, is_random: bool) -> Finding:
-    return _at(_OUTPUT_CLIPS_NOISE if is_random else _CLIPPED_OUTPUT, tally, message)
+def clipped_output(tally: Tally, message: str, is_random: bool, follows_input: bool) -> Finding:
+    finding = placed(_OUTPUT_CLIPS_NOISE if is_random else _CLIPPED_OUTPUT, tally.tensor, message)
+    return {**finding, "remedy": _AFTER_SATURATION} if follows_input else finding
 
 
 def noisy_tensors(losses: dict[int, Loss]) -> list[int]:
@@ -201,17 +210,18 @@ def error_finding(tally: Tally, loss: Loss, why: Explanation, is_random: bool) -
         message += ", but the next ops recover"
     if is_random and why.cause == "clipped range":
         message += f". A clipped range, which may be due to the random inputs alone: {why.text}"
-        return _at(_CLIPS_NOISE, tally, message)
+        return placed(_CLIPS_NOISE, tally.tensor, message)
     if why.cause:
         message += f". Likely cause, {why.cause}: {why.text}"
-    return _at(_ERROR, tally, message)
+    return placed(_ERROR, tally.tensor, message)
 
 
 def spread_loss(noisy: list[Tally], follows: bool, is_harmful: bool, clips_noise: bool) -> Finding:
     """`noisy` has the worst first. It `follows` the findings at ops that do stand out."""
     message = f"no single op stands out in {'the rest of ' if follows else ''}the loss"
     if len(noisy) > 1:
-        message += f": it adds up over {len(noisy):,} ops, of which {_place(noisy[0])} is the worst"
+        worst = _place(noisy[0].tensor)
+        message += f": it adds up over {len(noisy):,} ops, of which {worst} is the worst"
     if clips_noise:
         return _CLIPS_NOISE._replace(code=_SPREAD.code).at("model", message)
     return (_SPREAD if is_harmful else _HARMLESS_SPREAD).at("model", message)

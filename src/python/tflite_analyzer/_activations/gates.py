@@ -84,14 +84,19 @@ class Gates:
             for each in outputs:
                 yield "snr", limit, each, _snr_finding(each, limit)
             if not outputs:
-                yield "snr", limit, None, _NOT_COMPARED.at("", "the model has no output to compare")
+                yield (
+                    "snr",
+                    limit,
+                    None,
+                    _NOT_COMPARED.at("model", "the model has no output to compare"),
+                )
         if (limit := self.min_agreement) is not None:
             scores = [each for each in outputs if each["scores_by"]]
             for each in scores:
                 yield "agreement", limit, each, _agreement_finding(each, limit)
             if not scores:
                 message = "the agreement is unknown: no output is known to hold scores"
-                yield "agreement", limit, None, _NO_SCORES.at("", message)
+                yield "agreement", limit, None, _NO_SCORES.at("model", message)
 
 
 def _place(output: Output) -> str:

@@ -108,12 +108,14 @@ def rank(
     remedies = Remedies(call.graph, tallies, pairs, erased) if pairs else None
     findings = [_at_op(finding, tally, "coarse scale", remedies) for finding, tally in masks]
     explained = {i for i, tally in tallies.items() if tally.leak} | {each.index for each in erased}
+    saturates = False
     for i, (name, tensor) in enumerate(call.inputs):
         if name in invented or not (tally := tallies.get(tensor.index)):
             continue
         if found := saturation(tensor, tally.role, [each[i] for each in samples]):
             findings.append(_at_input(saturated_input(tally, found.message), remedies))
             explained.add(found.quantized.index)
+            saturates = True
     is_random = bool(invented)
     noise = Ranking([], {}, [])
     if remedies:
@@ -124,8 +126,10 @@ def rank(
     explained.update(i for i, why in noise.reasons.items() if why.cause == "clipped range")
     for i, tally in tallies.items():
         if i not in explained and tally.pile and (message := tally.pile.problem()):
-            finding = clipped_output(tally, message, is_random)
-            findings.append(_at_op(finding, tally, "clipped range", remedies))
+            finding = clipped_output(tally, message, is_random, saturates)
+            findings.append(
+                _at_op(finding, tally, "clipped range", None if saturates else remedies)
+            )
     findings.sort(key=lambda each: is_spread(each, "note"))
     findings += (_advised(each, None) for each in range_findings(tallies))
     return noise._replace(findings=findings)

@@ -20,6 +20,7 @@ _EVERY_SCOPE = ".+"  # not ".*", which would stand with the recipe's first rule
 _LONGEST_SCOPE = 10_000  # the quantizer cuts it there
 _SHORT_SCOPE = 40
 _MOST_PARTS = 2  # more ".*" than this can make a search slow
+_PACKAGE = re.compile(r"\b(?:[a-z_][a-z_0-9]{0,40}\\\.){2,12}")  # escaped, as in torch\.nn\.
 _RENAMED = {"TRANSPOSE_CONV": "CONV_2D_TRANSPOSE"}
 
 
@@ -53,6 +54,16 @@ def _pattern(scope: str, rivals: set[str]) -> str:
         if best in chosen:
             return whole
         chosen.append(best)
+
+
+def _short_pattern(scope: str, rivals: set[str]) -> str:
+    """Without the packages of PyTorch's class names, if it fits just as well."""
+    pattern = _pattern(scope, rivals)
+    short = re.compile(_PACKAGE.sub("", pattern))
+    is_exact = (
+        short.pattern != pattern and short.search(scope) and not any(map(short.search, rivals))
+    )
+    return short.pattern if is_exact else pattern
 
 
 def in_float(operation: str, regex: str = _EVERY_SCOPE) -> QuantizerRule:
@@ -99,7 +110,7 @@ class Names:
         for kind, scopes in wanted.items():
             rivals = self._scopes[kind].difference(scopes)
             if rivals or "" in scopes:
-                regex = "|".join(dict.fromkeys(_pattern(each, rivals) for each in scopes))
+                regex = "|".join(dict.fromkeys(_short_pattern(each, rivals) for each in scopes))
             else:
                 regex = _EVERY_SCOPE
             yield _RENAMED.get(kind, kind), regex

@@ -30,9 +30,9 @@ _ACTIVATION_BITS = {"INT8": 8, "UINT8": 8, "INT16": 16}
 _ADD_RULES = "End ai-edge-quantizer's recipe with:"
 NEEDS_NAMES = "With the float model in --against, this gives the rules for ai-edge-quantizer."
 _NOT_QUANTIZED = "Quantization is not the cause here. `diff --weights` shows how the models differ."
-AVERAGED_RANGES = (
-    "ai-edge-quantizer averages the samples' ranges, which clips. To keep the extremes, merge each "
-    "sample's ranges with its `qsv_utils.min_max_update`."
+KEEP_EXTREMES = (
+    "Keep the calibration's extremes, which ai-edge-quantizer averages away: merge each sample's "
+    "ranges with its `qsv_utils.min_max_update`."
 )
 
 
@@ -46,9 +46,12 @@ class Remedy(NamedTuple):
             return self
         if any("op_config" in rule for rule in self.change["rules"]):
             return whole  # which gives all weights 8 bits
-        recipe, rules = whole.change["recipe"], whole.change["rules"] + self.change["rules"]
-        text = f"Other ops lose much too, so start from `recipe.{recipe}()`. {self.text}"
-        return Remedy(text, {"recipe": recipe, "rules": rules})
+        recipe = whole.change["recipe"]
+        text = (
+            f"Other ops lose much too, so start from `recipe.{recipe}()`, and run `check --target` "
+            f"on the result. {self.text}"
+        )
+        return Remedy(text, {"recipe": recipe, "rules": self.change["rules"]})
 
 
 def _is_quantized(op: Operator) -> bool:
@@ -76,13 +79,6 @@ def _activation_bits(op: Operator) -> int | None:
 
 def _is_weight_only(op: Operator) -> bool:
     return any(each and each.producer and constant_behind(each) for each in op.inputs)
-
-
-def _is_strided_pointwise(op: Operator) -> bool:
-    """ML Drift computes these wrongly with dynamic-range weights."""
-    kernel = op.inputs[1] if op.name == "CONV_2D" and len(op.inputs) > 1 else None
-    strides = (op.options.get(key, 1) for key in ("stride_w", "stride_h"))
-    return bool(kernel and kernel.shape[1:3] == (1, 1) and max(strides) > 1)
 
 
 class Remedies:
@@ -137,10 +133,7 @@ class Remedies:
             text = f"keep this op in float, and {which} that would quantize the same values."
         else:
             text = "keep this op in float."
-        if cause == "clipped range":
-            text = f"Widen the range: {AVERAGED_RANGES} Or {text}"
-        else:
-            text = text.capitalize()
+        text = f"{KEEP_EXTREMES} Or {text}" if cause == "clipped range" else text.capitalize()
         return self._with_rules(text, ops, ports=self._ports(stretch))
 
     def _ports(self, stretch: Stretch) -> list[str]:
@@ -187,20 +180,9 @@ class Remedies:
         if not self._has_float_names or (recipe := self._next_recipe()) is None:
             return None
         text = (
-            f"Quantize the float model with ai-edge-quantizer's `recipe.{recipe}()`, and `check` "
-            "the result for your target."
+            f"Quantize the float model with ai-edge-quantizer's `recipe.{recipe}()`. Then run "
+            "`check --target` on the result, which may need `fix` to be right on a GPU."
         )
-        strided = []
-        if recipe.startswith("dynamic"):
-            if any(map(_activation_bits, self._quantized.values())):
-                text += (
-                    " If that needs integers throughout, try `static_wi8_ai16` with wide ranges. "
-                    f"{AVERAGED_RANGES}"
-                )
-            strided = list(filter(_is_strided_pointwise, self._pairs.graph.operators))
-        if strided:
-            text += (
-                " LiteRT's GPU backend computes strided 1x1 convolutions wrongly with this recipe, "
-                f"so keep them in float. {_ADD_RULES}"
-            )
-        return Remedy(text, {"recipe": recipe, "rules": self._names.rules(strided)})
+        if recipe.startswith("dynamic") and any(map(_activation_bits, self._quantized.values())):
+            text += f" If the target needs integers, try `static_wi8_ai16`. {KEEP_EXTREMES}"
+        return Remedy(text, {"recipe": recipe, "rules": []})

@@ -36,9 +36,7 @@ class _OptionalBudgetKeys(TypedDict, total=False):
 class Budget(_OptionalBudgetKeys):
     name: BudgetName
     value: int | float | str | None  # The model's figure, share or verdict
-    limit: (
-        int | float | str | None
-    )  # The most allowed, the least share or SNR, or the verdict wanted
+    limit: int | float | str | None  # The most allowed, the least share or SNR, or the verdict
     is_lower_bound: bool  # Whether the real figure may be higher
     caveat: str | None  # What the figure leaves out, in words
     passes: bool  # False if it has an error finding

@@ -62,7 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help=f"the longest that one sample may take (default: {TIMEOUT})",
     )
-    add("--all", action="store_true", help="list every op, in the order that they run")
+    add("--all", action="store_true", help="list every op in running order, and every rule")
     add("--save", metavar="FILE", help="keep the result, for html and serve --activations")
 
 

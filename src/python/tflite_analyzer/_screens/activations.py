@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from .._answers.common import Budget
 
 _MOST_OPS = 10
+_MOST_LATER_RULES = 2
 
 
 def _ratio(snr: float | None) -> str:
@@ -74,14 +75,16 @@ def _tables(answer: Activations, is_whole: bool) -> list[list[str]]:
         return [_ops("Ops, in the order that they run", rows, None)]
     if lossy := [row for row in rows if (row["added_loss_db"] or 0) >= 0.05]:
         lossy.sort(key=lambda row: -(row["added_loss_db"] or 0))
-        first = _ops("Ops that add the most loss, counted between 30 dB and 0 dB", lossy, _MOST_OPS)
+        title, first = "Ops that add the most loss, counted between 30 dB and 0 dB", lossy
     else:
-        first = _ops("Largest values", sorted(rows, key=_size, reverse=True), _MOST_OPS)
+        title, first = "Largest values", sorted(rows, key=_size, reverse=True)
     saturated = [row for row in rows if (row["saturated"] or 0) >= 0.01]
     saturated.sort(key=lambda row: -(row["saturated"] or 0))
+    if all(row in first[:_MOST_OPS] for row in saturated):
+        saturated = []
     is_cut = len(rows) > _MOST_OPS or len(saturated) > _MOST_OPS // 2
     rest = [f"--all lists all {len(rows):,} op outputs."] if is_cut else []
-    return [first, _ops("Most saturated", saturated, _MOST_OPS // 2), rest]
+    return [_ops(title, first, _MOST_OPS), _ops("Most saturated", saturated, _MOST_OPS // 2), rest]
 
 
 def _agreement(output: Output) -> str:
@@ -118,16 +121,24 @@ def _kept(budgets: list[Budget]) -> list[str]:
     return wrapped(f"Within budget: {', '.join(kept)}{caveat}.") if kept else []
 
 
-def _findings(findings: list[ActivationFinding]) -> list[str]:
-    lines, given = [], set()
+def _findings(findings: list[ActivationFinding], is_whole: bool) -> list[str]:
+    """Later remedies may be needless after the first, so their rules are left out if long."""
+    lines: list[str] = []
+    given: set[tuple[str, str]] = set()
     for finding in findings:
         lines += wrapped(finding_line(finding))
         rules = finding["quantizer"]["rules"] if "quantizer" in finding else []
         pasted = ",\n      ".join(map(json.dumps, rules))
-        if (finding["remedy"], pasted) not in given:
-            given.add((finding["remedy"], pasted))
-            lines += remedy_lines(finding["remedy"], "")
-            lines += [Verbatim(f"     [{pasted}]")] if rules else []
+        if (finding["remedy"], pasted) in given:
+            continue
+        lines += remedy_lines(finding["remedy"], "")
+        if len(rules) > _MOST_LATER_RULES and any(text for _, text in given) and not is_whole:
+            lines.append(
+                f"     {len(rules)} rules, which --all prints. Try the first remedy first."
+            )
+        elif rules:
+            lines.append(Verbatim(f"     [{pasted}]"))
+        given.add((finding["remedy"], pasted))
     return lines
 
 
@@ -140,7 +151,7 @@ def format_activations(answer: Activations, is_whole: bool = False) -> str:
         head.append(("Against", short(answer["reference"])))
     if (on := answer["on"]) and on["ops_on_cpu"]:
         head.append(("Left to the CPU", counted(on["ops_on_cpu"], "op")))
-    findings = _findings(answer["findings"])
+    findings = _findings(answer["findings"], is_whole)
     tables = _tables(answer, is_whole)
     outputs = _outputs(answer["outputs"], is_whole) + _kept(answer.get("budgets", []))
     return sections(labelled(head), outputs, findings or ["No findings."], *tables, answer["notes"])

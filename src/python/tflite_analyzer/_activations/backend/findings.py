@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from ..._base.layout import counted, in_subgraph
+from ..._base.layout import counted
 from ..._base.rule import Rule
 from ..._model.check import Request, check_model
-from ..._model.lazy import place_of
 from ..._model.targets import parse_targets
-from ..findings import NOISY_DB
+from ..findings import NOISY_DB, beside_float16, placed
 from ..tally import FLOAT16_MAX
 from .gaps import RANKING_OPS
 
@@ -43,13 +42,6 @@ def _difference(fault: Fault) -> str:
     return f"has {_ratio(fault.gap.plain_snr)}"
 
 
-def _at(rule: Rule, fault: Fault, message: str, remedy: str) -> Finding:
-    subgraph, tensor = place_of(fault.tensor)
-    place = f"{in_subgraph(subgraph)}Op#{fault.op.index} {fault.op.name}"
-    finding = rule._replace(remedy=remedy).at(place, message)
-    return {**finding, "subgraph": subgraph, "op": fault.op.index, "tensor": tensor}
-
-
 def _float16_remedy(float32_snr: float | None, float32_error: str | None) -> str:
     if float32_error:
         return "The op is right in float32, but the model does not run so. Run it on the CPU."
@@ -61,8 +53,7 @@ def _float16_remedy(float32_snr: float | None, float32_error: str | None) -> str
 def float16_finding(fault: Fault, float32_snr: float | None, float32_error: str | None) -> Finding:
     remedy = _float16_remedy(float32_snr, float32_error)
     if fault.gap.largest > FLOAT16_MAX:
-        size = f"{fault.gap.largest:{',.0f' if fault.gap.largest < 1e9 else '.3g'}}"
-        message = f"its values reach {size} in size, and float16 ends at {FLOAT16_MAX:,}"
+        message = beside_float16(fault.gap.largest)
     elif fault.gap.overflows:
         message = (
             f"in float16 its result {_difference(fault)}: a constant or a step inside the op is "
@@ -70,7 +61,8 @@ def float16_finding(fault: Fault, float32_snr: float | None, float32_error: str 
         )
     else:
         message = f"float16 is too coarse here: its result {_difference(fault)}"
-    return _at(_OVERFLOW if fault.gap.overflows else _ROUNDING, fault, message, remedy)
+    rule = _OVERFLOW if fault.gap.overflows else _ROUNDING
+    return placed(rule._replace(remedy=remedy), fault.tensor, message, fault.op)
 
 
 def _known_faults(call: Call, backend: Backend) -> dict[int | None, TargetFinding]:
@@ -112,7 +104,7 @@ def kernel_findings(
         if may_be_tie := fault.op.name in RANKING_OPS:
             message += ". It may only put equal values in another order"
         kind = _WRONG if shows and not may_be_tie else _WRONG._replace(severity="warning")
-        findings.append(_at(kind, fault, message, remedy))
+        findings.append(placed(kind._replace(remedy=remedy), fault.tensor, message, fault.op))
     if (more := len(faults) - _MOST_OPS) > 0:
         findings[-1]["message"] += f". Not listed: {counted(more, 'later op')} with wrong values"
     return findings
