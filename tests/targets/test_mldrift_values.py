@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import tflite_analyzer as tfa
-from support.builder import GraphBuilder, pack_bits, quantized
+from support.builder import GraphBuilder, pack_bits, quantized, sparse_rows
 from support.isolated import call_in_batches
 from support.judges.backends import IMPORTS, before_and_after
 from support.rewriting import assert_same_function, fixed
@@ -15,6 +15,7 @@ WINDOW = {"padding": "VALID", "stride_h": 1, "stride_w": 1}
 STRIDED = WINDOW | {"stride_h": 2, "stride_w": 2}
 SAME = STRIDED | {"padding": "SAME"}
 IMAGE = [1, 5, 5, 4]
+MARGINS = [[0, 0], [1, 1], [1, 1], [0, 0]]
 
 
 def operand(g, kind, shape):
@@ -75,9 +76,47 @@ def along(op, depth, axis):
 
 def padded_pool(pool, before="NEG"):
     g = GraphBuilder()
-    paddings = operand(g, "i", [[0, 0], [1, 1], [1, 1], [0, 0]])
+    paddings = operand(g, "i", MARGINS)
     padded = g.op("PAD", [g.op(before, [g.input("x", IMAGE)]), paddings], [1, 7, 7, 4])
     g.output(g.op(pool, [padded], IMAGE, filter_height=3, filter_width=3, **WINDOW))
+    return g.build()
+
+
+def top_k(depth):
+    g = GraphBuilder()
+    made = [g.tensor("values", [9, 2]), g.tensor("indices", [9, 2], "INT32")]
+    g.op("TOPK_V2", [g.input("x", [9, depth]), operand(g, "i", 2)], outputs=made)
+    g.output(*made)
+    return g.build()
+
+
+def quantized_pair(op, right, dtype="INT8"):
+    g, scaled = GraphBuilder(), quantized(0.02, 3)
+    shapes = {"x": IMAGE, "y": right}
+    inputs = [g.input(*each, "INT8", quantization=scaled) for each in shapes.items()]
+    g.output(g.op(op, inputs, IMAGE, dtype, quantization=scaled if dtype == "INT8" else None))
+    return g.build()
+
+
+def integers(op, activation="NONE"):
+    operands = [("ids", [1, 8]), ("i", [[-1, 1] * 4])]
+    return model(op, operands, [1, 8], "INT32", fused_activation_function=activation)
+
+
+def padded_with(value):
+    g = GraphBuilder()
+    inputs = [g.input("x", IMAGE), operand(g, "i", MARGINS), g.constant("v", np.float32(value))]
+    g.output(g.op("PADV2", inputs, [1, 7, 7, 4]))
+    return g.build()
+
+
+def sparse_layer(dtype):
+    g, sparsity = GraphBuilder(), sparse_rows([4, 4], [0, 1, 2, 3, 4], [2, 0, 3, 1])
+    stored = g.constant("w", np.array([1, -2, 3, 0.5], dtype), [4, 4], sparsity=sparsity)
+    weights = g.op("DENSIFY", [stored], [4, 4])
+    if dtype == np.float16:
+        weights = g.op("DEQUANTIZE", [weights], [4, 4], "FLOAT32", version=3)
+    g.output(g.op("FULLY_CONNECTED", [g.input("x", [3, 4]), weights, None], [3, 4]))
     return g.build()
 
 
@@ -92,7 +131,7 @@ WRONG = {
     "odd size": (transposed(5), "crop-afterwards"),
     "flattening": (dense([1, 3, 4], "f", 12, [1, 5]), "flatten-first"),
     "vector": (dense([4], "f", 4, [1, 5]), "flatten-first"),
-    "rows": (dense([1, 3, 4], "int8", 4, [3, 5]), "flatten-first"),
+    "rows": (dense([1, 8, 4], "int8", 4, [8, 5]), "flatten-first"),
     "bias": (dense([3, 4], "x", 4, [3, 5]), "separate-bias"),
     "table": (lookup("one scale"), "row-scales"),
     "arg max": (arg_max(3), "inner-axis"),
@@ -103,8 +142,31 @@ WRONG = {
             "batch-of-one"),
     "average": (padded_pool("AVERAGE_POOL_2D"), "separate-padding"),
     "alpha": (model("LEAKY_RELU", [("x", IMAGE)], IMAGE, alpha=2.0), None),
+    "top k": (top_k(5), "whole-slices"),
+    "ranks": (quantized_pair("ADD", [4]), "equal-ranks"),
+    "sparse halves": (sparse_layer(np.float16), "dense-weights"),
+    "integer pad": (model("PAD", [("ids", IMAGE), ("i", MARGINS)], [1, 7, 7, 4], "INT32"), None),
+    **{f"integer {op}": (integers(op, "RELU"), None) for op in ("ADD", "SUB", "MUL", "DIV")},
 }  # fmt: skip
+# These do not compile.
+FAILING = {
+    "rows": (dense([1, 9, 4], "int8", 4, [9, 5]), "flatten-first"),
+    "rows, int4": (dense([1, 3, 3, 4], "int4", 4, [9, 5]), "flatten-first"),
+    "top k": (top_k(3), "whole-slices"),
+    "multiplier": (conv("x", [1, 3, 3, 8], 3, "DEPTHWISE_CONV_2D", depth_multiplier=2), None),
+    "slopes": (model("PRELU", [("x", [2, 2, 2, 4]), ("f", [2, 2, 4])], [2, 2, 2, 4]), None),
+    "cumsum": (model("CUMSUM", [("x", IMAGE), ("i", [-1])], IMAGE), "inner-axis"),
+}
 RIGHT = {
+    "top k": top_k(8),
+    "ranks": quantized_pair("ADD", [1, 1, 1, 4]),
+    "comparison": quantized_pair("LESS", [4], "BOOL"),
+    "integers": integers("ADD"),
+    "integer limit": model("MAXIMUM", [("ids", [1, 8]), ("i", [[0, 1] * 4])], [1, 8], "INT32"),
+    "integer join": model(
+        "CONCATENATION", [("ids", [1, 4]), ("i", [[0]])], [1, 5], "INT32", axis=1
+    ),
+    "finite padding": padded_with(-1e4),
     "float stride": conv("f", [4, 1, 1, 4], 3, **STRIDED),
     "no stride": conv("int8", [4, 1, 1, 4], 5),
     "multiplier": depthwise(2),
@@ -120,15 +182,20 @@ RIGHT = {
 }
 
 
+FAULTS = {"mldrift-wrong-values": WRONG, "mldrift-fails": FAILING}
+
+
 def said(data):
     findings = tfa.load(data).check([TARGET])["findings"]
-    return [(f["severity"], f["code"]) for f in findings if f["code"].startswith("mldrift")]
+    return [(f["severity"], f["code"]) for f in findings if f["code"] in FAULTS]
 
 
-@pytest.mark.parametrize("name", WRONG)
-def test_it_is_reported_and_rewritten(name):
-    data, rewrite = WRONG[name]
-    assert said(data) == [("error", "mldrift-wrong-values")]
+@pytest.mark.parametrize(
+    ("code", "name"), [(code, name) for code, cases in FAULTS.items() for name in cases]
+)
+def test_it_is_reported_and_rewritten(code, name):
+    data, rewrite = FAULTS[code][name]
+    assert said(data) == [("error", code)]
     if rewrite:
         assert_same_function(data, rewrite)
         result, changes = fixed(data, TARGET)
@@ -144,11 +211,22 @@ def test_padding_that_may_win_a_max_pool_is_a_warning():
     assert said(padded_pool("MAX_POOL_2D")) == [("warning", "mldrift-wrong-values")]
 
 
-def right_on_gpu(pairs):
-    """By name, whether the second model of each pair gives on the GPU what the first should."""
-    results = call_in_batches(before_and_after, [(TARGET, *p) for p in pairs.values()], IMPORTS)
+def test_infinite_padding_is_a_warning():
+    assert said(padded_with(-np.inf)) == [("warning", "mldrift-wrong-values")]
+
+
+def is_close(new, old):
+    return np.allclose(new, old, rtol=0, atol=0.03 * np.abs(old[np.isfinite(old)]).max())
+
+
+def right_on_gpu(pairs, backend=TARGET):
+    """By name, whether the second model of each pair gives on the GPU what the first should.
+
+    None if it does not run.
+    """
+    results = call_in_batches(before_and_after, [(backend, *p) for p in pairs.values()], IMPORTS)
     return {
-        name: all(np.abs(new - old).max() <= 0.03 * np.abs(old).max() for new, old in outputs)
+        name: outputs and all(is_close(*pair) for pair in outputs)
         for name, outputs in zip(pairs, results, strict=True)
     }
 
@@ -157,8 +235,16 @@ def right_on_gpu(pairs):
 @needs_driver
 def test_the_live_backend_agrees():
     wrong = {name: (data, data) for name, (data, _) in WRONG.items()}
+    wrong["infinite padding"] = (padded_with(np.inf),) * 2
+    failing = {name: (data, data) for name, (data, _) in FAILING.items()}
     right = {name: (data, data) for name, data in RIGHT.items()}
-    cured = {name: (data, fixed(data, TARGET)[0]) for name, (data, how) in WRONG.items() if how}
-    assert right_on_gpu(wrong) == dict.fromkeys(wrong, False)
+    cured = {
+        (code, name): (data, fixed(data, TARGET)[0])
+        for code, cases in FAULTS.items()
+        for name, (data, how) in cases.items()
+        if how
+    }
+    assert right_on_gpu(wrong, "mldrift and cpu") == dict.fromkeys(wrong, False)
     assert right_on_gpu(right) == dict.fromkeys(right, True)
+    assert right_on_gpu(failing) == dict.fromkeys(failing)
     assert right_on_gpu(cured) == dict.fromkeys(cured, True)

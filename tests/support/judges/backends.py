@@ -92,14 +92,15 @@ def _micro(data, feeds):
     return [live.get_output(position) for position in range(len(ports(data)[1]))]
 
 
-def _mldrift(data, feeds):
+def _mldrift(data, feeds, may_fall_back=False):
     """Compiling for the GPU alone fails unless the model is whole there."""
     from ai_edge_litert.compiled_model import CompiledModel
     from ai_edge_litert.hardware_accelerator import HardwareAccelerator
     from ai_edge_litert.options import GpuOptions, Options
 
     _load_driver()
-    options = Options(HardwareAccelerator.GPU, gpu_options=GpuOptions(enforce_f32=True))
+    on = HardwareAccelerator.GPU | (HardwareAccelerator.CPU if may_fall_back else 0)
+    options = Options(on, gpu_options=GpuOptions(enforce_f32=True))
     model = CompiledModel.from_buffer(data, options=options)
     sources, sinks = model.create_input_buffers(0), model.create_output_buffers(0)
     for feed in feeds:
@@ -119,6 +120,7 @@ BACKENDS = {
     "xnnpack": functools.partial(_interpreter, "AUTO"),
     "micro": _micro,
     "gpu:mldrift": _mldrift,
+    "mldrift and cpu": functools.partial(_mldrift, may_fall_back=True),
 }
 
 

@@ -1,5 +1,6 @@
 // Equal forms of ops that a GPU backend takes and then gets wrong.
 #include <algorithm>
+#include <limits>
 
 #include "edit/rewrite.h"
 #include "edit/rewrites/equivalent.h"
@@ -173,6 +174,34 @@ bool isolate_axis(OpSite& s) {
   return true;
 }
 
+// Of equal values TOPK_V2 takes the first, so it never takes one that is appended.
+bool fill_last_slice(OpSite& s) {
+  constexpr int32_t kSlice = 4;
+  constexpr int32_t kMostFilledRows = 1 << 20;  // bounds the constant
+  if (!s.is(Op::TOPK_V2) || !has_movable_operands(s) || s.in(0).type() != Type::FLOAT32 ||
+      s.in(0).rank() == 0 || s.op.outputs().size() != 2) {
+    return false;
+  }
+  const Sizes shape = s.shape(s.op.input(0));
+  const int32_t rows = product(shape, 0, shape.size() - 1);
+  const int32_t missing = kSlice - (shape.back() % kSlice);
+  if (missing == kSlice || int64_t{rows} * (int64_t{shape.back()} + missing) > INT32_MAX ||
+      rows > kMostFilledRows) {
+    return false;
+  }
+  const std::vector lowest(static_cast<size_t>(rows) * static_cast<size_t>(missing),
+                           -std::numeric_limits<float>::infinity());
+  const TensorId input = s.reshaped(s.op.input(0), {1, 1, rows, shape.back()});
+  const TensorId tail = s.constant(Type::FLOAT32, {1, 1, rows, missing}, bytes_of_values(lowest));
+  const TensorId whole = s.tensor_like(input, {1, 1, rows, shape.back() + missing});
+  s.write(Op::CONCATENATION, {input, tail}, whole).options.set("axis", 3);
+  Sizes filled = shape;
+  filled.back() += missing;
+  const TensorId searched = s.reshaped(whole, filled);
+  s.write_original().inputs[0] = searched;
+  return true;
+}
+
 constexpr Rewrite kLayerFormRewrites[] = {
     {.name = "wider-kernel",
      .removes = "a 1x1 convolution whose stride, groups or depth multiplier is misread",
@@ -202,6 +231,10 @@ constexpr Rewrite kLayerFormRewrites[] = {
      .removes = "an ARG_MAX, CUMSUM or REVERSE_V2 whose axis is misread",
      .does = "reshapes so that the axis is the third of four",
      .at_op = isolate_axis},
+    {.name = "whole-slices",
+     .removes = "a float TOPK_V2 over a dimension that is no multiple of 4",
+     .does = "appends -inf to its input",
+     .at_op = fill_last_slice},
 };
 
 }  // namespace

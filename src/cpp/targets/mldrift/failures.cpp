@@ -44,6 +44,27 @@ Obstacle layer(const Node& n) {
   return distinct(n, 0, 1);
 }
 
+// The kernel for many rows writes to a batch only if it reads one. That for few rows misplaces
+// them.
+Obstacle dense_layer(const Node& n) {
+  constexpr int64_t kFewRows = 8;
+  const Layout input(n.stored(0));
+  const bool gains_batch = input.batch == 1 && Layout(n.out()).batch > 1 &&
+                           int64_t{input.height} * input.width > kFewRows;
+  return first_of({layer(n), unless_shapes(!gains_batch || !has_quantized_weights(n),
+                                           "with quantized weights, it cannot move rows into the "
+                                           "first dimension",
+                                           n.stored(0), n.out())
+                                 .cured_by(kFlattenIt)});
+}
+
+Obstacle top_k(const Node& n) {
+  const Ints shape = n.stored(0).shape();
+  return unless_shapes(shape.at_or(shape.size() - 1, kChannelsInASlice) >= kChannelsInASlice,
+                       "it divides by zero on a last dimension of fewer than 4", n.stored(0))
+      .cured_by(kFillTheSlice);
+}
+
 Obstacle depthwise(const Node& n) {
   return first_of(
       {layer(n), unless(n.stored(Role::kWeights).is_constant() ||
@@ -119,7 +140,9 @@ const RuleTable<OpCheck>& failures() {
   static const RuleTable<OpCheck> table({
       {{ADD, SUB, MUL, DIV, MAXIMUM, MINIMUM, FLOOR_DIV, FLOOR_MOD, RIGHT_SHIFT, EQUAL, NOT_EQUAL, LESS,
         LESS_EQUAL, GREATER, GREATER_EQUAL, CONCATENATION, GATHER}, uploadable_constants},
-      {{CONV_2D, FULLY_CONNECTED}, layer},
+      {{CONV_2D}, layer},
+      {{FULLY_CONNECTED}, dense_layer},
+      {{TOPK_V2}, top_k},
       {{SELECT, SELECT_V2}, select},
       {{CUMSUM}, cumsum},
       {{DEPTHWISE_CONV_2D}, depthwise},
@@ -175,8 +198,8 @@ void find_wrong_values(const ShapedModel& shaped, const Delegation& delegation,
     if (!fault) return;
     FindingKind kind = fault.remedy.empty() ? kWrongValues : kWrongValues.with_remedy(fault.remedy);
     if (fault.needs_some_inputs) kind.severity = Severity::kWarning;
-    found.add(kind, place, "ML Drift computes wrong values",
-              fault.needs_some_inputs ? " on some inputs: " : ": ", fault.reason);
+    found.add(kind, place, "ML Drift ", fault.needs_some_inputs ? "can compute" : "computes",
+              " wrong values: ", fault.reason);
   });
   append(std::move(found), findings);
 }

@@ -2,6 +2,7 @@
 // ai-edge-litert 2.4.1. The facts are in each parser's Parse, in
 // ml_drift_delegate/tflite/model_builder.cc of LiteRT f674577, but for those of closed kernels.
 #include <algorithm>
+#include <cmath>
 
 #include "model/values/values.h"
 #include "ops/signs.h"
@@ -15,9 +16,10 @@ namespace reading {
 namespace {
 
 constexpr std::string_view kWidenIt = "Add a column of zeros to its kernel, and pad as SAME.";
+constexpr std::string_view kStoreDense =
+    "Store the weights dense: convert without the sparsity optimization.";
 constexpr std::string_view kMoveTheAxis =
     "Give its input a last dimension of 1, and reshape the result.";
-constexpr int32_t kChannelsInASlice = 4;
 
 bool is_pointwise(const Tensor& filter) {
   return Layout(filter).height == 1 && Layout(filter).width == 1;
@@ -56,22 +58,18 @@ Obstacle depthwise(const Node& n) {
 }
 
 Obstacle fully_connected(const Node& n) {
-  constexpr std::string_view kFlattenIt =
-      "Reshape its input to [rows, depth of the weights], and the result back.";
   const Tensor input = n.stored(0);
   const Tensor weights = n.stored(Role::kWeights);
   const Tensor bias = n.stored(Role::kBias);
   Layout made(input);
   made.channels = Layout(weights).batch;
-  // With other weights, the parser reshapes the result.
-  const bool is_packed = weights.is_constant() && weights.quantization().is_quantized();
   return first_of(
       {unless(n.in(Role::kWeights).sparsity() == nullptr, "it reads its sparse weights as dense",
-              "Store the weights dense: convert without the sparsity optimization."),
+              kStoreDense),
        unless_shapes(Layout(input).channels == Layout(weights).channels,
                      "it does not regroup its input into rows for its weights", input, weights)
            .cured_by(kFlattenIt),
-       unless_shapes(!is_packed || made == Layout(n.out()),
+       unless_shapes(!has_quantized_weights(n) || made == Layout(n.out()),
                      "with quantized weights, it does not reshape its result", input, n.out())
            .cured_by(kFlattenIt),
        unless(weights.is_constant() || !bias.is_constant() || all_zero(bias.data().read()),
@@ -108,15 +106,53 @@ Obstacle misplaced_operand(const Node& n) {
       .cured_by(gpu::kGiveThemFour);
 }
 
-// A max pool that absorbs the padding leaves it out, which is harmless if it never wins.
-Obstacle pooled_padding(const Node& n) {
-  constexpr float kMeantAsLowest = -1e4F;
+// To line up two computed inputs, the parser makes a tensor of the output's stored type.
+Obstacle elementwise(const Node& n) {
+  const Tensor left = n.stored(0);
+  const Tensor right = n.stored(1);
+  if (left.is_constant() || right.is_constant()) return misplaced_operand(n);
+  return unless_shapes(left.rank() == right.rank() || !is(n.out(), kQ8) || !has_scales(n.out()),
+                       "it garbles a quantized broadcast between different ranks", left, right)
+      .cured_by("Reshape its inputs to the same number of dimensions.");
+}
+
+// WebGPU rejects a shader that has a float where an integer belongs, and the model runs without it.
+template <typename Options>
+Obstacle arithmetic(const Node& n) {
+  const auto fused = n.options<Options>().fused_activation_function();
+  return first_of({unless(!is(n.out(), kI32) || fused == fb::ActivationFunctionType::NONE,
+                          "on WebGPU, a fused activation on INT32 values gives zeros",
+                          "Write the activation as MAXIMUM and MINIMUM."),
+                   elementwise(n)});
+}
+
+std::optional<float> padding_value(const Node& n) {
   float value = 0;
   if (const Tensor given = n.stored(at::kPadValue); given.exists()) {
     const RealValues stored(n.graph, given);
-    if (!stored.problem().empty() || stored.size() == 0) return {};
+    if (!stored.problem().empty() || stored.size() == 0) return std::nullopt;
     stored.read(0, {&value, 1});
   }
+  return value;
+}
+
+// The shader holds the padding as a float literal.
+Obstacle unwritable_padding(const Node& n) {
+  if (n.op.builtin() == Op::MIRROR_PAD) return {};
+  if (is(n.out(), kI32)) {
+    return {"on WebGPU, padding INT32 values gives zeros",
+            "Join the padding on with a CONCATENATION."};
+  }
+  return unless(std::isfinite(padding_value(n).value_or(0)),
+                "on WebGPU in float32 mode, an infinite padding gives zeros",
+                "Pad with a finite value, such as -10000.")
+      .for_some_inputs();
+}
+
+// A max pool that absorbs the padding leaves it out, which is harmless if it never wins.
+Obstacle pooled_padding(const Node& n) {
+  constexpr float kMeantAsLowest = -1e4F;
+  const float value = padding_value(n).value_or(kMeantAsLowest);
   return unless(value <= kMeantAsLowest ||
                     (value <= 0 && is_never_negative(n.graph, n.around.links(), n.op.input(0))),
                 "it merges into the MAX_POOL_2D after it, which then leaves the padding out",
@@ -132,7 +168,7 @@ Obstacle pad(const Node& n) {
     const Node reader(n.around, n.around.links().consumers(n.op.output())[0]);
     if (becomes_dense(reader) || !reader.stored(Role::kWeights).is_constant()) return {};
   }
-  return first_of({gpu::shifted_padding(n), gpu::merged_padding(n)});
+  return first_of({gpu::shifted_padding(n), gpu::merged_padding(n), unwritable_padding(n)});
 }
 
 // The rules from here on are of closed kernels.
@@ -167,13 +203,37 @@ Obstacle reverse(const Node& n) {
       .cured_by(kMoveTheAxis);
 }
 
+Obstacle top_k(const Node& n) {
+  const Ints shape = n.stored(0).shape();
+  return unless_shapes(shape.at_or(shape.size() - 1, 0) % kChannelsInASlice == 0,
+                       "it cannot search a last dimension that is no multiple of 4", n.stored(0))
+      .cured_by(kFillTheSlice);
+}
+
+// The op is pointed at the FLOAT16 tensor, as if that were a constant, but the CPU fills it.
+Obstacle sparse_halves(const Node& n) {
+  const auto made_by = [&](int32_t tensor, Op op) {
+    const int32_t maker = n.around.links().producer(tensor);
+    return maker != kNoOp && n.graph.op(maker).builtin() == op ? n.graph.op(maker).input(0) : -1;
+  };
+  const auto is_garbled = [&](int32_t input) {
+    return is(n.graph.tensor(made_by(made_by(input, Op::DEQUANTIZE), Op::DENSIFY)), kF16);
+  };
+  return unless(std::ranges::none_of(n.op.inputs(), is_garbled),
+                "it misreads FLOAT16 weights that a DENSIFY unpacks", kStoreDense);
+}
+
 const RuleTable<OpCheck>& checks() {
   using enum fb::BuiltinOperator;
   // clang-format off
   static const RuleTable<OpCheck> table({
-      {{ADD, SUB, MUL, DIV, MAXIMUM, MINIMUM, POW, SQUARED_DIFFERENCE, ATAN2, FLOOR_DIV, FLOOR_MOD,
+      {{ADD}, arithmetic<fb::AddOptions>},
+      {{SUB}, arithmetic<fb::SubOptions>},
+      {{MUL}, arithmetic<fb::MulOptions>},
+      {{DIV}, arithmetic<fb::DivOptions>},
+      {{MAXIMUM, MINIMUM, POW, SQUARED_DIFFERENCE, ATAN2, FLOOR_DIV, FLOOR_MOD,
         RIGHT_SHIFT, EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL, LOGICAL_AND,
-        LOGICAL_OR}, misplaced_operand},
+        LOGICAL_OR}, elementwise},
       {{CUMSUM, SOFTMAX, TRANSPOSE_CONV}, gpu::misreading},
       {{MIRROR_PAD, PAD, PADV2}, pad},
       {{ARG_MAX}, arg_max},
@@ -183,6 +243,7 @@ const RuleTable<OpCheck>& checks() {
       {{FULLY_CONNECTED}, fully_connected},
       {{LEAKY_RELU}, leaky_relu},
       {{REVERSE_V2}, reverse},
+      {{TOPK_V2}, top_k},
   });
   // clang-format on
   return table;
@@ -191,6 +252,8 @@ const RuleTable<OpCheck>& checks() {
 }  // namespace
 }  // namespace reading
 
-Obstacle misreading(const Node& n) { return ask(reading::checks(), n); }
+Obstacle misreading(const Node& n) {
+  return first_of({reading::sparse_halves(n), ask(reading::checks(), n)});
+}
 
 }  // namespace tfa::mldrift
