@@ -9,6 +9,7 @@ import tflite_analyzer as tfa
 from support import compiled_model, corpus
 from support.builder import GraphBuilder, quantized
 from support.isolated import call_each
+from support.judges import backends
 from tflite_analyzer._runtime.inputs import Call, choose_signature, make_inputs, make_samples
 
 pytestmark = pytest.mark.no_sanitizer
@@ -170,8 +171,9 @@ def test_the_gpu_returns_nan_where_we_find_an_overflow(path, expected):
     model = tfa.load(data)
     (name,) = model.signatures[0].inputs
     assert found(model.activations(inputs={name: tokens})) == expected
-    calls = [(data, tokens, 16 * 512, in_float32) for in_float32 in (False, True)]
-    (error, half), (other_error, single) = call_each(compiled_model.run_on_gpu, calls)
-    assert (error, other_error) == (None, None)
+    calls = [(each, data, [tokens]) for each in ("mldrift in float16", "mldrift and cpu")]
+    errors, results = zip(*call_each(backends.outputs, calls), strict=True)
+    assert errors == (None, None)
+    half, single = (outputs[0].values for outputs in results)
     assert np.isfinite(single).all()
     assert np.isnan(half).all() if expected else np.isfinite(half).all()

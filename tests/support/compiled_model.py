@@ -36,22 +36,6 @@ def _load_driver():
     ctypes.CDLL(str(DRIVER / "lib" / "libvulkan.so.1"))
 
 
-def run_on_gpu(data, array, count, in_float32):
-    """The `count` floats that a model with one input and one output gives. For `call_each`."""
-    from ai_edge_litert.compiled_model import CompiledModel
-    from ai_edge_litert.hardware_accelerator import HardwareAccelerator as On
-    from ai_edge_litert.options import GpuOptions, Options
-
-    _load_driver()
-    gpu = GpuOptions(enforce_f32=in_float32)
-    options = Options(hardware_accelerators=On.GPU | On.CPU, gpu_options=gpu)
-    model = CompiledModel.from_buffer(data, options=options)
-    inputs, outputs = model.create_input_buffers(0), model.create_output_buffers(0)
-    inputs[0].write(array)
-    model.run_by_index(0, inputs, outputs)
-    return outputs[0].read(count, "float32")
-
-
 def _compile(data):
     from ai_edge_litert.compiled_model import CompiledModel
     from ai_edge_litert.hardware_accelerator import HardwareAccelerator as On

@@ -11,6 +11,7 @@ from support.judges import subjects
 from support.judges.backends import Output, random_feed
 from support.judges.values import DYNAMIC_ROUNDING, excess, judge, outputs_of, trials
 from support.rewriting import fixed, rewritten
+from support.whole_on_gpu import needs_driver
 
 pytestmark = pytest.mark.no_sanitizer
 pytest.importorskip("tflite_micro", reason="tflite-micro has no wheel for this platform")
@@ -44,6 +45,16 @@ def test_layers_in_each_form(count):
     assert len({trial.form for trial in tried}) == 5
     for backend in EXCEPTIONS:
         assert unforeseen(backend, tried) == set()
+
+
+@pytest.mark.long
+@needs_driver
+def test_layers_on_ml_drift():
+    pytest.importorskip("ai_edge_quantizer")
+    # The built-in kernel is the wrong one, and `litert` says so.
+    exceptions = {"BATCH_MATMUL 2002-36"}
+    names = unforeseen("gpu:mldrift", trials(subjects.layers(2002, 40)))
+    assert {name.partition(" [")[0] for name in names} == exceptions
 
 
 # Each of these makes a model, its feed, and what numpy computes.

@@ -5,6 +5,7 @@ import pytest
 
 import tflite_analyzer as tfa
 from support.builder import GraphBuilder, pack_bits, quantized, sparse_rows
+from support.compiled_model import live_logs, outcome_of
 from support.isolated import call_in_batches
 from support.judges.backends import IMPORTS, before_and_after
 from support.rewriting import assert_same_function, fixed
@@ -150,8 +151,8 @@ WRONG = {
 }  # fmt: skip
 # These do not compile.
 FAILING = {
-    "rows": (dense([1, 9, 4], "int8", 4, [9, 5]), "flatten-first"),
-    "rows, int4": (dense([1, 3, 3, 4], "int4", 4, [9, 5]), "flatten-first"),
+    "rows": (dense([1, 17, 4], "int8", 4, [17, 5]), "flatten-first"),
+    "rows, int4": (dense([1, 3, 6, 4], "int4", 4, [18, 5]), "flatten-first"),
     "top k": (top_k(3), "whole-slices"),
     "multiplier": (conv("x", [1, 3, 3, 8], 3, "DEPTHWISE_CONV_2D", depth_multiplier=2), None),
     "slopes": (model("PRELU", [("x", [2, 2, 2, 4]), ("f", [2, 2, 4])], [2, 2, 2, 4]), None),
@@ -213,6 +214,14 @@ def test_padding_that_may_win_a_max_pool_is_a_warning():
 
 def test_infinite_padding_is_a_warning():
     assert said(padded_with(-np.inf)) == [("warning", "mldrift-wrong-values")]
+
+
+@pytest.mark.long
+@needs_driver
+def test_float16_mode_compiles_up_to_16_rows():
+    models = [dense([1, rows, 4], "int8", 4, [rows, 5]) for rows in (16, 17)]
+    assert [outcome_of(log).compiles for log in live_logs(models)] == [True, False]
+    assert [said(data)[0][1] for data in models] == list(FAULTS)
 
 
 def is_close(new, old):

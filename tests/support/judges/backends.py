@@ -92,7 +92,7 @@ def _micro(data, feeds):
     return [live.get_output(position) for position in range(len(ports(data)[1]))]
 
 
-def _mldrift(data, feeds, may_fall_back=False):
+def _mldrift(data, feeds, may_fall_back=False, in_float32=True):
     """Compiling for the GPU alone fails unless the model is whole there."""
     from ai_edge_litert.compiled_model import CompiledModel
     from ai_edge_litert.hardware_accelerator import HardwareAccelerator
@@ -100,7 +100,7 @@ def _mldrift(data, feeds, may_fall_back=False):
 
     _load_driver()
     on = HardwareAccelerator.GPU | (HardwareAccelerator.CPU if may_fall_back else 0)
-    options = Options(on, gpu_options=GpuOptions(enforce_f32=True))
+    options = Options(on, gpu_options=GpuOptions(enforce_f32=in_float32))
     model = CompiledModel.from_buffer(data, options=options)
     sources, sinks = model.create_input_buffers(0), model.create_output_buffers(0)
     for feed in feeds:
@@ -121,6 +121,7 @@ BACKENDS = {
     "micro": _micro,
     "gpu:mldrift": _mldrift,
     "mldrift and cpu": functools.partial(_mldrift, may_fall_back=True),
+    "mldrift in float16": functools.partial(_mldrift, may_fall_back=True, in_float32=False),
 }
 
 

@@ -47,7 +47,7 @@ Obstacle layer(const Node& n) {
 // The kernel for many rows writes to a batch only if it reads one. That for few rows misplaces
 // them.
 Obstacle dense_layer(const Node& n) {
-  constexpr int64_t kFewRows = 8;
+  constexpr int64_t kFewRows = 16;  // in the default float16 mode; 8 in float32
   const Layout input(n.stored(0));
   const bool gains_batch = input.batch == 1 && Layout(n.out()).batch > 1 &&
                            int64_t{input.height} * input.width > kFewRows;
