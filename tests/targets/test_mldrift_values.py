@@ -58,6 +58,17 @@ def transposed(size, **options):
     return model("TRANSPOSE_CONV", operands, made, **SAME | options)
 
 
+def transposed_int8(zero_point):
+    """With a fused RELU, which a zero point of -128 leaves nothing to do."""
+    g, made = GraphBuilder(), [1, 8, 8, 4]
+    given = g.input("x", [1, 4, 4, 4], "INT8", quantization=quantized(0.01))
+    inputs = [operand(g, "i", made), operand(g, "int8", [4, 3, 3, 4]), given]
+    options = SAME | {"fused_activation_function": "RELU", "version": 3}
+    scaled = quantized(0.03, zero_point)
+    g.output(g.op("TRANSPOSE_CONV", inputs, made, "INT8", quantization=scaled, **options))
+    return g.build()
+
+
 def dense(given, kind, depth, made, keeps=False):
     operands = [("x", given), (kind, [5, depth]), ("f", [5])]
     return model("FULLY_CONNECTED", operands, made, keep_num_dims=keeps, version=9)
@@ -129,6 +140,7 @@ WRONG = {
     "computed groups": (conv("x", [4, 3, 3, 2], 3), None),
     "multiplier": (depthwise(1), "wider-kernel"),
     "activation": (transposed(4, fused_activation_function="RELU"), "separate-activation"),
+    "int8 activation": (transposed_int8(0), "separate-activation"),
     "odd size": (transposed(5), "crop-afterwards"),
     "flattening": (dense([1, 3, 4], "f", 12, [1, 5]), "flatten-first"),
     "vector": (dense([4], "f", 4, [1, 5]), "flatten-first"),
@@ -171,6 +183,7 @@ RIGHT = {
     "float stride": conv("f", [4, 1, 1, 4], 3, **STRIDED),
     "no stride": conv("int8", [4, 1, 1, 4], 5),
     "multiplier": depthwise(2),
+    "activation of the range": transposed_int8(-128),
     "even size": transposed(4),
     "float rows": dense([1, 3, 4], "f", 4, [3, 5]),
     "kept rows": dense([1, 3, 4], "int8", 4, [1, 3, 5], keeps=True),

@@ -120,8 +120,8 @@ Obstacle transposed_convolution(const Node& n) {
                               std::max<int64_t>(kernel - (last % stride) - 1, 0) / 2;
   };
   return first_of(
-      {ignored(options.fused_activation_function() != fb::ActivationFunctionType::NONE,
-               "its fused activation", "Apply the activation with an op of its own."),
+      {ignored(!range_applies(options.fused_activation_function(), n.out()), "its fused activation",
+               "Apply the activation with an op of its own."),
        unless_shapes(options.padding() != fb::Padding::SAME ||
                          (crops_alike(1, options.stride_h()) && crops_alike(2, options.stride_w())),
                      "it shifts the result of SAME padding at these sizes", n.stored(Role::kInput),

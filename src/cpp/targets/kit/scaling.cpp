@@ -82,6 +82,21 @@ Obstacle zero_point_fits(const Slot& slot, int64_t zero_point) {
       .cured_by(kQuantizeAgain);
 }
 
+bool range_applies(fb::ActivationFunctionType activation, const Tensor& output) {
+  using enum fb::ActivationFunctionType;
+  if (activation == NONE) return true;
+  if (!is(output, kQuantized) || !has_scales(output)) return false;
+  const double steps = is(output, kI16) ? 0x1p16 : 0x1p8;
+  const double first =
+      (is(output, kU8) ? 0 : -steps / 2) - static_cast<double>(zero_point_of(output));
+  // Half a step inwards, since the limits are rounded.
+  const double least = (first + 0.5) * scale_of(output);
+  const double most = (first + steps - 1.5) * scale_of(output);
+  const auto within = [&](double low, double high) { return least >= low && most <= high; };
+  return (activation == RELU && least >= 0) || (activation == RELU6 && within(0, 6)) ||
+         (activation == RELU_N1_TO_1 && within(-1, 1));
+}
+
 Obstacle activation_fits(const Slot& output, float scale, fb::ActivationFunctionType activation) {
   using enum fb::ActivationFunctionType;
   if (activation != RELU && activation != RELU6 && activation != RELU_N1_TO_1) return {};

@@ -46,6 +46,9 @@ Obstacle is_centred_throughout(const Slot& slot);  // in every channel
 
 // `zero_point` is the operand's, as the kernel reads it.
 Obstacle zero_point_fits(const Slot& slot, int64_t zero_point);
+// Whether the output's range alone does all that the activation would, as a converter's mostly
+// does.
+bool range_applies(fb::ActivationFunctionType activation, const Tensor& output);
 // The limits of the fused activation can be expressed in `scale`, the output's.
 Obstacle activation_fits(const Slot& output, float scale, fb::ActivationFunctionType activation);
 

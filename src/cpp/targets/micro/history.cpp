@@ -41,7 +41,8 @@ bool has_long_sums(const Node& n) {
 }
 
 bool needs_its_activation(const Node& n) {
-  return clamps(n.options<fb::TransposeConvOptions>().fused_activation_function(), n.out());
+  const auto activation = n.options<fb::TransposeConvOptions>().fused_activation_function();
+  return is(n.out(), kScaled) && !range_applies(activation, n.out());
 }
 
 // Enlarging by a whole factor picks the same pixels either way.

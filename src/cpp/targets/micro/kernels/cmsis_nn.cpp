@@ -134,7 +134,7 @@ Obstacle cmsis_transpose_conv_operands(const Node& n) {
 
 Obstacle cmsis_transpose_conv_scales(const Node& n) {
   const auto activation = n.options<fb::TransposeConvOptions>().fused_activation_function();
-  return on_cmsis_nn(unless(!clamps(activation, n.out()),
+  return on_cmsis_nn(unless(!is(n.out(), kScaled) || range_applies(activation, n.out()),
                             "the quantized kernel skips the fused activation"),
                      "Quantize to int8 with the converter, whose scales leave nothing to clamp, or "
                      "build this op with the reference kernel.")

@@ -107,19 +107,6 @@ Obstacle below_one(double multiplier, std::string_view formula) {
       .aborts();
 }
 
-bool clamps(fb::ActivationFunctionType activation, const Tensor& output) {
-  using Activation = fb::ActivationFunctionType;
-  if (!is(output, kScaled)) return false;
-  const double half_range = is(output, kI8) ? 0x1p7 : 0x1p15;
-  const auto zero_point = static_cast<double>(zero_point_of(output));
-  // Half a step inwards, since the limits are rounded.
-  const double least = (0.5 - half_range - zero_point) * scale_in_use(output);
-  const double most = (half_range - 1.5 - zero_point) * scale_in_use(output);
-  return (activation == Activation::RELU && least < 0) ||
-         (activation == Activation::RELU6 && (least < 0 || most > 6)) ||
-         (activation == Activation::RELU_N1_TO_1 && (least < -1 || most > 1));
-}
-
 Obstacle can_fuse(const Node& n, fb::ActivationFunctionType activation) {
   if (is_tanh_or_sign_bit(activation)) {
     return Obstacle{concat("the kernel skips the fused activation ",

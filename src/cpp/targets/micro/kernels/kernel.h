@@ -107,9 +107,6 @@ Obstacle uses_first_scale(const Slot& slot);
 Obstacle bias_is_read_as(const Slot& bias, Type type);
 // Aborts unless the multiplier, which `formula` names, is above 0 and below 1.
 Obstacle below_one(double multiplier, std::string_view formula);
-// Whether it narrows a quantized output's range. A converter's scale mostly leaves it nothing to
-// do.
-bool clamps(fb::ActivationFunctionType activation, const Tensor& output);
 Obstacle can_fuse(const Node& n, fb::ActivationFunctionType activation);
 
 }  // namespace tfa::micro
