@@ -7,12 +7,13 @@ import json
 import random
 import zipfile
 from collections import Counter
+from graphlib import TopologicalSorter
 from html.parser import HTMLParser
 
 import numpy as np
 import pytest
 
-from support.browsing import residual_network
+from support.browsing import residual_network, streaming_network
 from support.builder import GraphBuilder, quantized
 from tflite_analyzer import ModelAnalyzer, create_html, load
 from tflite_analyzer._api.model import borrow
@@ -92,6 +93,25 @@ def check_tree(graph):
         children[group] += not (outputs and flags[outputs[0]] & FROM_CONSTANT)
     assert children[0] <= (40 if len(parents) > 1 else 24)
     assert all(2 <= children[group] <= 40 for group in range(1, len(parents)))
+    check_no_cycle(graph)
+
+
+def check_no_cycle(graph):
+    """If the children of no group form a cycle, then neither do the boxes, whatever is open."""
+    parents, ops = graph["groups"]["parent"], graph["ops"]
+    paths = [[]]
+    for group, parent in enumerate(parents[1:], start=1):
+        paths.append([*paths[parent], f"group {group}"])
+    boxes, makers = TopologicalSorter(), {}
+    for op, group in enumerate(ops["group"]):
+        if str(op) in ops["hosts"]:
+            continue
+        path = [*paths[group], f"op {op}"]
+        for source in filter(None, map(makers.get, ops["inputs"][op])):
+            boxes.add(*next((a, b) for a, b in zip(path, source, strict=False) if a != b))
+        for tensor in ops["outputs"][op]:
+            makers.setdefault(tensor, path)
+    boxes.prepare()
 
 
 def test_columns_and_overlays():
@@ -293,6 +313,36 @@ def test_any_names_give_a_readable_tree(seed):
         parts = [f"s{rng.randrange(2 + seed**2)}" for _ in range(rng.choice([0, 1, 2, 3, 90]))]
         names += ["/".join([*parts, "op"])] * rng.choice([1, 1, 5, 60])
     assert len(grouped(chain(names))[0]["name"]) > 1
+
+
+def test_a_layer_keeps_its_group_when_its_state_is_read_early_and_written_late():
+    g = streaming_network(layers=6)
+    names = [g.tensors[op.outputs[0]].name if op.outputs else "" for op in g.operators]
+    paths = dict(zip(names, grouped(g)[1], strict=True))
+
+    assert [paths[f"stream_{i}/tanh_0"][-1] for i in range(6)] == [f"stream_{i}" for i in range(6)]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_scopes_that_feed_each_other_form_no_cycle(seed):
+    rng = random.Random(seed)
+    g = GraphBuilder()
+    tensors = [g.input("x", [1])]
+
+    def name(step):
+        layer = step // 20 if rng.random() > seed / 80 else rng.randrange(15)
+        return "/".join([f"layer_{layer}", *rng.choices("abc", k=rng.randrange(3)), "op"])
+
+    handles = [g.op("VAR_HANDLE", [], [], "RESOURCE", name=name(20 * i)) for i in range(15)]
+    for step in range(300):
+        recent, kind = rng.choices(tensors[-1 - seed % 8 * 5 :], k=2), rng.random()
+        if kind < 0.1:
+            g.op("ASSIGN_VARIABLE", [rng.choice(handles), recent[0]], outputs=[])
+        elif kind < 0.2:
+            tensors.append(g.op("READ_VARIABLE", [rng.choice(handles)], name=name(step)))
+        else:
+            tensors.append(g.op("ADD", recent, name=name(step) if kind < 0.9 else ""))
+    assert len(grouped(g)[0]["name"]) > 1
 
 
 def test_corpus(corpus_model):

@@ -95,3 +95,27 @@ def residual_network(stages, blocks):
             x = g.op("ADD", [x, g.op("CONV_2D", [y, w, None], name="")], name="")
     g.output(x)
     return g
+
+
+def streaming_network(layers):
+    """Like a wake word: each layer has a variable, which is read at the very start."""
+    g = GraphBuilder()
+    x = g.input("x", [1, 4])
+    g.op("CALL_ONCE", [], outputs=[], init_subgraph_index=1)
+    handles = [
+        g.op("VAR_HANDLE", [], [], "RESOURCE", name=f"stream_{i}/state", shared_name=f"v{i}")
+        for i in range(layers)
+    ]
+    states = [
+        g.op("READ_VARIABLE", [handle], [1, 4], "FLOAT32", name=f"stream_{i}/read")
+        for i, handle in enumerate(handles)
+    ]
+    for i, (handle, state) in enumerate(zip(handles, states, strict=True)):
+        x = g.op("ADD", [state, x], name=f"stream_{i}/add")
+        g.op("ASSIGN_VARIABLE", [handle, g.op("NEG", [x], name=f"stream_{i}/next")], outputs=[])
+        for step in range(12):
+            is_shared = step == 6  # as if by one activation layer that is used throughout
+            x = g.op("TANH", [x], name=f"{'shared' if is_shared else f'stream_{i}'}/tanh_{step}")
+    g.output(g.op("LOGISTIC", [x], name="score"))
+    g.subgraph("init")
+    return g

@@ -6,9 +6,11 @@
 #include <span>
 
 #include "analysis/diff/match.h"
+#include "analysis/grouping/flow.h"
 #include "analysis/grouping/scopes.h"
 #include "analysis/grouping/structure.h"
 #include "analysis/grouping/tree.h"
+#include "analysis/grouping/untangle.h"
 #include "base/text.h"
 
 namespace tfa {
@@ -28,7 +30,11 @@ std::string_view stem(std::string_view name) {
 class Grouper {
  public:
   Grouper(const Subgraph& graph, const Links& links, const Folding& folding)
-      : graph_(graph), links_(links), folding_(folding), structure_(graph, links, folding, tree_) {
+      : graph_(graph),
+        links_(links),
+        folding_(folding),
+        flow_(graph, links, folding),
+        structure_(graph, links, folding, tree_) {
     for (uint32_t op = 0; op < graph.op_count(); ++op) {
       if (!folding.is_folded(op)) drawn_.push_back(op);
     }
@@ -38,9 +44,9 @@ class Grouper {
     Groups groups;
     groups.of_op.resize(graph_.op_count());
     if (drawn_.size() <= kMostFlatItems) return groups;
-    Items top = gather_scopes();
-    open_wrappers(top);
-    number(std::move(top), groups);
+    Nesting nesting = nest(assign_scopes());
+    untangle(scopes_, drawn_, flow_, nesting);
+    number(gather_scopes(nesting), groups);
     for (size_t op = 0; op < groups.of_op.size(); ++op) {
       groups.of_op[op] = groups.of_op[folding_.host[op]];
     }
@@ -120,17 +126,29 @@ class Grouper {
     return scope;
   }
 
+  // A scope with nearly every op is dissolved, or the first view would be a single box.
+  [[nodiscard]] Nesting nest(std::vector<uint32_t> scope_of) const {
+    const auto& nodes = scopes_.nodes();
+    std::vector<size_t> ops(nodes.size());
+    for (const uint32_t op : drawn_) ++ops[scope_of[op]];
+    std::vector<bool> is_dissolved(nodes.size());
+    for (size_t scope = nodes.size() - 1; scope != Scopes::kRoot; --scope) {
+      is_dissolved[scope] = ops[scope] < kFewestChildren || ops[scope] >= drawn_.size() * 4 / 5;
+      ops[nodes[scope].parent] += ops[scope];
+    }
+    return {std::move(scope_of), std::move(is_dissolved)};
+  }
+
   // Makes a node of each scope that is worth one, innermost first. Returns the root's children.
-  Items gather_scopes() {
-    const std::vector<uint32_t> scope_of = assign_scopes();
+  Items gather_scopes(const Nesting& nesting) {
     std::vector<Items> held(scopes_.nodes().size());
     for (uint32_t box = 0; box < drawn_.size(); ++box) {
-      held[scope_of[drawn_[box]]].push_back(item_of(graph_, drawn_[box], box));
+      held[nesting.scope_of[drawn_[box]]].push_back(item_of(graph_, drawn_[box], box));
     }
     for (size_t scope = held.size() - 1; scope != Scopes::kRoot; --scope) {
       const auto [parent, name] = scopes_.nodes()[scope];
       Items items = std::move(held[scope]);
-      if (total_of(items).ops < kFewestChildren) {
+      if (nesting.is_dissolved[scope] || total_of(items).ops < kFewestChildren) {
         held[parent].insert(held[parent].end(), items.begin(), items.end());
       } else if (items.size() == 1) {
         Node& only = tree_.nodes[items[0].node];
@@ -144,15 +162,14 @@ class Grouper {
     return std::move(held[Scopes::kRoot]);
   }
 
-  // A group that holds nearly every op is left out, or the first view would be a single box.
-  void open_wrappers(Items& top) {
-    while (true) {
-      const auto largest = std::ranges::max_element(top, {}, &Item::ops);
-      if (largest->is_op() || largest->ops < drawn_.size() * 4 / 5) return;
-      const Items inside = std::move(tree_.nodes[largest->node].children);
-      top.erase(largest);
-      top.insert(top.end(), inside.begin(), inside.end());
+  // Each sibling comes after those that feed it, so no run of them can be in a cycle.
+  Items in_flow_order(Items items) {
+    std::ranges::sort(items, {}, &Item::order);
+    Items result;
+    for (const uint32_t i : flow_order(items.size(), flow_.arcs(tree_.members(items)))) {
+      result.push_back(items[i]);
     }
+    return result;
   }
 
   // Long runs such as Layer_0 to Layer_29 go in tens, with the loose ops between them.
@@ -202,8 +219,7 @@ class Grouper {
     for (uint32_t group = 0; group < node_of.size(); ++group) {
       Items items = std::move(tree_.nodes[node_of[group]].children);
       if (node_of[group] <= scope_nodes) {  // a bundle's children are in order already
-        std::ranges::sort(items, {}, &Item::order);
-        items = bundle_runs(items);
+        items = bundle_runs(in_flow_order(std::move(items)));
         items = thin_out(std::move(items), group == 0);
       }
       while (items.size() > kMostChildren) items = structure_.cut(items);
@@ -240,6 +256,7 @@ class Grouper {
   const Folding& folding_;
   std::vector<uint32_t> drawn_;
   Scopes scopes_;
+  Flow flow_;
   Tree tree_;
   Structure structure_;
 };

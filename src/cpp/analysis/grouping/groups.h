@@ -19,7 +19,8 @@ struct Groups {
   std::vector<uint32_t> of_op;        // the innermost group
 };
 
-// By name scope, and by blocks and stages where names give nothing.
+// By name scope, and by blocks and stages where names give nothing. Whichever groups are open, the
+// boxes form no cycle unless an op reads from a later op.
 Groups find_groups(const Subgraph& graph, const Links& links, const Folding& folding);
 
 }  // namespace tfa

@@ -72,22 +72,11 @@ Structure::Structure(const Subgraph& graph, const Links& links, const Folding& f
 }
 
 std::vector<Structure::Neighbours> Structure::find_neighbours(std::span<const Item> items) {
-  std::vector<uint32_t> ops;
-  for (uint32_t i = 0; i < items.size(); ++i) {
-    for (Items pending{items[i]}; !pending.empty();) {
-      const Item item = pending.back();
-      pending.pop_back();
-      if (item.is_op()) {
-        ops.push_back(item.first_op);
-        sibling_[item.first_op] = i;
-      } else {
-        append(pending, tree_.nodes[item.node].children);
-      }
-    }
-  }
+  const std::vector<Member> members = tree_.members(items);
+  for (const auto [op, part] : members) sibling_[op] = part;
   std::vector<Neighbours> neighbours(items.size());
-  for (const uint32_t op : ops) {
-    const int64_t reader = sibling_[op];
+  for (const auto [op, part] : members) {
+    const int64_t reader = part;
     for (const int32_t tensor : graph_.op(op).inputs()) {
       if (!graph_.has_tensor(tensor) || graph_.tensor(tensor).has_fixed_values() ||
           folding_.from_constant[tensor]) {
@@ -104,7 +93,7 @@ std::vector<Structure::Neighbours> Structure::find_neighbours(std::span<const It
       neighbours[source].last_reader = std::max(neighbours[source].last_reader, reader);
     }
   }
-  for (const uint32_t op : ops) sibling_[op] = kNone;
+  for (const Member& member : members) sibling_[member.op] = kNone;
   return neighbours;
 }
 

@@ -66,4 +66,22 @@ Item Tree::bundle(std::span<const Item> items, std::string_view title) {
   return add(std::move(node));
 }
 
+std::vector<Member> Tree::members(std::span<const Item> items) const {
+  std::vector<Member> found;
+  std::vector<const Item*> pending;
+  for (uint32_t i = 0; i < items.size(); ++i) {
+    pending.push_back(&items[i]);
+    while (!pending.empty()) {
+      const Item& item = *pending.back();
+      pending.pop_back();
+      if (item.is_op()) {
+        found.push_back({item.first_op, i});
+      } else {
+        for (const Item& child : nodes[item.node].children) pending.push_back(&child);
+      }
+    }
+  }
+  return found;
+}
+
 }  // namespace tfa::grouping

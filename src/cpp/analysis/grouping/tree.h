@@ -35,6 +35,12 @@ struct Item {
 };
 using Items = std::vector<Item>;
 
+// An op, and the number of the set that it is in.
+struct Member {
+  uint32_t op;
+  uint32_t part;
+};
+
 struct Node {
   std::string name;
   Items children;
@@ -51,6 +57,8 @@ struct Tree {
   Item add(Node node);
   // A group named after the scopes or ops that it spans, behind `title` if there is one.
   Item bundle(std::span<const Item> items, std::string_view title = {});
+  // The ops that the items hold, each with its item's position.
+  [[nodiscard]] std::vector<Member> members(std::span<const Item> items) const;
 
   std::vector<Node> nodes;
 };
