@@ -10,6 +10,7 @@ import { Folded } from "./Folded.tsx";
 import { type Match, matches } from "./matches.ts";
 
 const MOST_SHOWN = 100;
+const MOST_CAUTIONS = 3;
 
 function Result({ model, route, item }: ViewProps & { item: Match }): JSX.Element {
   const graph = model.subgraphs[item.subgraph];
@@ -41,7 +42,7 @@ export function Search(view: ViewProps): JSX.Element {
   const [query, setQuery] = useState("");
   const [active, setActive] = useState(0);
   const [hasFocus, setHasFocus] = useState(false);
-  const { found, caution } = useMemo(
+  const { found, cautions } = useMemo(
     () => matches(model, route.subgraph, query),
     [model, route.subgraph, query],
   );
@@ -117,7 +118,9 @@ export function Search(view: ViewProps): JSX.Element {
             </button>
           ))}
           <output class="muted">
-            {caution && <b class="warning">{caution}</b>}
+            {cautions.slice(0, MOST_CAUTIONS).map((caution) => (
+              <b class="warning">{caution}</b>
+            ))}
             {found.length > shown.length
               ? `The first ${shown.length} of ${countText(found.length)}`
               : `${found.length || "Nothing"} found`}

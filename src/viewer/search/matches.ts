@@ -55,13 +55,13 @@ export function matches(
   model: Model,
   current: number,
   text: string,
-): { found: Match[]; caution: string } {
+): { found: Match[]; cautions: string[] } {
   const query = text.trim().replace(/\s+/g, " ");
-  if (!query) return { found: [], caution: "" };
+  if (!query) return { found: [], cautions: [] };
   const order = [...model.subgraphs.keys()].sort(
     (a, b) => Number(b === current) - Number(a === current),
   );
-  const { items, caution } = referenced(model, order, query);
+  const { items, cautions } = referenced(model, order, query);
   const named = byName(model, order, query.toLowerCase());
   // A name such as "op1" comes before the op that it seems to number.
   const isWholeName = (match: Match): boolean =>
@@ -72,7 +72,7 @@ export function matches(
     const key = `${kind} ${subgraph} ${index}`;
     return !seen.has(key) && seen.add(key);
   });
-  return { found, caution };
+  return { found, cautions };
 }
 
 function nameOf(model: Model, { kind, index, subgraph, alias }: Match): string {
