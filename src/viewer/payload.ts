@@ -202,6 +202,8 @@ export interface LabelOverlay {
   reasons?: { texts: string[]; ids: number[][] };
   note?: string;
   plot?: Plot;
+  /** The figures behind the labels, by op of one subgraph. The table of ops sorts by them. */
+  ranking?: { subgraph: number; unit: string; figures: Record<number, number | null> };
 }
 
 /** A figure for the ops of one subgraph, which the overview draws as a line. */
@@ -220,6 +222,9 @@ export interface SizeNode {
   /** On leaves. */
   bytes?: number;
   children?: SizeNode[];
+  /** On a part whose bytes belong to such items. `held` is by subgraph, and omits last zeros. */
+  holder?: "tensor" | "op" | "buffer";
+  held?: number[][];
   /** On the weights of one type. */
   type?: string;
   /** Where a leaf is a tensor. `label` is its name, shortened. */

@@ -39,6 +39,10 @@ READ_CARDS = """async () => {
   return cards;
 }"""
 
+# By op, the overlay's words on each box that is drawn.
+READ_BOXES = """() => Object.fromEntries([...document.querySelectorAll("[data-op]")].map(
+  (box) => [box.dataset.op, box.querySelector(".figure")?.textContent ?? ""]))"""
+
 
 def plain(text):
     """On one line, with the terminal's way to write a count."""
@@ -134,19 +138,35 @@ def as_in_check(page, cards, check):
             assert plain(cause["reason"]) in row
 
 
-def legends_as_in_check(page, check):
-    """An op that a target cannot run at all is counted as a blocker instead."""
+def drawn_labels(page, fragment):
+    go(page, fragment)
+    page.wait_for_selector(READY, state="attached")
+    return {int(op): text for op, text in page.evaluate(READ_BOXES).items()}
+
+
+def graph_as_in_check(page, model, check):
+    """An op that a target cannot run at all, or gets wrong, has that as its label instead."""
     links = {
         target["target"]: page.get_attribute(f'[data-target="{target["target"]}"] > a', "href")
         for target in check["targets"]
         if "subgraphs" in target
     }
     for target in (each for each in check["targets"] if each["target"] in links):
-        go(page, links[target["target"]])
-        page.wait_for_selector(READY, state="attached")
-        legend = page.get_by_label("Legend").inner_text()
-        counts = {name: int(n) for name, n in re.findall(r"^(.+) \((\d+)\)$", legend, re.M)}
         graph = target["subgraphs"][0]
+        delegated = set(graph["delegated_ops"])
+        faulty_ops = {
+            each["op"]
+            for each in model.check(target["target"])["findings"]
+            if each["target"] and each["severity"] == "error" and each["subgraph"] == 0
+        }
+        labels = drawn_labels(page, f"{links[target['target']]}&op={max(delegated, default=0)}")
+        assert labels or not graph["ops"]
+        for op, text in labels.items():
+            expected = ("delegated",) if op in delegated else ("on the CPU", "not delegated")
+            faults = ("blocker", "wrong values")
+            assert text.partition(" · ")[0] in (faults if op in faulty_ops else expected)
+        legend = re.findall(r"^(.+) \((\d.*)\)$", page.get_by_label("Legend").inner_text(), re.M)
+        counts = {name: sum(map(int, re.findall(r"\d+", numbers))) for name, numbers in legend}
         taken = len(graph["delegated_ops"])
         left = counts.get("on the CPU", 0) + counts.get("not delegated", 0)
         assert counts.get("delegated", 0) <= taken
@@ -172,9 +192,10 @@ def compare(show, cli):
             contents_as_in_summary(cards, summary)
             as_in_metadata(cards, *answers("metadata"))
             as_in_memory(cards["Live memory (estimate)"], *answers("memory"))
-            check = tfa.load(path).check("all")
+            model = tfa.load(path)
+            check = model.check("all")
             as_in_check(page, cards, check)
-            legends_as_in_check(page, check)
+            graph_as_in_check(page, model, check)
         return cards
 
     return run
@@ -242,6 +263,70 @@ def test_a_weight_shows_as_it_is_stored(show):
         expect(page.locator('[data-op="1"]')).to_contain_text("int4[8")
         for text in ("INT4 8", "0.25 * q", "Op#0 unpacks it to T#1 FLOAT32"):
             expect(page.locator("aside")).to_contain_text(text)
+
+
+def unpacking(layers):
+    """Op#1, 3 and so on are dense layers, each behind the DEQUANTIZE of its float16 weights."""
+    g = GraphBuilder()
+    x = g.input("x", [1, 4])
+    for i in range(layers):
+        w = g.op("DEQUANTIZE", [g.constant(f"w{i}", np.ones((4, 4), np.float16))], dtype="FLOAT32")
+        x = g.op("FULLY_CONNECTED", [x, w, None], name=f"block_{i // 8}/dense_{i}")
+    g.output(g.custom("Mine", [x], name="end"))
+    return g.build()
+
+
+def test_a_box_shows_its_own_op_and_marks_the_unpacking_apart(compare, tab, save):
+    compare(save(unpacking(1)))
+    bar = tab.locator('[data-op="1"] .unpacking')
+    assert drawn_labels(tab, "tab=graph&overlay=GPU&op=1") == {1: "delegated", 2: "on the CPU"}
+    expect(bar).to_have_text("unpacking: on the CPU")
+    expect(tab.get_by_label("Legend")).to_contain_text("on the CPU (1 + 1 unpacking)")
+    expect(tab.locator("aside")).to_contain_text("GPUdelegatedUnpacking by Op#0 DEQUANTIZE: on the")
+    micro = drawn_labels(tab, "tab=graph&overlay=Micro")
+    assert micro[1] == "no known blocker · unpacking: blocker"
+    for overlay, text in [("Type", "FLOAT32"), ("Bytes", "32 B · 100.0%"), ("MACs", "16 · 100.0%")]:
+        assert drawn_labels(tab, f"tab=graph&overlay={overlay}")[1] == text
+        expect(bar).to_have_count(0)
+
+
+def test_a_group_counts_the_unpacking_apart(show):
+    with show(unpacking(24)) as page:
+        drawn_labels(page, "tab=graph&overlay=GPU")
+        figures = ["delegated: 8", "delegated: 8", "on the CPU: 1"]  # the last has the custom op
+        expect(page.locator(".box.group .figure")).to_have_text(figures)
+        expect(page.locator(".group .unpacking")).to_have_text(["unpacking: on the CPU: 8"] * 3)
+
+
+def test_a_finding_about_a_packed_weight_is_not_its_readers(show):
+    g = GraphBuilder()
+    w = g.op("DEQUANTIZE", [g.constant("w", np.ones(3, np.float16), [4, 4])], dtype="FLOAT32")
+    g.output(g.op("FULLY_CONNECTED", [g.input("x", [1, 4]), w, None]))
+    with show(g.build()) as page:
+        assert drawn_labels(page, "tab=graph&overlay=Findings") == {1: "unpacking: error"}
+
+
+def test_the_time_of_unpacking_is_not_its_readers(cli, save, tab, tmp_path):
+    run = [("DEQUANTIZE", 30), ("FULLY_CONNECTED", 50), ("Mine", 20)]
+    log = "".join(f"{name} took {ticks} ticks (0 ms).\n" for name, ticks in run)
+    out = tmp_path / "timed.html"
+    cli("html", save(unpacking(1)), out, "--profile", save(log.encode(), "run.log"))
+    with visiting(tab, out.as_uri()) as page:
+        expect(page.locator('[data-op="1"] .figure')).to_have_text("50 · 50.0% + 30 unpacking")
+
+
+def test_an_op_that_a_delegate_gets_wrong_never_looks_sound(compare, tab, save):
+    g = GraphBuilder()
+    w = g.constant("w", np.ones((4, 1, 1, 4), np.int8), quantization=quantized(0.5))
+    b = g.constant("b", np.ones(4, np.float32))
+    x = g.op("CONV_2D", [g.input("x", [1, 4, 4, 4]), w, b], [1, 2, 2, 4], stride_w=2, stride_h=2)
+    g.output(g.op("TANH", [x]))
+    compare(save(g.build()))
+    labels = drawn_labels(tab, "tab=graph&overlay=GPU (ML Drift)")
+    assert labels == {0: "wrong values", 1: "delegated"}
+    go(tab, "tab=graph&op=0")
+    expect(tab.locator("[data-op] .fault")).to_have_text(["wrong values onGPU (ML Drift)"])
+    expect(tab.locator("aside .wrong-values")).to_contain_text("it ignores the stride")
 
 
 def test_counts_say_where_a_given_shape_is_not_followed(cli, save, tab, tmp_path):

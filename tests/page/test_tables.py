@@ -1,11 +1,15 @@
 """The page's tables, the treemap's links to them, and every tab on a phone."""
 
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from support.browsing import go, misfits, showing
-from support.builder import GraphBuilder
+import tflite_analyzer as tfa
+from support.browsing import chain, go, misfits, showing, visiting
+from support.builder import GraphBuilder, quantized
+from tflite_analyzer._base.layout import size
 
 pytestmark = pytest.mark.no_sanitizer
 
@@ -55,7 +59,7 @@ def test_activations_sort_by_size_and_a_reload_keeps_that(page):
     page.get_by_label("Filter").fill("input")
     page.reload()
     expect(labels(page)).to_have_text(["T#1_0", "T#0"])
-    expect(page.locator("tbody .amount")).to_have_text(["12.8 kB", "4.1 kB"])
+    expect(page.locator("td:nth-child(3)")).to_have_text(["12.8 kB", "4.1 kB"])
 
 
 def test_ops_sort_across_subgraphs_and_the_keyboard_walks_them(page):
@@ -113,6 +117,92 @@ def test_every_tile_leads_somewhere(page):
     expect(page.get_by_label("Metadata")).to_be_focused()
     page.locator(".treemap-key a", has_text="padding").click()
     expect(page.locator("main")).to_contain_text("Runs of zeros")
+
+
+@pytest.fixture
+def spare(browser):
+    """For a test with a model of its own."""
+    with browser.new_page() as page:
+        yield page
+
+
+def test_a_row_whose_full_name_holds_the_text_is_never_hidden(spare, tmp_path):
+    long = "model/decoder/stage_3/layer_150/attention/query_projection/einsum/MatMul;then/more"
+    names = ["decoder/stage_3/layer_150/add", long, "encoder/layer_15", "a/coder", "x/PRELU"]
+    with showing(spare, chain(names), tmp_path) as page:
+        for text in ("decoder/stage_3/layer_150", "coder", "der/st", "PRELU", "15"):
+            holding = [i for i, name in enumerate(names) if text in name]
+            go(page, f"tab=ops&filter={text}")
+            expect(labels(page)).to_have_text([f"Op#{i}" for i in holding])
+            go(page, f"tab=tensors&filter={text}")
+            expect(labels(page)).to_have_text([f"T#{i + 1}" for i in holding])
+            page.get_by_label("Search").fill(text)
+            found = set(page.locator(".matches .mono").all_text_contents())
+            assert found == {f"Op#{i}" for i in holding}
+
+
+def test_a_tile_leads_to_rows_that_add_up_to_it(spare, tmp_path):
+    g = GraphBuilder()
+    x = g.input("x", [1, 4], "INT8", quantization=quantized(0.5))
+    w = g.constant("w", np.ones((8, 4), np.int8), quantization=quantized([0.5] * 8))
+    x = g.op("FULLY_CONNECTED", [x, w, None], [1, 8], quantization=quantized(0.25))
+    g.output(
+        g.custom(
+            "edgetpu-custom-op",
+            [g.custom("Mine", [x], options=bytes(range(90)))],
+            options=bytes(range(200)),
+        )
+    )
+    other = g.subgraph("other")
+    other.output(other.input("z", [1], "INT8", quantization=quantized(2.0)))
+    model = g.build()
+    parts = tfa.load(model).size()["parts"]
+    with showing(spare, model, tmp_path) as page:
+        for part, first in [
+            ("quantization parameters", "T#1"),
+            ("custom options", "Subgraph#0 Op#1"),
+            ("compiled accelerator code", "Subgraph#0 Op#2"),
+        ]:
+            go(page, "tab=overview")
+            page.locator(".treemap-key a", has_text=part).click()
+            expect(page.locator(".table-bar")).to_contain_text(f"{size(parts[part])} of {part}")
+            expect(labels(page).first).to_have_text(first)
+            heading = page.locator("[aria-sort]")
+            expect(heading).to_be_in_viewport(ratio=0.9)
+            cells = page.locator(f"td:nth-child({heading.evaluate('th => th.cellIndex + 1')})")
+            assert sum(int(text[:-2] or 0) for text in cells.all_text_contents()) == parts[part]
+        go(page, "tab=overview")
+        page.locator(".treemap-key a", has_text="names").click()
+        stored = [len(t.name) + 5 for graph in tfa.load(model).subgraphs for t in graph.tensors]
+        expect(page.locator(".table-bar")).to_contain_text(
+            f"hold {sum(stored)} B of the {parts['names']} B of names"
+        )
+
+
+def test_ops_rank_by_added_loss_as_in_activations(cli, save, spare, tmp_path):
+    def scaling(*factors):
+        g = GraphBuilder()
+        x = g.input("x", [1, 4])
+        for i, factor in enumerate(factors):
+            g.output(g.op("MUL", [x, g.constant(f"k{i}", np.float32(factor))]))
+        return g.build()
+
+    path, saved, out = (
+        save(scaling(1.2, 1.05, 1.6, 1.3)),
+        tmp_path / "run.json",
+        tmp_path / "a.html",
+    )
+    exact = save(scaling(1, 1, 1, 1), "float.tflite")
+    screen = cli("activations", path, "--against", exact, "--save", saved).stdout
+    table = screen.partition("Ops that add the most loss")[2].partition("\n\n")[0]
+    ranked = re.findall(r"(Op#\d) .* ([\d.]+) +\S+$", table, re.M)
+    assert [op for op, _ in ranked] == ["Op#2", "Op#3", "Op#0", "Op#1"]
+    cli("html", path, out, "--activations", saved)
+    with visiting(spare, out.as_uri()) as page:
+        go(page, "tab=ops")
+        sort_by(page, "Added loss")
+        expect(labels(page)).to_have_text([op for op, _ in ranked])
+        expect(page.locator("td:nth-child(3)")).to_have_text([f"{loss} dB" for _, loss in ranked])
 
 
 def check_on_phone(phone, source, folder):

@@ -1,7 +1,5 @@
 #include "answers/overlay.h"
 
-#include "base/text.h"
-
 namespace tfa {
 
 LabelOverlay::LabelOverlay(const Model& model, std::string_view title, std::string remark)
@@ -32,17 +30,6 @@ void LabelOverlay::set(size_t subgraph, size_t op, int32_t label, std::string_vi
 
 void LabelOverlay::explain(size_t subgraph, size_t op, std::string_view reason) {
   if (reasons[subgraph][op] == 0) reasons[subgraph][op] = reason_id(reason);
-}
-
-void LabelOverlay::raise_to(size_t subgraph, const std::vector<uint32_t>& hosts) {
-  const auto is_error = [&](size_t op) {
-    return get(subgraph, op) != kNoLabel && labels[get(subgraph, op)].tone == Tone::kError;
-  };
-  for (size_t op = 0; op < hosts.size(); ++op) {
-    if (!is_error(op) || is_error(hosts[op])) continue;
-    set(subgraph, hosts[op], get(subgraph, op),
-        concat("Op#", op, ": ", reason_texts[reasons[subgraph][op]]));
-  }
 }
 
 }  // namespace tfa

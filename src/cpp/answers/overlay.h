@@ -46,8 +46,6 @@ class LabelOverlay {
   // Keeps the op's label, and its reason if it has one.
   void explain(size_t subgraph, size_t op, std::string_view reason);
   [[nodiscard]] int32_t get(size_t subgraph, size_t op) const { return values[subgraph][op]; }
-  // A folded op is not drawn, so its host takes over its label if that is an error.
-  void raise_to(size_t subgraph, const std::vector<uint32_t>& hosts);
 
   std::string_view name;
   std::string note;

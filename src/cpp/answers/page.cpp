@@ -79,10 +79,9 @@ LabelOverlay findings_of(const Model& model, const std::vector<Drawing>& drawing
     const Drawing& drawing = drawings[*subgraph];
     const std::optional<size_t> op = op_of(finding.place, drawing);
     if (!op || *op >= drawing.folding.host.size()) continue;
-    const size_t host = drawing.folding.host[*op];
-    if (overlay.get(*subgraph, host) != LabelOverlay::kNoLabel) continue;
+    if (overlay.get(*subgraph, *op) != LabelOverlay::kNoLabel) continue;
     const Severity severity = finding.kind.severity;
-    overlay.set(*subgraph, host,
+    overlay.set(*subgraph, *op,
                 overlay.label(severity_name(severity), kBySeverity[static_cast<size_t>(severity)]),
                 concat(finding.place.text, ": ", finding.message));
   }
@@ -135,9 +134,6 @@ PageAnswer::PageAnswer(const ShapedModel& shaped, Tasks tasks) {
     if (target_of(targets[i])->traits.is_on_page) {
       targets[i].cures = Cures(shaped, targets[i], Cures::kInPassing);
       of_targets[i] = std::make_unique<LabelOverlay>(target_overlay(model, targets[i]));
-      for (size_t graph = 0; graph < drawings.size(); ++graph) {
-        of_targets[i]->raise_to(graph, drawings[graph].folding.host);
-      }
     }
     drop_reasons(targets[i]);
   };

@@ -14,16 +14,16 @@ import {
   Name,
   OpChip,
   optionsOf,
-  overlayText,
   Some,
   SubgraphLink,
   TABLE_OF,
   typeText,
   uses,
 } from "../items.tsx";
-import { amountText, links, opCode, reasonOf, storedBytes, storedTensor } from "../model.ts";
+import { amountText, links, opCode, storedBytes, storedTensor } from "../model.ts";
 import { go, href, type ViewProps } from "../route.ts";
 import { Folded } from "../search/Folded.tsx";
+import { Figures } from "./Figures.tsx";
 import { Findings } from "./Findings.tsx";
 
 interface Props {
@@ -153,25 +153,11 @@ function FindingsAt({ view, kind, index }: Props & { kind: "op" | "tensor" }): J
 }
 
 function OpDetails({ view, index }: Props): JSX.Element {
-  const { model, overlays, route } = view;
+  const { model, route } = view;
   const { subgraph } = route;
   const graph = model.subgraphs[subgraph];
   const { code, inputs, outputs, options, calls } = graph.ops;
   const type = opCode(model, graph, index);
-  const figures = overlays.flatMap((overlay): [string, ComponentChildren][] => {
-    const text = overlayText(overlay, subgraph, index);
-    const reason = overlay.kind === "label" && reasonOf(overlay, subgraph, index);
-    if (!text && !reason) return [];
-    return [
-      [
-        overlay.name,
-        <span title={overlay.note}>
-          {text}
-          {reason && <div class="muted">{reason}</div>}
-        </span>,
-      ],
-    ];
-  });
   return (
     <>
       <p class="entry-head">
@@ -182,7 +168,7 @@ function OpDetails({ view, index }: Props): JSX.Element {
           index={code[index]}
         >{`${type.isCustom ? "custom, " : ""}version ${type.version}`}</ItemLink>
       </p>
-      <Facts rows={figures} />
+      <Figures view={view} op={index} />
       <FindingsAt view={view} kind="op" index={index} />
       <FactSection
         name="Runs"

@@ -80,9 +80,9 @@ function Heading({ card, width }: PlacedNode): JSX.Element {
 }
 
 function Rows({ placed, focus }: { placed: PlacedNode; focus: Focus }): JSX.Element[] {
-  return placed.card.rows.map(({ label, value, tensor, subgraph, toggle }, i) => (
+  return placed.card.rows.map(({ label, value, tensor, subgraph, toggle, isFault }, i) => (
     <g
-      class={tensor !== undefined && tensor === focus.tensor ? "row chosen" : "row"}
+      class={`row${isFault ? " fault" : ""}${tensor !== undefined && tensor === focus.tensor ? " chosen" : ""}`}
       transform={`translate(0 ${TITLE_HEIGHT + ROW_PADDING + i * ROW_HEIGHT})`}
     >
       <rect x={1} width={placed.width - 2} height={ROW_HEIGHT} />
@@ -159,6 +159,19 @@ function Box({ placed, ...props }: DrawingProps & { placed: PlacedNode }): JSX.E
         </>
       )}
       {paint && <Marks paint={paint} width={width} />}
+      {paint?.unpacking && (
+        <rect
+          class="unpacking"
+          x={-3}
+          y={TITLE_HEIGHT + 2}
+          width={7}
+          height={height - TITLE_HEIGHT - 6}
+          rx={3}
+          fill={paint.unpacking.colour}
+        >
+          <title>{paint.unpacking.text}</title>
+        </rect>
+      )}
       <rect class="ring" x={-2} y={-2} width={width + 4} height={height + 4} rx={RADIUS + 2} />
     </g>
   );
@@ -198,13 +211,21 @@ function HubEdges({ picture, focus }: DrawingProps): JSX.Element[] {
 function FarBoxes({ boxes, ...props }: DrawingProps & { boxes: PlacedNode[] }): JSX.Element[] {
   const paths = new Map<string, string>();
   const beacons = [];
-  for (const { node, x, y, width, height } of boxes) {
+  const bars = new Map<string, string>();
+  for (const { node, card, x, y, width, height } of boxes) {
     const path = `M${x} ${y}h${width}v${height}h${-width}Z`;
     const colour = colourOf(props, node);
     paths.set(colour, (paths.get(colour) ?? "") + path);
+    const bar = card.rows[0]?.isFault
+      ? "var(--error)"
+      : props.palette?.paints.get(node)?.unpacking?.colour;
+    if (bar) bars.set(bar, `${bars.get(bar) ?? ""}M${x} ${y}h${width / 4}v${height}H${x}Z`);
     if (props.focus.roles.get(node) === "selected") beacons.push(<path class="beacon" d={path} />);
   }
-  return [...beacons, ...Array.from(paths, ([fill, path]) => <path d={path} style={{ fill }} />)];
+  return [
+    ...beacons,
+    ...[...paths, ...bars].map(([fill, path]) => <path d={path} style={{ fill }} />),
+  ];
 }
 
 export function Drawing(props: DrawingProps): JSX.Element {

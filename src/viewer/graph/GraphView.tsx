@@ -58,7 +58,7 @@ export function GraphView(props: ViewProps & { title: string }): JSX.Element {
 
   const overlay = overlays.find(({ name }) => name === route.overlay);
   const palette = useMemo(
-    () => (picture && overlay ? makePalette(overlay, outline.subgraph, picture.scene) : null),
+    () => (picture && overlay ? makePalette(overlay, outline, picture.scene) : null),
     [outline, picture, overlay],
   );
   const focus = useMemo(

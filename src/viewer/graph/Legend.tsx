@@ -30,6 +30,10 @@ export function Legend(props: ViewProps & { palette: Palette | null }): JSX.Elem
     () => palette?.legend ?? kindLegend(model, graph),
     [model, graph, palette],
   );
+  const hasBars = useMemo(
+    () => [...(palette?.paints.values() ?? [])].some(({ unpacking }) => unpacking),
+    [palette],
+  );
   return (
     <div class="graph-legend">
       <select
@@ -52,6 +56,9 @@ export function Legend(props: ViewProps & { palette: Palette | null }): JSX.Elem
             </li>
           ))}
           {legend.length === 0 && <li>None in this subgraph</li>}
+          {hasBars && (
+            <li class="remark">A bar at a box's side is for the ops that unpack its weights.</li>
+          )}
           {overlay?.note && <li class="remark">{overlay.note}</li>}
         </ul>
       </details>

@@ -2,6 +2,7 @@
 import { GROUP_HEADER } from "../layout/types.ts";
 import { hasTensor, opCode, shapeText, storedTensor } from "../model.ts";
 import { VARIABLE } from "../payload.ts";
+import { WRONG_VALUES, wrongValues } from "../wrongValues.ts";
 import { isWeight, type Outline } from "./outline.ts";
 import { isFan, type SceneEdge, type SceneNode } from "./scene.ts";
 
@@ -13,6 +14,7 @@ interface Row {
   /** What a click on its value leads to, or folds. */
   subgraph?: number;
   toggle?: string;
+  isFault?: boolean;
 }
 
 export interface Card {
@@ -147,6 +149,13 @@ function hubRows(outline: Outline, node: SceneNode): Row[] {
   return [...rows("from", node.incoming), ...rows("to", node.outgoing)];
 }
 
+function faultRows({ model, subgraph }: Outline, { kind, index }: SceneNode): Row[] {
+  const targets = wrongValues(model, subgraph).inBox[kind === "op" ? "op" : "group"].get(index);
+  if (!targets) return [];
+  const value = Array.from(targets, ({ name }) => name).join(", ");
+  return [{ label: `${WRONG_VALUES} on`, value, isFault: true }];
+}
+
 function rowsOf(outline: Outline, node: SceneNode): Row[] {
   if (node.terminal) {
     const fold = node.fan
@@ -155,7 +164,7 @@ function rowsOf(outline: Outline, node: SceneNode): Row[] {
     return [{ label: node.kind, value: typedShape(outline, node.index) }, ...fold];
   }
   const own = node.kind === "op" ? opRows(outline, node.index) : contentRows(outline, node);
-  const rows = [...own, ...hubRows(outline, node)];
+  const rows = [...faultRows(outline, node), ...own, ...hubRows(outline, node)];
   if (rows.length <= MOST_ROWS) return rows;
   const rest = { label: `and ${rows.length - MOST_ROWS + 1} more`, value: "" };
   return [...rows.slice(0, MOST_ROWS - 1), rest];

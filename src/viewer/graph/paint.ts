@@ -1,6 +1,7 @@
 // An overlay's colours for the boxes of a scene.
 import { amountText, isEstimate, opCode } from "../model.ts";
 import type { AmountOverlay, LabelOverlay, Model, OpCode, Overlay, Subgraph } from "../payload.ts";
+import type { Outline } from "./outline.ts";
 import type { Scene, SceneNode } from "./scene.ts";
 
 export interface Paint {
@@ -9,6 +10,8 @@ export interface Paint {
   text: string;
   /** Parts of a bar under a group's title, as fractions of its width. */
   shares: { colour: string; share: number }[];
+  /** Of the ops that only unpack its weights, where that differs. It is a bar down the side. */
+  unpacking?: { colour: string; text: string };
 }
 
 export interface Palette {
@@ -46,18 +49,23 @@ export function kindLegend(model: Model, graph: Subgraph): Palette["legend"] {
   return legend;
 }
 
-function paintAmounts(overlay: AmountOverlay, subgraph: number, scene: Scene): Palette {
+function paintAmounts(overlay: AmountOverlay, { subgraph, host }: Outline, scene: Scene): Palette {
   const values = overlay.values[subgraph] ?? [];
   const sums = new Map<SceneNode, { known: number; hasUnknown: boolean }>();
   const estimated = new Set<SceneNode>();
+  const unpacking = new Map<SceneNode, number>();
   let total = 0;
   scene.nodeOfOp.forEach((node, op) => {
-    const sum = sums.get(node) ?? { known: 0, hasUnknown: false };
     const value = values[op] ?? null;
+    total += value ?? 0;
+    if (node.kind === "op" && host[op] !== op) {
+      if (value) unpacking.set(node, (unpacking.get(node) ?? 0) + value);
+      return;
+    }
+    const sum = sums.get(node) ?? { known: 0, hasUnknown: false };
     sums.set(node, sum);
     sum.known += value ?? 0;
     sum.hasUnknown ||= value === null;
-    total += value ?? 0;
     if (isEstimate(overlay, subgraph, op)) estimated.add(node);
   });
   for (const { amount, ops } of overlay.shared?.[subgraph] ?? []) {
@@ -90,6 +98,11 @@ function paintAmounts(overlay: AmountOverlay, subgraph: number, scene: Scene): P
       paints.set(node, { colour: UNPAINTED, text: "unknown", shares: [] });
     }
   }
+  for (const [node, amount] of unpacking) {
+    const paint = paints.get(node) ?? { colour: UNPAINTED, text: "", shares: [] };
+    const text = `${paint.text} + ${amountText(amount, overlay.unit)} unpacking`.trim();
+    paints.set(node, { ...paint, text });
+  }
   const steps = HEAT.map((colour, step) => ({
     colour,
     text: [...most.keys()]
@@ -100,43 +113,67 @@ function paintAmounts(overlay: AmountOverlay, subgraph: number, scene: Scene): P
   return { paints, legend: most.size > 0 ? [...steps.reverse(), none] : [none] };
 }
 
-function paintLabels({ labels }: LabelOverlay, values: number[], scene: Scene): Palette {
-  const colours = labels.map(({ tone }, i) => (tone ? TONES[tone] : DISTINCT[i % DISTINCT.length]));
-  const tallies = new Map<SceneNode, Map<number, number>>();
-  const totals = labels.map(() => 0);
-  scene.nodeOfOp.forEach((node, op) => {
-    const label = labels[values[op]] ? values[op] : -1;
-    const tally = tallies.get(node) ?? new Map<number, number>();
-    tallies.set(node, tally.set(label, (tally.get(label) ?? 0) + 1));
-    if (label >= 0) totals[label]++;
-  });
-  const urgency = (label: number): number => ["warning", "error"].indexOf(labels[label].tone ?? "");
-  const paints: Palette["paints"] = new Map();
-  for (const [node, tally] of tallies) {
-    const size = [...tally.values()].reduce((a, b) => a + b);
-    const found = [...tally].filter(([label]) => label >= 0);
-    if (found.length === 0) continue;
-    found.sort(([a, countA], [b, countB]) => urgency(b) - urgency(a) || countB - countA);
-    const isGroup = node.kind === "group";
-    // An op shows its own label, ahead of those of the ops that unpack its weights.
-    const own = values[node.index];
-    const [[first, count]] = found;
-    const label = !isGroup && labels[own] && urgency(own) >= urgency(first) ? own : first;
-    paints.set(node, {
-      colour: colours[label],
-      text: isGroup ? `${labels[label].name}: ${count}` : labels[label].name,
-      shares: isGroup ? found.map(([i, n]) => ({ colour: colours[i], share: n / size })) : [],
-    });
-  }
-  const legend = labels.map(({ name }, i) => ({
-    colour: colours[i],
-    text: `${name} (${totals[i]})`,
-  }));
-  return { paints, legend: legend.filter((_, i) => totals[i] > 0) };
+function urgency({ labels }: LabelOverlay, label: number): number {
+  return ["warning", "error"].indexOf(labels[label]?.tone ?? "");
 }
 
-export function makePalette(overlay: Overlay, subgraph: number, scene: Scene): Palette {
+/** Whether the label of an op that unpacks a weight says something that its host's does not. */
+export function standsOut(overlay: LabelOverlay, label: number, ofHost: number): boolean {
+  if (!overlay.labels[label] || label === ofHost) return false;
+  return !overlay.labels[ofHost] || urgency(overlay, label) >= 0;
+}
+
+/** How many ops have each label. */
+type Tally = Map<number, number>;
+
+function paintLabels(overlay: LabelOverlay, { subgraph, host }: Outline, scene: Scene): Palette {
+  const { labels } = overlay;
+  const values = overlay.values[subgraph] ?? [];
+  const colours = labels.map(({ tone }, i) => (tone ? TONES[tone] : DISTINCT[i % DISTINCT.length]));
+  const tallies = new Map<SceneNode, { own: Tally; unpacking: Tally }>();
+  const totals = labels.map(() => ({ own: 0, unpacking: 0 }));
+  scene.nodeOfOp.forEach((node, op) => {
+    const label = labels[values[op]] ? values[op] : -1;
+    const role = host[op] === op ? "own" : "unpacking";
+    if (label >= 0) totals[label][role]++;
+    if (role === "unpacking" && !standsOut(overlay, label, values[host[op]])) return;
+    const tally = tallies.get(node) ?? { own: new Map(), unpacking: new Map() };
+    tallies.set(node, tally);
+    tally[role].set(label, (tally[role].get(label) ?? 0) + 1);
+  });
+  const gravestFirst = (tally: Tally): [label: number, count: number][] =>
+    [...tally]
+      .filter(([label]) => label >= 0)
+      .sort(([a, m], [b, n]) => urgency(overlay, b) - urgency(overlay, a) || n - m);
+  const paints: Palette["paints"] = new Map();
+  for (const [node, { own, unpacking }] of tallies) {
+    const isGroup = node.kind === "group";
+    const say = ([label, count]: [number, number]): string =>
+      labels[label].name + (isGroup ? `: ${count}` : "");
+    const size = [...own.values()].reduce((a, b) => a + b, 0);
+    const found = gravestFirst(own);
+    const [[first], [apart]] = [found, gravestFirst(unpacking)];
+    if (!first && !apart) continue;
+    const mark = apart && { colour: colours[apart[0]], text: `unpacking: ${say(apart)}` };
+    // An error must not depend on a look at the legend.
+    const isSpelled = apart && (!first || labels[apart[0]].tone === "error");
+    paints.set(node, {
+      colour: first ? colours[first[0]] : UNPAINTED,
+      text: [first && say(first), isSpelled && mark.text].filter(Boolean).join(" · "),
+      shares: isGroup ? found.map(([i, n]) => ({ colour: colours[i], share: n / size })) : [],
+      unpacking: mark,
+    });
+  }
+  const legend = labels.flatMap(({ name }, i) => {
+    const { own, unpacking } = totals[i];
+    const counts = [own && `${own}`, unpacking && `${unpacking} unpacking`].filter(Boolean);
+    return counts.length > 0 ? { colour: colours[i], text: `${name} (${counts.join(" + ")})` } : [];
+  });
+  return { paints, legend };
+}
+
+export function makePalette(overlay: Overlay, outline: Outline, scene: Scene): Palette {
   return overlay.kind === "amount"
-    ? paintAmounts(overlay, subgraph, scene)
-    : paintLabels(overlay, overlay.values[subgraph] ?? [], scene);
+    ? paintAmounts(overlay, outline, scene)
+    : paintLabels(overlay, outline, scene);
 }

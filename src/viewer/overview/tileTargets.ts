@@ -1,8 +1,9 @@
 // Where a tile of the treemap leads.
-import { routeTo } from "../items.tsx";
+import { routeTo, TABLE_OF } from "../items.tsx";
 import { focus } from "../keepFocus.ts";
 import type { SizeNode } from "../payload.ts";
 import type { Route } from "../route.ts";
+import { partHeading } from "../tables/columns.tsx";
 
 /** A place in the page, or a sentence on bytes that nothing lists, or something to do. */
 type Target = Partial<Route> | string | (() => void);
@@ -13,16 +14,9 @@ function showMetadata(): void {
   focus(card);
 }
 
-/** By the keys of `parts` in `size --json`. */
+/** The parts whose bytes belong to no row of a table, by the keys of `parts` in `size --json`. */
 const PARTS: Record<string, Target> = {
-  "quantization parameters": { tab: "tensors", sort: "-Quantization" },
-  "sparsity indices": { tab: "tensors", filter: "sparse", sort: "-Size" },
-  "compression tables": { tab: "buffers", sort: "-Bytes" },
-  names: { tab: "tensors", sort: "Name" },
-  "graph structure": { tab: "ops" },
-  "compiled accelerator code": { tab: "codes", filter: "custom" },
-  "custom options": { tab: "codes", filter: "custom" },
-  "buffers without a tensor": { tab: "buffers", filter: "no tensor", sort: "-Bytes" },
+  "graph structure": "The tables of tensors, ops and buffers, with shapes and builtin options.",
   metadata: showMetadata,
   "packed files": showMetadata,
   padding: "Runs of zeros that nothing points to, mostly there to align buffers.",
@@ -33,10 +27,10 @@ const PARTS: Record<string, Target> = {
 export function tileTarget(route: Route, part: SizeNode, tile: SizeNode): Target {
   const { subgraph = 0, tensor } = tile;
   if (tensor !== undefined) return routeTo(route, { kind: "tensor", index: tensor, subgraph });
+  const table = { scope: "all", selection: null };
+  if (part.holder) return { ...table, tab: TABLE_OF[part.holder], sort: `-${partHeading(part)}` };
+  if (!part.type) return PARTS[part.name] ?? PARTS.unknown;
   // The tile of the weights that are too small to be listed leads to the smallest.
   const sort = tile === part ? "-Size" : "Size";
-  const target = part.type
-    ? { tab: "tensors" as const, filter: `${part.type} constant`, sort }
-    : (PARTS[part.name] ?? PARTS.unknown);
-  return typeof target !== "object" ? target : { ...target, scope: "all", selection: null };
+  return { ...table, tab: "tensors", filter: `${part.type} constant`, sort };
 }

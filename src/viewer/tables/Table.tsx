@@ -63,6 +63,12 @@ export function Table({ route, all, columns, selected, children }: Props): JSX.E
     if (top < box.scrollTop || top > box.scrollTop + room) box.scrollTop = top - room / 2;
   }, [selected, filter]);
 
+  // A link may sort by a column that is far to the right.
+  useLayoutEffect(() => {
+    scroller.current?.querySelector("[aria-sort]")?.scrollIntoView({ block: "nearest" });
+  }, [sorter.name]);
+  const caption = useMemo(() => sorter.caption?.(rows), [sorter, rows]);
+
   const sortBy = (column: Column): void => {
     const isDescending = column === sorter ? sign > 0 : column.isAmount;
     amend({ sort: (isDescending ? "-" : "") + column.name });
@@ -109,6 +115,7 @@ export function Table({ route, all, columns, selected, children }: Props): JSX.E
           onInput={(event) => amend({ filter: event.currentTarget.value })}
         />
         <output class="muted">{`${rows.length < all.length ? `${countText(rows.length)} of ` : ""}${countText(all.length)} ${name}`}</output>
+        {caption && <b>{caption}</b>}
         {children}
       </div>
       <div

@@ -14,7 +14,7 @@ import {
   uses,
 } from "../items.tsx";
 import { amountText, hasTensor, links, opCode, shapeText } from "../model.ts";
-import type { Overlay, Subgraph } from "../payload.ts";
+import type { Overlay, SizeNode, Subgraph } from "../payload.ts";
 import { href, type ViewProps } from "../route.ts";
 import type { Column } from "./rows.ts";
 
@@ -65,7 +65,7 @@ function linksColumn(
   return {
     name,
     width,
-    text: (row) => first(row).map(label).join(" "),
+    text: (row) => items(row).map(label).join(" "),
     rank: (row) => items(row)[0]?.index ?? -1,
     cell: (row) =>
       first(row).map((item) => (
@@ -77,35 +77,72 @@ function linksColumn(
 }
 
 function nameColumn(name: string, named: (row: Item) => NamedTensor): Column {
-  const whole = (row: Item): string => {
+  const text = (row: Item): string => {
     const { graph, tensor } = named(row);
     return graph?.tensors.name[tensor] ?? "";
   };
-  const text = (row: Item): string => {
-    const { graph, tensor } = named(row);
-    return graph?.tensors.shortName[tensor] ?? whole(row);
-  };
-  const cell: Column["cell"] = (row) => whole(row) && <Name {...named(row)} />;
-  return { name, width: 220, grow: 2, text, whole, cell };
+  const cell: Column["cell"] = (row) => text(row) && <Name {...named(row)} />;
+  return { name, width: 220, grow: 2, isName: true, text, cell };
 }
 
 function countColumn(name: string, count: (index: number) => number): Column {
   const rank = ({ index }: Item): number => count(index);
   const text = (row: Item): string => countText(rank(row));
-  return { name, width: 116, isAmount: true, rank, text, whole: (row) => String(rank(row)) };
+  const whole = (row: Item): string => `${text(row)} ${rank(row)}`;
+  return { name, width: 116, isAmount: true, rank, text, whole };
 }
 
 function subgraphColumn(view: ViewProps, spans: boolean): Column {
   const text = (row: Item): string => (spans ? graphOf(view, row).name : "");
-  return { name: "Subgraph", width: 110, text };
+  return { name: "Subgraph", width: 110, isName: true, text };
 }
 
 function overlayColumn(overlay: Overlay): Column {
   const { name, note } = overlay;
   const text = ({ subgraph, index }: Item): string => overlayText(overlay, subgraph, index);
-  if (overlay.kind === "label") return { name, note, text, width: 132 };
-  const rank = ({ subgraph, index }: Item): number => overlay.values[subgraph]?.[index] ?? -1;
-  return { name, note, text, rank, width: 80, isAmount: true };
+  if (overlay.kind === "amount") {
+    const rank = ({ subgraph, index }: Item): number => overlay.values[subgraph]?.[index] ?? -1;
+    return { name, note, text, rank, width: 80, isAmount: true };
+  }
+  const { ranking } = overlay;
+  if (!ranking) return { name, note, text, width: 132 };
+  const figure = ({ subgraph, index }: Item): number | null =>
+    subgraph === ranking.subgraph ? (ranking.figures[index] ?? null) : null;
+  return {
+    name,
+    note,
+    width: 112,
+    isAmount: true,
+    rank: (row) => figure(row) ?? -1,
+    text: (row) => figure(row)?.toFixed(1).concat(" ", ranking.unit) ?? "",
+  };
+}
+
+/** A column for each part of the file, as the treemap has them, whose bytes belong to these rows. */
+function partColumns({ model }: ViewProps, kind: Item["kind"]): Column[] {
+  return (model.size.children ?? [])
+    .filter(({ holder }) => holder === kind)
+    .map((part) => {
+      const rank = ({ subgraph, index }: Item): number => part.held?.[subgraph]?.[index] ?? 0;
+      const caption = (rows: Item[]): string => {
+        const sum = rows.reduce((total, row) => total + rank(row), 0);
+        const share = sum === part.bytes ? "the" : `${amountText(sum, "bytes")} of the`;
+        return `These rows hold ${share} ${amountText(part.bytes ?? 0, "bytes")} of ${part.name}`;
+      };
+      return {
+        name: partHeading(part),
+        note: "Bytes of the file. What several rows share counts at the first.",
+        width: 36 + 6.5 * partHeading(part).length,
+        isAmount: true,
+        rank,
+        text: (row) => (rank(row) > 0 ? amountText(rank(row), "bytes") : ""),
+        caption,
+      };
+    });
+}
+
+export function partHeading({ name }: SizeNode): string {
+  return `Bytes of ${name}`;
 }
 
 function opColumns(view: ViewProps, spans: boolean): Column[] {
@@ -128,7 +165,8 @@ function opColumns(view: ViewProps, spans: boolean): Column[] {
     return optionTexts[id];
   };
   const longestType = model.opCodes.reduce((most, { name }) => Math.max(most, name.length), 0);
-  const amounts = overlays.filter(({ kind }) => kind === "amount");
+  const hasFigures = (overlay: Overlay): boolean => overlay.kind === "amount" || !!overlay.ranking;
+  const amounts = overlays.filter(hasFigures);
   const isMeasured = (overlay: Overlay): number => Number(!model.overlays.includes(overlay));
   return [
     spans ? indexColumn(184, placeLabel) : indexColumn(100),
@@ -149,8 +187,9 @@ function opColumns(view: ViewProps, spans: boolean): Column[] {
     { name: "Output shape", width: 120, text: resultShape },
     linksColumn(view, "Inputs", 180, (row) => beside(row, "tensor", ops(row).inputs[row.index])),
     linksColumn(view, "Outputs", 96, (row) => beside(row, "tensor", ops(row).outputs[row.index])),
-    ...overlays.filter(({ kind }) => kind === "label").map(overlayColumn),
+    ...overlays.filter((overlay) => !hasFigures(overlay)).map(overlayColumn),
     { name: "Options", width: 200, grow: 1, text: optionText },
+    ...partColumns(view, "op"),
   ];
 }
 
@@ -188,13 +227,14 @@ function tensorColumns(view: ViewProps, spans: boolean): Column[] {
     { name: "Type", width: 84, isType: true, text: (row) => model.texts[of(row).type[row.index]] },
     { name: "Shape", width: 140, text: (row) => `[${model.texts[of(row).shape[row.index]]}]` },
     { name: "Shape signature", width: 130, text: (row) => signature(row) && `[${signature(row)}]` },
-    { name: "Role", width: 84, text: role },
+    { name: "Role", width: 84, isType: true, text: role },
     subgraphColumn(view, spans),
     linksColumn(view, "Producer", 88, (row) => beside(row, "op", producer(row))),
     linksColumn(view, "Consumers", 130, (row) =>
       beside(row, "op", links(graphOf(view, row)).consumers[row.index]),
     ),
     { name: "Quantization", width: 170, grow: 1, text: (row) => of(row).quantization[row.index] },
+    ...partColumns(view, "tensor"),
     linksColumn(view, "Buffer", 112, (row) => beside(row, "buffer", [of(row).buffer[row.index]])),
   ];
 }
@@ -213,6 +253,7 @@ function bufferColumns(view: ViewProps): Column[] {
     countColumn("Bytes", (buffer) => model.buffers[buffer]),
     nameColumn("First tensor's name", firstName),
     { name: "Role", width: 84, text: role, note: "Metadata, or data that nothing uses." },
+    ...partColumns(view, "buffer"),
     countColumn("Uses", (buffer) => tensors(buffer).length),
     { ...linksColumn(view, "Tensors", 240, ({ index }) => tensors(index)), grow: 1 },
   ];
@@ -227,7 +268,7 @@ function codeColumns(view: ViewProps): Column[] {
     {
       name: "Name",
       width: 240,
-      isType: true,
+      isName: true,
       text: ({ index }) => opCodes[index].name,
       cell: ({ index }) => <OpChip code={opCodes[index]} />,
     },

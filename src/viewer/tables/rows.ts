@@ -17,8 +17,12 @@ export interface Column {
   cell?: (row: Item) => ComponentChildren;
   /** Set to the right, and sorted largest first. */
   isAmount?: boolean;
-  /** Holds a type of op or tensor. */
+  /** Holds a type of op or tensor, or a list of roles. */
   isType?: boolean;
+  /** The filter never hides a row whose name holds the word. */
+  isName?: boolean;
+  /** Said above the table while this column sorts it. */
+  caption?: (rows: Item[]) => string;
   note?: string;
 }
 
@@ -49,33 +53,36 @@ function remembered(read: (row: Item) => string): (row: Item) => string {
 }
 
 /**
- * A row must match each word of the filter. A word is read in the strictest way that some row
- * allows: as a type, as the start of a word that shows, or as any part of the row's full text.
+ * A row must match each word of the filter. It does if its name holds the word. In its other cells,
+ * a word is read in the strictest way that some row allows: as a type, as the start of a word, or
+ * as any part of the text.
  */
 export function makeFilter(columns: Column[]): (rows: Item[], filter: string) => Item[] {
+  const wholeText = (of: Column[], row: Item): string =>
+    of.map(({ text, whole = text }) => whole(row)).join(" | ");
   const types = columns.filter((column) => column.isType);
-  const shown = remembered((row) => spaced(columns.map(({ text }) => text(row)).join(" | ")));
-  const full = remembered((row) =>
-    columns
-      .map(({ text, whole = text }) => whole(row))
-      .join("\n")
-      .toLowerCase(),
-  );
-  const readings = (word: string): ((row: Item) => boolean)[] => {
+  const named = columns.filter((column) => column.isName);
+  const words = remembered((row) => spaced(wholeText(columns, row)));
+  const full = remembered((row) => wholeText(columns, row).toLowerCase());
+  const testOf = (word: string, rows: Item[]): ((row: Item) => boolean) => {
     // T#1 is not the start of T#12.
     const start = word.includes("#") && /\d$/.test(word) ? spaced(word) : spaced(word).trimEnd();
     // ADD is no part of "padding", even in a model that has no ADD.
     const isLabel = /^[A-Z][A-Z\d_]+$|#/.test(word);
-    return [
-      (row) => types.some(({ text }) => text(row) === word),
-      (row) => start !== "" && shown(row).includes(start),
-      (row) => !isLabel && full(row).includes(word.toLowerCase()),
+    const lower = word.toLowerCase();
+    const readings: ((row: Item) => boolean)[] = [
+      (row) => types.some(({ text }) => text(row).split(", ").includes(word)),
+      (row) => start !== "" && words(row).includes(start),
+      (row) => !isLabel && full(row).includes(lower),
     ];
+    const reading = readings.find((test) => rows.some(test));
+    const isInName = (name: string): boolean =>
+      isLabel ? name.includes(word) : name.toLowerCase().includes(lower);
+    return (row) => isInName(wholeText(named, row)) || (reading?.(row) ?? false);
   };
   return (rows, filter) => {
-    const tests = (filter.match(/\S+/g) ?? []).map((word) =>
-      readings(word).find((test) => rows.some(test)),
-    );
-    return rows.filter((row) => tests.every((test) => test?.(row)));
+    // A shortened name has "…" in it.
+    const tests = (filter.match(/[^\s…]+/g) ?? []).map((word) => testOf(word, rows));
+    return rows.filter((row) => tests.every((test) => test(row)));
   };
 }

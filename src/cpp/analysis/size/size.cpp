@@ -32,21 +32,28 @@ enum Label : uint8_t {
   kUnknown,
 };
 
-constexpr std::array<std::string_view, kUnknown + 1> kLabels = {
-    "weights",
-    "quantization parameters",
-    "sparsity indices",
-    "compression tables",
-    "names",
-    "graph structure",
-    "compiled accelerator code",
-    "custom options",
-    "metadata",
-    "packed files",
-    "buffers without a tensor",
-    "padding",
-    "unknown",
+using Holder = Size::Holder;
+
+struct LabelFacts {
+  std::string_view name;
+  Holder holder = Holder::kNone;
 };
+
+constexpr std::array<LabelFacts, kUnknown + 1> kLabels = {{
+    {"weights"},
+    {"quantization parameters", Holder::kTensor},
+    {"sparsity indices", Holder::kTensor},
+    {"compression tables", Holder::kTensor},
+    {"names", Holder::kTensor},
+    {"graph structure"},
+    {"compiled accelerator code", Holder::kOp},
+    {"custom options", Holder::kOp},
+    {"metadata"},
+    {"packed files"},
+    {"buffers without a tensor", Holder::kBuffer},
+    {"padding"},
+    {"unknown"},
+}};
 
 constexpr size_t kOffsetBytes = sizeof(flatbuffers::uoffset_t);
 
@@ -72,6 +79,7 @@ class Labeller {
     for (const Subgraph& graph : model_.subgraphs()) claim_tensors(graph);
     for (const Buffer& buffer : model_.file_buffers()) {
       if (take(buffer)) size_.savings.unused_buffers.add(claim(kOrphans, buffer.data));
+      ++at(Holder::kBuffer).index;
     }
     claim(kStructure, model_.bytes().first(kOffsetBytes + flatbuffers::kFileIdentifierLength));
     claim_tables();
@@ -83,11 +91,29 @@ class Labeller {
   }
 
  private:
+  struct Position {
+    size_t subgraph = 0;
+    size_t index = 0;
+  };
+
+  // The tensor, op or buffer that gets what is claimed next.
+  Position& at(Holder holder) { return positions_[static_cast<size_t>(holder)]; }
+
+  void count(Label label, uint64_t bytes) {
+    totals_[label] += bytes;
+    if (bytes == 0 || kLabels[label].holder == Holder::kNone) return;
+    const auto [subgraph, index] = at(kLabels[label].holder);
+    held_[label].resize(std::max(held_[label].size(), subgraph + 1));
+    std::vector<uint64_t>& held = held_[label][subgraph];
+    if (index >= held.size()) held.resize(index + 1);
+    held[index] += bytes;
+  }
+
   uint64_t claim(Label label, Bytes of_tables) { return claim(label, model_.range_of(of_tables)); }
 
   uint64_t claim(Label label, FileRange bytes) {
     const uint64_t fresh = claims_.claim(bytes);
-    totals_[label] += fresh;
+    count(label, fresh);
     return fresh;
   }
 
@@ -114,13 +140,19 @@ class Labeller {
         tensor.is_decode_input()
             ? graph.tensor(model_.compressions().tensors[graph.index()][index].decoded).type()
             : tensor.type();
-    (label == kWeights ? weights_[type] : totals_[label]) += fresh;
+    if (label == kWeights) {
+      weights_[type] += fresh;
+    } else {
+      count(label, fresh);
+    }
     size_.constants.push_back({static_cast<uint32_t>(graph.index()), static_cast<uint32_t>(index),
                                fresh, label == kWeights, type});
     return fresh;
   }
 
   uint64_t claim_operand(Label label, const Subgraph& graph, int32_t index) {
+    if (!graph.has_tensor(index)) return 0;
+    at(Holder::kTensor) = {graph.index(), static_cast<size_t>(index)};
     uint64_t fresh = claim_data(label, graph, index);
     if (const Compression* lut = graph.tensor(index).compression();
         lut != nullptr && lut->is_legacy && value_tables_.insert(lut->tables.place()).second) {
@@ -160,7 +192,10 @@ class Labeller {
   void claim_used_data() {
     for (const Subgraph& graph : model_.subgraphs()) {
       std::vector<uint64_t>& op_bytes = size_.op_bytes.emplace_back(graph.op_count());
-      for (size_t i = 0; i < op_bytes.size(); ++i) op_bytes[i] = claim_op(graph, graph.op(i));
+      for (size_t i = 0; i < op_bytes.size(); ++i) {
+        at(Holder::kOp) = {graph.index(), i};
+        op_bytes[i] = claim_op(graph, graph.op(i));
+      }
     }
     for (const Subgraph& graph : model_.subgraphs()) {
       for (const int32_t index : graph.outputs()) claim_operand(kWeights, graph, index);
@@ -206,6 +241,7 @@ class Labeller {
     Size::Savings& savings = size_.savings;
     for (size_t i = 0; i < graph.tensor_count(); ++i) {
       const Tensor tensor = graph.tensor(i);
+      at(Holder::kTensor) = {graph.index(), i};
       savings.unused_buffers.add(claim_data(kWeights, graph, static_cast<int64_t>(i)));
       if (tensor.data_in_file().empty() &&
           (tensor.is_external() || tensor.buffer().storage == Buffer::Storage::kOutOfRange)) {
@@ -224,7 +260,14 @@ class Labeller {
   // Every table of the FlatBuffer, with its vectors and strings.
   // NOLINTNEXTLINE(misc-no-recursion): no table in the schema contains itself
   void claim_tables() {
+    size_t subgraphs = 0;
+    size_t tensors = 0;
     const auto on_table = [&](const Record& record, Label label) {
+      if (record.info() == subgraph_table_) {
+        ++subgraphs;
+        tensors = 0;
+      }
+      if (record.info() == tensor_table_) at(Holder::kTensor) = {subgraphs - 1, tensors++};
       if (record.info() == quantization_table_) label = kQuantization;
       if (record.info() == sparsity_table_) label = kSparsity;
       const uint8_t* vtable = record.table().GetVTable();
@@ -243,7 +286,12 @@ class Labeller {
         claim(label, {field.bytes().data() - kOffsetBytes, kOffsetBytes + elements});
       } else if (field.info().is_string()) {
         const Bytes text = as_bytes(field.string());
-        claim(kNames, {text.data() - kOffsetBytes, kOffsetBytes + text.size() + 1});
+        const Bytes stored(text.data() - kOffsetBytes, kOffsetBytes + text.size() + 1);
+        if (record.info() == tensor_table_) {
+          claim(kNames, stored);
+        } else {
+          totals_[kNames] += claims_.claim(model_.range_of(stored));
+        }
       }
     };
     walk(Record(&model_schema().table("Model"), &model_.raw()), kStructure, on_table, on_field);
@@ -251,10 +299,15 @@ class Labeller {
 
   void list_parts() {
     for (const auto& [type, bytes] : weights_) {
-      size_.parts.push_back({std::string(kLabels[kWeights]) + ' ' + type_name(type), bytes, type});
+      size_.parts.push_back(
+          {std::string(kLabels[kWeights].name) + ' ' + type_name(type), bytes, type});
     }
     for (size_t i = 0; i < kLabels.size(); ++i) {
-      if (totals_[i] != 0) size_.parts.push_back({std::string(kLabels[i]), totals_[i]});
+      if (totals_[i] == 0) continue;
+      size_.parts.push_back({.label = std::string(kLabels[i].name),
+                             .bytes = totals_[i],
+                             .holder = kLabels[i].holder,
+                             .held = std::move(held_[i])});
     }
     std::ranges::sort(size_.parts, [](const Size::Part& a, const Size::Part& b) {
       return a.bytes != b.bytes ? a.bytes > b.bytes : a.label < b.label;
@@ -267,12 +320,16 @@ class Labeller {
   Skimmer skimmer_;
   std::vector<bool> seen_;  // by buffer
   std::array<uint64_t, kLabels.size()> totals_{};
+  std::array<std::vector<std::vector<uint64_t>>, kLabels.size()> held_;
+  std::array<Position, static_cast<size_t>(Holder::kBuffer) + 1> positions_{};
   std::map<Type, uint64_t> weights_;
   std::set<uintptr_t> value_tables_;
   FileRange appended_code_ =
       program_in_metadata(model_, metadata_bytes(model_, kByteCodeMetadata)).program;
   std::set<std::pair<uint64_t, uint64_t>> programs_;
   uint64_t program_budget_ = max_referenced_bytes(model_.bytes().size());
+  const TableInfo* subgraph_table_ = &model_schema().table("SubGraph");
+  const TableInfo* tensor_table_ = &model_schema().table("Tensor");
   const TableInfo* buffer_table_ = &model_schema().table("Buffer");
   const TableInfo* quantization_table_ = &model_schema().table("QuantizationParameters");
   const TableInfo* sparsity_table_ = &model_schema().table("SparsityParameters");

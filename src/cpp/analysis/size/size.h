@@ -13,10 +13,16 @@ namespace tfa {
 struct Size {
   static constexpr uint64_t kLongName = 32;  // bytes
 
+  // What the bytes of a part belong to. Of the names, only the tensors' own have a holder.
+  enum class Holder : uint8_t { kNone, kTensor, kOp, kBuffer };
+
   struct Part {
     std::string label;
     uint64_t bytes;
     std::optional<Type> weights_of = std::nullopt;  // set if it is the weights of one type
+    Holder holder = Holder::kNone;
+    // By subgraph, then holder, without the zeros at the end. Buffers count as subgraph 0's.
+    std::vector<std::vector<uint64_t>> held = {};
   };
 
   // A range of data, under the first tensor that an op reads it through.

@@ -90,6 +90,11 @@ void write_size_tree(JsonWriter& json, const Model& model, const PageAnswer& pag
     json.field("name", "file");
     json.key("children").objects(page.size->parts, [&](const Size::Part& part) {
       json.field("name", part.label);
+      if (part.holder != Size::Holder::kNone) {
+        static constexpr std::string_view kHolders[] = {"", "tensor", "op", "buffer"};
+        json.field("holder", kHolders[static_cast<size_t>(part.holder)]);
+        json.field("held", part.held);
+      }
       if (!part.weights_of) return json.field("bytes", part.bytes);
       json.field("type", type_name(*part.weights_of));
       const auto weights = page.weights.find(*part.weights_of);

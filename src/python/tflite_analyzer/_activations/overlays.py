@@ -55,6 +55,10 @@ def _loss_text(row: Activation) -> str:
     return f"{text}, adds {row['added_loss_db']:.1f} dB of loss" if row["added_loss_db"] else text
 
 
+def _finite(figure: float | None) -> float | None:
+    return None if figure is None or math.isinf(figure) else figure
+
+
 def _snr_height(row: Activation) -> float | None:
     return None if row["snr_db"] is None else row["snr_db"] / _TOP_DB
 
@@ -75,7 +79,7 @@ def _overlay(
     """Also gives the row that stands for each op: that of its worst output."""
     values = [[-1] * len(graph.operators) for graph in model.subgraphs]
     chosen, rows = values[answer["subgraph"]], {}
-    for row in answer["ops"]:
+    for row in sorted(answer["ops"], key=lambda row: -(row["added_loss_db"] or 0)):
         label = next(i for i, each in enumerate(labels) if each.applies(row))
         if not 0 <= chosen[row["op"]] <= label:
             chosen[row["op"]], rows[row["op"]] = label, row
@@ -105,7 +109,9 @@ def activation_overlays(model: OpenedModel, answer: Activations) -> list[dict[st
     title, scale, height = "Largest value", [f"1e{_DECADES}", "1", f"1e-{_DECADES}"], _size_height
     if answer["reference"]:
         overlay, rows = _overlay(model, answer, _LOSSES, _loss_text)
-        found.append({**overlay, "name": "Added loss"})
+        losses = {op: _finite(row["added_loss_db"]) for op, row in rows.items()}
+        ranking = {"subgraph": answer["subgraph"], "unit": "dB", "figures": losses}
+        found.append({**overlay, "name": "Added loss", "ranking": ranking})
         title, height = "Signal-to-noise ratio", _snr_height
         scale = [f"{_TOP_DB} dB", f"{_TOP_DB // 2} dB", "0 dB"]
     heights = {op: height(row) for op, row in sorted(rows.items())}
