@@ -282,7 +282,7 @@ def test_a_box_shows_its_own_op_and_marks_the_unpacking_apart(compare, tab, save
     assert drawn_labels(tab, "tab=graph&overlay=GPU&op=1") == {1: "delegated", 2: "on the CPU"}
     expect(bar).to_have_text("unpacking: on the CPU")
     expect(tab.get_by_label("Legend")).to_contain_text("on the CPU (1 + 1 unpacking)")
-    expect(tab.locator("aside")).to_contain_text("GPUdelegatedUnpacking by Op#0 DEQUANTIZE: on the")
+    expect(tab.locator("aside")).to_contain_text("GPUdelegatedunpacking: on the CPU Op#0")
     micro = drawn_labels(tab, "tab=graph&overlay=Micro")
     assert micro[1] == "no known blocker · unpacking: blocker"
     for overlay, text in [("Type", "FLOAT32"), ("Bytes", "32 B · 100.0%"), ("MACs", "16 · 100.0%")]:

@@ -2,7 +2,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { standsOut } from "../graph/paint.ts";
 import { Facts, ItemLink, overlayText } from "../items.tsx";
-import { opCode, reasonOf } from "../model.ts";
+import { reasonOf } from "../model.ts";
 import type { LabelOverlay } from "../payload.ts";
 import { href, type ViewProps } from "../route.ts";
 import { wrongValues } from "../wrongValues.ts";
@@ -44,11 +44,12 @@ export function Figures({ view, op }: { view: ViewProps; op: number }): JSX.Elem
     const cell = (
       <span title={overlay.note}>
         <Label overlay={overlay} subgraph={subgraph} op={op} />
-        {apart.map((each) => (
+        {Array.from(new Set(apart.map((each) => labels[each])), (label) => (
           <div class="unpacking">
-            {"Unpacking by "}
-            <ItemLink view={view} kind="op" index={each} />
-            {` ${opCode(model, graph, each).name}: ${overlayText(overlay, subgraph, each)}`}
+            {`unpacking: ${overlay.labels[label].name}`}
+            {apart
+              .filter((each) => labels[each] === label)
+              .map((each) => [" ", <ItemLink view={view} kind="op" index={each} />])}
           </div>
         ))}
       </span>

@@ -132,7 +132,7 @@ function partColumns({ model }: ViewProps, kind: Item["kind"]): Column[] {
       return {
         name: partHeading(part),
         note: "Bytes of the file. What several rows share counts at the first.",
-        width: 36 + 6.5 * partHeading(part).length,
+        width: 40 + 7.5 * partHeading(part).length,
         isAmount: true,
         rank,
         text: (row) => (rank(row) > 0 ? amountText(rank(row), "bytes") : ""),
