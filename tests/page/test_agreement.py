@@ -157,7 +157,8 @@ def graph_as_in_check(page, model, check):
         faulty_ops = {
             each["op"]
             for each in model.check(target["target"])["findings"]
-            if each["target"] and each["severity"] == "error" and each["subgraph"] == 0
+            if (each["target"] or each["code"] == "variable-never-set")
+            and (each["severity"], each["subgraph"]) == ("error", 0)
         }
         labels = drawn_labels(page, f"{links[target['target']]}&op={max(delegated, default=0)}")
         assert labels or not graph["ops"]
@@ -191,7 +192,7 @@ def compare(show, cli):
             figures_as_in_summary(cards["Figures"], screen)
             contents_as_in_summary(cards, summary)
             as_in_metadata(cards, *answers("metadata"))
-            as_in_memory(cards["Live memory (estimate)"], *answers("memory"))
+            as_in_memory(cards["Live memory (estimate)"], *answers("memory", "--target", "micro"))
             model = tfa.load(path)
             check = model.check("all")
             as_in_check(page, cards, check)
@@ -327,6 +328,16 @@ def test_an_op_that_a_delegate_gets_wrong_never_looks_sound(compare, tab, save):
     go(tab, "tab=graph&op=0")
     expect(tab.locator("[data-op] .fault")).to_have_text(["wrong values onGPU (ML Drift)"])
     expect(tab.locator("aside .wrong-values")).to_contain_text("it ignores the stride")
+
+
+def test_a_fault_of_the_model_that_spoils_values_shows_on_each_target(compare, tab, save):
+    g = GraphBuilder()
+    handle = g.op("VAR_HANDLE", [], [], dtype="RESOURCE", shared_name="state")
+    g.output(g.op("READ_VARIABLE", [handle], [1, 4], dtype="FLOAT32"))
+    compare(save(g.build()))
+    assert drawn_labels(tab, "tab=graph&overlay=LiteRT&op=1")[1] == "wrong values"
+    expect(tab.locator('[data-op="1"] .fault')).to_contain_text("targets")
+    expect(tab.locator("aside .wrong-values")).to_contain_text("LiteRT, Micro")
 
 
 def test_counts_say_where_a_given_shape_is_not_followed(cli, save, tab, tmp_path):

@@ -133,7 +133,7 @@ PageAnswer::PageAnswer(const ShapedModel& shaped, Tasks tasks) {
     conclude(targets[i], basis);
     if (target_of(targets[i])->traits.is_on_page) {
       targets[i].cures = Cures(shaped, targets[i], Cures::kInPassing);
-      of_targets[i] = std::make_unique<LabelOverlay>(target_overlay(model, targets[i]));
+      of_targets[i] = std::make_unique<LabelOverlay>(target_overlay(model, targets[i], verified));
     }
     drop_reasons(targets[i]);
   };

@@ -37,6 +37,7 @@ struct PageAnswer {
   std::vector<LabelOverlay> labels;
 };
 
-LabelOverlay target_overlay(const Model& model, const TargetAnswer& answer);
+LabelOverlay target_overlay(const Model& model, const TargetAnswer& answer,
+                            const std::vector<Finding>& verified);
 
 }  // namespace tfa

@@ -39,11 +39,15 @@ LabelOverlay runtime_overlay(const Model& model, const Target& target) {
 }
 
 // Each op shows its gravest finding, and the note the first error that is at no op.
-void mark_findings(LabelOverlay& overlay, const TargetAnswer& answer) {
+void mark_findings(LabelOverlay& overlay, const TargetAnswer& answer,
+                   const std::vector<Finding>& verified) {
   constexpr std::pair<std::string_view, Tone> kBySeverity[] = {
       {"blocker", Tone::kError}, {"warning", Tone::kWarning}, {"note", Tone::kNone}};
   std::vector<const Finding*> findings(answer.result.findings.size());
   std::iota(findings.begin(), findings.end(), answer.result.findings.data());
+  for (const Finding& each : verified) {
+    if (each.kind.spoils_values) findings.push_back(&each);  // on every target
+  }
   std::ranges::stable_sort(findings, {}, [](const Finding* each) { return each->kind.severity; });
   const auto elsewhere = std::ranges::find_if(
       findings, [](const Finding* each) { return !each->place.op && is_error(*each); });
@@ -73,13 +77,14 @@ void mark_findings(LabelOverlay& overlay, const TargetAnswer& answer) {
 
 }  // namespace
 
-LabelOverlay target_overlay(const Model& model, const TargetAnswer& answer) {
+LabelOverlay target_overlay(const Model& model, const TargetAnswer& answer,
+                            const std::vector<Finding>& verified) {
   const Target& target = *answer.request.target;
   const std::optional<Delegation>& delegation = answer.result.delegation;
   LabelOverlay overlay =
       delegation ? delegate_overlay(model, target, *delegation) : runtime_overlay(model, target);
   if (!target.traits.about.empty()) overlay.note += concat(' ', target.traits.about);
-  mark_findings(overlay, answer);
+  mark_findings(overlay, answer, verified);
   if (const auto& cures = answer.cures.overview()) overlay.note += concat(' ', *cures);
   return overlay;
 }

@@ -56,18 +56,23 @@ export function Figures({ view, op }: { view: ViewProps; op: number }): JSX.Elem
     );
     return [[overlay.name, cell]];
   });
+  const wrongOn = wrongValues(model, subgraph).ofOp.get(op) ?? [];
+  const why = (overlay: LabelOverlay): string => reasonOf(overlay, subgraph, op);
   return (
     <>
-      {wrongValues(model, subgraph)
-        .ofOp.get(op)
-        ?.map((overlay) => (
-          <p class="wrong-values">
-            <b class="error">{"Wrong values on "}</b>
-            <a href={href({ tab: "graph", overlay: overlay.name })}>{overlay.name}</a>
-            <br />
-            {reasonOf(overlay, subgraph, op)}
-          </p>
-        ))}
+      {Array.from(new Set(wrongOn.map(why)), (reason) => (
+        <p class="wrong-values">
+          <b class="error">{"Wrong values on "}</b>
+          {wrongOn
+            .filter((overlay) => why(overlay) === reason)
+            .map(({ name }, i) => [
+              i > 0 && ", ",
+              <a href={href({ tab: "graph", overlay: name })}>{name}</a>,
+            ])}
+          <br />
+          {reason}
+        </p>
+      ))}
       <Facts rows={rows} />
     </>
   );

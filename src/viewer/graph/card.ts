@@ -152,7 +152,8 @@ function hubRows(outline: Outline, node: SceneNode): Row[] {
 function faultRows({ model, subgraph }: Outline, { kind, index }: SceneNode): Row[] {
   const targets = wrongValues(model, subgraph).inBox[kind === "op" ? "op" : "group"].get(index);
   if (!targets) return [];
-  const value = Array.from(targets, ({ name }) => name).join(", ");
+  const names = Array.from(targets, ({ name }) => name);
+  const value = names.length > 2 ? `${names.length} targets` : names.join(", ");
   return [{ label: `${WRONG_VALUES} on`, value, isFault: true }];
 }
 
