@@ -4,6 +4,7 @@ import { render } from "preact";
 import { App } from "./App.tsx";
 import { keepFocus } from "./keepFocus.ts";
 import { completeNames } from "./model.ts";
+import { keepScroll } from "./navigation/keepScroll.ts";
 import type { Metadata, Model, Page } from "./payload.ts";
 import { amend, type Route } from "./route.ts";
 
@@ -47,4 +48,5 @@ if (start) amend(start);
 const root = document.body.appendChild(document.createElement("div"));
 root.id = "app";
 keepFocus(root);
+keepScroll();
 render(<App page={page} load={load} />, root);

@@ -69,10 +69,21 @@ function rewriteAddress(): void {
   retry = setTimeout(rewriteAddress, 1000);
   try {
     // In a notebook's frame, a bare fragment would resolve against the notebook's own address.
-    history.replaceState(null, "", location.href.split("#")[0] + fragment);
+    history.replaceState(history.state, "", location.href.split("#")[0] + fragment);
   } catch {
     // Some browsers refuse with an error, and others in silence.
   }
+}
+
+/** How each subgraph was left, by member and subgraph. */
+const visits = new Map<string, Route>();
+
+function visitKey({ member, subgraph }: Route): string {
+  return `${member} ${subgraph}`;
+}
+
+export function lastVisit(subgraph: number): Route | undefined {
+  return visits.get(visitKey({ ...current(), subgraph }));
 }
 
 /** What stops making sense after these changes. */
@@ -81,7 +92,10 @@ function outdated(from: Route, changes: Partial<Route>): Partial<Route> {
   const isNew = (key: keyof Route): boolean => to[key] !== from[key];
   return {
     ...((isNew("member") || isNew("tab")) && { sort: "", filter: "" }),
-    ...((isNew("member") || isNew("subgraph")) && { open: "", view: "" }),
+    ...((isNew("member") || isNew("subgraph")) && {
+      open: visits.get(visitKey(to))?.open ?? "",
+      view: "",
+    }),
     ...((changes.selection || (isNew("tab") && to.selection)) && { view: "" }),
   };
 }
@@ -100,9 +114,18 @@ export function href(changes: Partial<Route>): string {
 
 /** Takes a step that Back undoes. */
 export function go(changes: Partial<Route>): void {
+  dispatchEvent(new Event("leave"));
+  visits.set(visitKey(current()), current());
   fragment = href(changes);
   location.hash = fragment;
   dispatchEvent(new Event("route"));
+}
+
+/** Goes into a subgraph that an op of the present one runs. */
+export function enter(subgraph: number, op: number): void {
+  const from = current();
+  go({ subgraph, selection: null });
+  visits.set(visitKey(from), { ...from, selection: { kind: "op", index: op } });
 }
 
 /** Changes the present step, as for each letter typed into a filter. */

@@ -5,7 +5,7 @@ import xml.etree.ElementTree as ET
 import pytest
 from playwright.sync_api import expect
 
-from support.browsing import READY, chain, go, residual_network
+from support.browsing import PHONE, READY, SEEN_SCALE, chain, go, residual_network, resized
 from support.builder import GraphBuilder
 from support.corpus import EXAMPLE
 
@@ -21,13 +21,25 @@ def export(page, button):
     return download.value.suggested_filename, ET.parse(download.value.path()).getroot()
 
 
-def test_a_deep_network_opens_whole(show):
-    with show(residual_network(stages=6, blocks=5).build()) as page:
-        page.wait_for_selector(READY)
-        expect(page.locator(".box.terminal")).to_have_count(2)
-        expect(page.locator(".box.group")).to_have_count(6)
-        for box in page.locator(".box").all():
-            expect(box).to_be_in_viewport(ratio=0.99)
+def count_seen(page, selector):
+    page.wait_for_selector(READY)
+    return page.locator(selector).evaluate_all(f"(boxes) => boxes.filter({SEEN_SCALE}).length")
+
+
+@pytest.mark.parametrize("size", [{"width": 1280, "height": 720}, PHONE])
+def test_a_deep_network_opens_whole_and_under_no_button(show, tab, size):
+    with resized(tab, size), show(residual_network(stages=6, blocks=5).build()) as page:
+        assert (count_seen(page, ".box.terminal"), count_seen(page, ".box.group")) == (2, 6)
+
+
+def test_a_tall_graph_starts_with_all_its_inputs(show):
+    g = GraphBuilder()
+    x = g.op("TANH", [g.input("tokens", [1])])
+    x = g.op("ADD_N", [x, *(g.input(f"an_input_named_{name}", [1]) for name in "abcdef")])
+    for _ in range(18):
+        x = g.op("TANH", [x])
+    with show(g.build()) as page:
+        assert count_seen(page, ".box.terminal") == 7
 
 
 def test_a_tall_graph_starts_on_its_trunk(show):

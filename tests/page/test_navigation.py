@@ -6,21 +6,12 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from support.browsing import READY, chain, go
+from support.browsing import PHONE, READY, SEEN_SCALE, chain, go, resized, streaming_network
 from support.builder import GraphBuilder
 from support.corpus import EXAMPLE
 
 pytestmark = pytest.mark.no_sanitizer
 
-# How large the box is drawn, or 0 unless its middle and corners can all be seen.
-SEEN_SCALE = """(selector) => {
-  const box = document.querySelector(selector);
-  if (!box) return 0;
-  const { left, right, top, bottom } = box.querySelector(".body").getBoundingClientRect();
-  const points = [left + 5, (left + right) / 2, right - 5].flatMap((x) =>
-    [top + 5, bottom - 5].map((y) => document.elementFromPoint(x, y)));
-  return points.every((hit) => box.contains(hit)) ? box.getScreenCTM().a : 0;
-}"""
 BOXES_ON_SCREEN = """() => {
   const view = document.querySelector("svg[data-ready]").getBoundingClientRect();
   return [...document.querySelectorAll(".box")].map((box) => box.getBoundingClientRect()).filter(
@@ -50,12 +41,24 @@ def layers():
     return g.build()
 
 
+def lopsided():
+    """The trunk hangs from one end of a wide row of ops."""
+    g = GraphBuilder()
+    for i in range(24):
+        x = g.op("RELU", [g.input("abcdefghijklmnopqrstuvwxyz"[i], [1, 4])], name="")
+        g.output(x)
+    for i in range(1, 30):
+        x = g.op("ADD", [x, g.constant("", np.ones((i, 4), np.float32))], [i, 4], name="")
+    return g.build()
+
+
 def op(index):
     return f'[data-op="{index}"]'
 
 
 def expect_readable(page, selector):
-    page.wait_for_function(f"(selector) => ({SEEN_SCALE})(selector) >= 0.79", arg=selector)
+    is_readable = f"(selector) => ({SEEN_SCALE})(document.querySelector(selector)) >= 0.79"
+    page.wait_for_function(is_readable, arg=selector)
 
 
 def expect_place(page, selector, place):
@@ -71,9 +74,19 @@ def search(page, query):
 def wheel(page, dx, dy):
     page.mouse.move(640, 400)
     page.mouse.wheel(dx, dy)
+    settle(page)
+
+
+def settle(page):
     page.evaluate(
         "async () => { for (const _ of [1, 2]) await new Promise(requestAnimationFrame) }"
     )
+
+
+def reopen(page, link):
+    page.goto("about:blank")
+    page.goto(link)
+    page.wait_for_selector(READY)
 
 
 def press(page, *keys):
@@ -99,9 +112,7 @@ def test_back_reload_and_a_link_restore_the_view(show):
         expect_place(page, op(141), place)
         page.reload()
         expect_place(page, op(141), place)
-        link = page.url
-        page.goto("about:blank")
-        page.goto(link)
+        reopen(page, page.url)
         expect_place(page, op(141), place)
         expect(page.locator("html")).to_have_attribute("data-theme", "dark")
 
@@ -122,14 +133,86 @@ def test_a_result_is_readable_however_the_camera_was_left(show):
 
 @pytest.mark.long
 def test_a_result_is_readable_on_a_phone(show, tab):
-    size = tab.viewport_size
-    tab.set_viewport_size({"width": 390, "height": 720})
-    try:
-        with show(layers()) as page:
-            search(page, "Op#155")
-            expect_readable(page, op(155))
-    finally:
-        tab.set_viewport_size(size)
+    with resized(tab, PHONE), show(layers()) as page:
+        search(page, "Op#155")
+        expect_readable(page, op(155))
+
+
+def test_a_link_from_a_large_window_shows_its_op_in_a_small_one(show, tab):
+    with resized(tab, {"width": 1900, "height": 1200}), show(layers()) as page:
+        go(page, "tab=graph&op=150")
+        expect_readable(page, op(150))
+        page.locator(op(145)).click()
+        expect(page.locator("aside h2")).to_have_text("Op#145")
+        link = page.url
+        for size in ({"width": 900, "height": 500}, PHONE):
+            page.set_viewport_size(size)
+            reopen(page, link)
+            expect_readable(page, op(145))
+
+
+def test_no_click_drag_or_link_leaves_the_screen_blank(show):
+    def check(step):
+        settle(page)
+        assert page.evaluate(BOXES_ON_SCREEN) > 0, step
+
+    with show(lopsided()) as page:
+        go(page, "open=g1-999")
+        for spot in [(400, 600), (1250, 300), (20, 400)]:
+            press(page, "f", "-", "-", "-", "-")
+            page.mouse.click(*spot)
+            check(spot)
+        for end in [(5000, 300), (-5000, 300), (-5000, 5000), (5000, -5000)]:
+            page.mouse.move(900, 300)
+            page.mouse.down()
+            page.mouse.move(*end)
+            page.mouse.up()
+            check(end)
+        for view in ("100_2000_1", "1500_2500_4", "100_100_0.3"):
+            go(page, f"open=g1-999&view={view}")
+            check(view)
+        go(page, "open=g1-999&view=100_100_0.00001")
+        press(page, "-", "-", "-")
+        assert page.locator(f"{READY} > g").bounding_box()["width"] > 50
+
+
+@pytest.mark.parametrize(
+    ("fragment", "scroller", "link"),
+    [("tab=ops&op=0", ".table-scroller", "Tensors"), ("tab=overview", ".overview", "Graph")],
+)
+def test_back_and_reload_return_to_where_a_page_was_scrolled(show, fragment, scroller, link):
+    with show(layers()) as page:
+        go(page, fragment)
+        page.locator(scroller).evaluate("it => it.scrollTo(0, 400)")
+        page.locator("header").get_by_role("link", name=link).click()
+        for step in (page.go_back, page.reload):
+            step()
+            expect(page.locator(scroller)).to_have_js_property("scrollTop", 400)
+
+
+def test_the_link_back_leads_to_the_caller_with_the_groups_that_were_open(show):
+    with show(layers()) as page:
+        go(page, "tab=graph&op=125")
+        expect_readable(page, op(125))
+        search(page, "Op#142")
+        page.locator(f"{op(141)} [data-subgraph]").click()
+        page.locator(".graph-legend a").first.click()
+        expect_readable(page, op(141))
+        expect(page.locator("aside h2")).to_have_text("Op#141")
+        expect(page.locator(op(139))).to_be_visible()
+
+
+@pytest.mark.parametrize("start", ["open=none", "open=g1-999&op=0"])
+def test_the_down_key_reaches_the_output_of_a_streaming_model(show, start):
+    """Op 0 has no edge, and each layer has a branch that ends in a variable."""
+    with show(streaming_network(layers=2).build()) as page:
+        go(page, start)
+        page.wait_for_selector(READY)
+        spoken, walk = page.locator(".graph [aria-live]"), []
+        while len(walk) == len(set(walk)):
+            page.keyboard.press("ArrowDown")
+            walk.append(spoken.text_content().strip())
+        assert walk[-2:] == ["score", "score"]
 
 
 def test_a_click_on_a_filter_selects_its_op(show):
@@ -153,14 +236,7 @@ def test_groups_and_fans_open_and_fold(show):
 
 
 def test_the_wheel_stays_on_the_drawing(show):
-    """The trunk hangs from one end of a wide row of ops."""
-    g = GraphBuilder()
-    for i in range(24):
-        x = g.op("RELU", [g.input("abcdefghijklmnopqrstuvwxyz"[i], [1, 4])], name="")
-        g.output(x)
-    for i in range(1, 30):
-        x = g.op("ADD", [x, g.constant("", np.ones((i, 4), np.float32))], [i, 4], name="")
-    with show(g.build()) as page:
+    with show(lopsided()) as page:
         go(page, "open=g1-999")
         page.wait_for_selector(READY)
         for step in [(0, -9999), (-9999, 0), (0, 900), (9999, 0), (0, 99999), (-9999, 0)]:

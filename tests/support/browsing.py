@@ -8,6 +8,15 @@ import tflite_analyzer as tfa
 from support.builder import GraphBuilder
 
 READY = "svg[data-ready]"
+PHONE = {"width": 390, "height": 720}
+# How large the box is drawn, or 0 unless its middle and corners can all be seen.
+SEEN_SCALE = """(box) => {
+  if (!box) return 0;
+  const { left, right, top, bottom } = box.querySelector(".body").getBoundingClientRect();
+  const points = [left + 5, (left + right) / 2, right - 5].flatMap((x) =>
+    [top + 5, bottom - 5].map((y) => document.elementFromPoint(x, y)));
+  return points.every((hit) => box.contains(hit)) ? box.getScreenCTM().a : 0;
+}"""
 
 
 @contextmanager
@@ -37,6 +46,16 @@ def showing(page, source, folder):
     path = folder / "page.html"
     path.write_bytes(tfa.ModelAnalyzer.analyze(source, "html").encode())
     return visiting(page, path.as_uri())
+
+
+@contextmanager
+def resized(page, size):
+    before = page.viewport_size
+    page.set_viewport_size(size)
+    try:
+        yield
+    finally:
+        page.set_viewport_size(before)
 
 
 def go(page, fragment):

@@ -10,8 +10,7 @@ import { Minimap } from "../navigation/Minimap.tsx";
 import { groupKeys, openedText, parseOpened } from "../navigation/opened.ts";
 import { useCamera } from "../navigation/useCamera.ts";
 import { handleOf } from "../navigation/walk.ts";
-import { amend, go, type Selection, type ViewProps } from "../route.ts";
-import type { Camera } from "./camera.ts";
+import { amend, enter, go, type Selection, type ViewProps } from "../route.ts";
 import { Drawing } from "./Drawing.tsx";
 import { exportSvg } from "./export.tsx";
 import { keysToReveal, makeFocus, NO_FOCUS } from "./focus.ts";
@@ -27,11 +26,6 @@ const CURSOR_GAP = 8;
 
 function selectionKey(selection: Selection | null): string {
   return selection ? `${selection.kind} ${selection.index}` : "";
-}
-
-function showTop(camera: Camera, picture: Picture): void {
-  const boxes = [...picture.nodes.values()].filter(({ node }) => !node.isOpen);
-  if (boxes.length > 0) camera.start(picture, boxes.find(({ node }) => !node.terminal) ?? boxes[0]);
 }
 
 export function GraphView(props: ViewProps & { title: string }): JSX.Element {
@@ -86,10 +80,10 @@ export function GraphView(props: ViewProps & { title: string }): JSX.Element {
     if (!camera.picture) return;
     if (!isSeeking && !move.current && route.view === camera.saved) return;
     if (isSeeking) {
-      if (!camera.saved || !selection) showTop(camera, camera.picture);
+      if (!camera.saved || !selection) camera.start(camera.picture);
       if (target) camera.reveal(target);
       setPointed({ key: "", selected });
-    } else if (route.view === camera.saved || camera.restore(route.view)) {
+    } else if (route.view === camera.saved || camera.restore(route.view, target)) {
       move.current?.(camera.picture);
     } else return amend({ view: "" });
     move.current = null;
@@ -138,13 +132,13 @@ export function GraphView(props: ViewProps & { title: string }): JSX.Element {
     const box = picture?.nodes.get(at("key") ?? "");
     if (sight?.isFar) camera.dive(event);
     else if (key) toggle(key, box);
-    else if (subgraph) go({ subgraph: Number(subgraph), selection: null });
+    else if (subgraph && box) enter(Number(subgraph), box.node.index);
     else if (box) point(box, go);
     else if (tensor) choose({ kind: "tensor", index: Number(tensor) }, camera.spotOf(event));
     else if (selection) go({ selection: null });
   };
   const home = (): void => {
-    if (camera && picture) showTop(camera, picture);
+    if (picture) camera?.start(picture);
   };
   const onKeyDown = (event: KeyboardEvent): void => {
     if (!camera || !picture) return;

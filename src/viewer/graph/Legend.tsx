@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { opCode } from "../model.ts";
 import type { Model } from "../payload.ts";
-import { go, href, type ViewProps } from "../route.ts";
+import { go, href, lastVisit, type ViewProps } from "../route.ts";
 import { shorten } from "./card.ts";
 import { kindLegend, type Palette } from "./paint.ts";
 
@@ -11,14 +11,20 @@ const MOST_CALLERS = 3;
 /** On a phone the legend would cover the graph. */
 const STARTS_OPEN = !matchMedia("(width < 700px)").matches;
 
+/** The one that the reader came through is first. */
 function callersOf(model: Model, callee: number): { subgraph: number; op: number; role: string }[] {
-  return model.subgraphs.flatMap((graph, subgraph) =>
+  const callers = model.subgraphs.flatMap((graph, subgraph) =>
     Object.entries(graph.ops.calls).flatMap(([op, calls]) =>
       calls
         .filter((call) => call.subgraph === callee)
         .map(({ role }) => ({ subgraph, op: Number(op), role })),
     ),
   );
+  const entry = callers.find(({ subgraph, op }) => {
+    const selection = lastVisit(subgraph)?.selection;
+    return selection?.kind === "op" && selection.index === op;
+  });
+  return entry ? [entry, ...callers.filter((caller) => caller !== entry)] : callers;
 }
 
 export function Legend(props: ViewProps & { palette: Palette | null }): JSX.Element {

@@ -3,7 +3,7 @@ import { pointer, select } from "d3-selection";
 import { type D3ZoomEvent, type ZoomTransform, zoom, zoomIdentity, zoomTransform } from "d3-zoom";
 import type { Rect } from "../layout/types.ts";
 import { clamp, contains, grown, middle, overlaps } from "../navigation/rects.ts";
-import { scrollStep } from "../navigation/scroll.ts";
+import { RIM, scrollStep, stepToBox } from "../navigation/scroll.ts";
 import { boxesIn, nearest } from "../navigation/walk.ts";
 import type { Picture, Point } from "./picture.ts";
 
@@ -19,12 +19,15 @@ const READABLE_SCALE = 0.8;
 const SMALLEST_FIT = 0.65;
 const LARGEST_FIT = 1.15;
 const MARGIN = 28;
-const [LEAST_SCALE, MOST_SCALE] = [1e-5, 4];
+const MOST_SCALE = 4;
 const LINE_HEIGHT = 16;
 /** What may lie on top of the drawing. */
-const COVERS = ".graph > div, aside";
+const COVERS = ".graph-legend > *, .minimap, aside";
 /** Where to try a box along each side of the screen, best first. */
 const SPOTS = [0.5, 0.35, 0.65, 0.2, 0.8, 0, 1];
+/** Where to try the top of the picture: at the margin, or below the controls in the corner. */
+const TOPS = [1, 1.5, 3, 7].map((margins) => margins * MARGIN);
+const SHRINKS = [1, 0.93, 0.8, 0.65];
 
 export class Camera {
   /** What it looks at; null while that is being laid out. */
@@ -34,7 +37,7 @@ export class Camera {
   /** Called after each move. */
   readonly watchers = new Set<() => void>();
   private readonly zoom = zoom<SVGSVGElement, unknown>();
-  private readonly resizes = new ResizeObserver(() => this.look());
+  private readonly resizes = new ResizeObserver(() => this.visit(middle(this.view)));
   private sight: Sight | null = null;
 
   constructor(
@@ -43,7 +46,6 @@ export class Camera {
     private readonly onSight: (sight: Sight) => void,
   ) {
     this.zoom
-      .scaleExtent([LEAST_SCALE, MOST_SCALE])
       .constrain((transform) => this.tethered(transform))
       .clickDistance(4)
       .wheelDelta((event) => -Math.max(-25, Math.min(25, event.deltaY)) / 70)
@@ -63,10 +65,12 @@ export class Camera {
     this.resizes.disconnect();
   }
 
-  /** The middle of the view and the scale, so that a window of another size shows the same. */
+  /** The middle of the view, the scale and the screen's size, for a window of any size. */
   get place(): string {
     const { x, y } = middle(this.view);
-    return [Math.round(x), Math.round(y), Number(this.transform.k.toPrecision(4))].join("_");
+    const { width, height } = this.screen;
+    const k = Number(this.transform.k.toPrecision(4));
+    return [Math.round(x), Math.round(y), k, width, height].join("_");
   }
 
   save(): string {
@@ -74,14 +78,24 @@ export class Camera {
     return this.saved;
   }
 
-  /** Returns false if that is no place on the picture, as after the model has changed. */
-  restore(place: string): boolean {
-    const [x, y, k] = place.split("_").map(Number);
-    if (!this.picture || !Number.isFinite(x + y + k) || k < LEAST_SCALE || k > MOST_SCALE)
-      return false;
-    this.centre({ x, y, width: 0, height: 0 }, k);
+  /**
+   * Returns false if that is no place on the picture, as after the model has changed. If `selected`
+   * showed there, it shows on a smaller screen too.
+   */
+  restore(place: string, selected: Rect | undefined): boolean {
+    const { picture, screen } = this;
+    const [x, y, k, width = screen.width, height = screen.height] = place.split("_").map(Number);
+    const [across, down] = [width / k, height / k];
+    const seen = { x: x - across / 2, y: y - down / 2, width: across, height: down };
+    if (!picture || !(k > 0 && k <= MOST_SCALE) || !overlaps(seen, picture)) return false;
+    this.visit({ x, y }, Math.max(k, this.leastScale));
+    const isSmaller = screen.width < width || screen.height < height;
+    if (isSmaller && selected && overlaps(seen, selected)) {
+      const scale = Math.min(this.transform.k, this.scaleToFit(selected));
+      if (!this.isClear(this.onScreen(selected), 0)) this.bring(selected, scale);
+    }
     this.saved = "";
-    return overlaps(this.view, this.picture);
+    return true;
   }
 
   /** Moves the view by screen pixels, as far as there is something to see. */
@@ -93,12 +107,12 @@ export class Camera {
   }
 
   /** Centres on a point, or on the nearest box if there is none around it. */
-  visit(point: Point): void {
+  visit(point: Point, k = this.transform.k): void {
     const { picture } = this;
-    this.centre({ ...point, width: 0, height: 0 }, this.transform.k);
-    if (!picture || boxesIn(picture, this.view).length > 0) return;
+    this.centre({ ...point, width: 0, height: 0 }, k);
+    if (!picture || boxesIn(picture, grown(this.view, -RIM)).length > 0) return;
     const box = nearest(boxesIn(picture, picture), this.view);
-    if (box) this.centre(box, this.transform.k);
+    if (box) this.centre(box, k);
   }
 
   /** Where the mouse is in the picture. */
@@ -111,9 +125,12 @@ export class Camera {
     this.zoom.scaleBy(select(this.svg), factor);
   }
 
-  /** Zooms to a readable scale around the mouse. */
+  /** Zooms to a readable scale around the mouse, or else to the box nearest to it. */
   dive(event: MouseEvent): void {
+    const { picture } = this;
+    const box = picture && nearest(boxesIn(picture, picture), this.spotOf(event));
     this.zoom.scaleTo(select(this.svg), 1, pointer(event, this.svg));
+    if (box) this.reveal(box);
   }
 
   fitAll(): void {
@@ -124,16 +141,24 @@ export class Camera {
     this.centre(whole, this.scaleToFit(whole));
   }
 
-  /** All of it if that can be read, or else its top, around `first`. */
-  start(whole: Rect, first: Rect): void {
-    const { width } = this.screen;
-    if (this.scaleToFit(whole) >= SMALLEST_FIT) {
-      this.fit(whole);
-      return;
+  /** All of the picture if that can be read, or else its top, with as many inputs as can show. */
+  start(picture: Picture): void {
+    const boxes = boxesIn(picture, picture);
+    if (boxes.length === 0) return;
+    const { width, height } = this.screen;
+    const first = boxes.find(({ node }) => !node.terminal) ?? boxes[0];
+    if (this.scaleToFit(picture) >= SMALLEST_FIT) {
+      this.fit(picture);
+      if (this.uncover(boxes)) return;
+    } else {
+      const k = Math.min(1, Math.max(READABLE_SCALE, width / picture.width));
+      const isSmall = picture.width * k <= width + 1 && picture.height * k <= 2 * height;
+      this.set(width / 2 - k * middle(isSmall ? picture : first).x, MARGIN, k);
     }
-    const k = Math.min(1, Math.max(READABLE_SCALE, width / whole.width));
-    const isSmall = whole.width * k <= width + 1 && whole.height * k <= 2 * this.screen.height;
-    this.set(width / 2 - k * middle(isSmall ? whole : first).x, MARGIN, k);
+    const inputs = boxes.filter(({ node }) => node.kind === "input");
+    const upper = boxesIn(picture, { ...picture, height });
+    const choices = [inputs, inputs.filter((box) => upper.includes(box)), inputs.slice(0, 1)];
+    choices.some((wanted) => this.uncover([first, ...wanted]));
   }
 
   /** Makes the box readable. Leaves the view alone if it is already. */
@@ -179,14 +204,22 @@ export class Camera {
   }
 
   get view(): Rect {
-    const { x, y, k } = this.transform;
+    return this.viewAt(this.transform);
+  }
+
+  private viewAt({ x, y, k }: ZoomTransform): Rect {
     const { width, height } = this.screen;
     return { x: -x / k, y: -y / k, width: width / k, height: height / k };
   }
 
+  /** Any smaller, and the picture would shrink to a dot. */
+  private get leastScale(): number {
+    return this.picture ? this.scaleToFit(this.picture) / 4 : 0;
+  }
+
   private scaleToFit(whole: Rect): number {
     const { width, height } = this.screen;
-    const room = (length: number): number => Math.max(1, length - 2 * MARGIN);
+    const room = (length: number): number => Math.max(1, length - MARGIN);
     return Math.min(LARGEST_FIT, room(width) / whole.width, room(height) / whole.height);
   }
 
@@ -200,8 +233,7 @@ export class Camera {
     this.zoom.transform(select(this.svg), zoomIdentity.translate(x, y).scale(k));
   }
 
-  private onScreen({ x, y, width, height }: Rect): Rect {
-    const { transform } = this;
+  private onScreen({ x, y, width, height }: Rect, transform = this.transform): Rect {
     const { k } = transform;
     return { x: transform.applyX(x), y: transform.applyY(y), width: k * width, height: k * height };
   }
@@ -211,10 +243,29 @@ export class Camera {
     const { x, y, width, height } = this.svg.getBoundingClientRect();
     const inner = { x: margin, y: margin, width: width - 2 * margin, height: height - 2 * margin };
     const onPage = { ...part, x: x + part.x, y: y + part.y };
-    const covers = [...document.querySelectorAll(COVERS)];
-    return (
-      contains(inner, part) && !covers.some((c) => overlaps(c.getBoundingClientRect(), onPage))
+    const isOver = (cover: Element): boolean => overlaps(cover.getBoundingClientRect(), onPage);
+    return contains(inner, part) && ![...document.querySelectorAll(COVERS)].some(isOver);
+  }
+
+  /** Shifts and shrinks the picture until all these boxes are clear. False if it cannot be done. */
+  private uncover(boxes: Rect[]): boolean {
+    const now = this.transform;
+    const left = boxes.reduce((least, box) => Math.min(least, box.x), Infinity);
+    const right = boxes.reduce((most, box) => Math.max(most, box.x + box.width), 0);
+    const scales = SHRINKS.map((by) => by * now.k).filter((k) => k >= 0.9 * SMALLEST_FIT);
+    const tries = scales.flatMap((k) => {
+      const room = this.screen.width - MARGIN - k * (right - left);
+      return TOPS.flatMap((y) =>
+        SPOTS.map((spot) =>
+          zoomIdentity.translate(MARGIN / 2 + spot * room - k * left, y).scale(k),
+        ),
+      );
+    });
+    const found = [now, ...tries].find((transform) =>
+      boxes.every((box) => this.isClear(this.onScreen(box, transform), 0)),
     );
+    if (found) this.set(found.x, found.y, found.k);
+    return found !== undefined;
   }
 
   /** Puts the box as near the middle as it is under nothing. */
@@ -228,16 +279,11 @@ export class Camera {
     this.set(spot.x - k * box.x, spot.y - k * box.y, k);
   }
 
-  /** A drag or a zoom cannot push the whole picture off the screen. */
+  /** A drag or a zoom cannot push every box off the screen. */
   private tethered(transform: ZoomTransform): ZoomTransform {
     if (!this.picture) return transform;
-    const { x, y, k } = transform;
-    const { width, height } = this.screen;
-    const held = (at: number, length: number, room: number): number =>
-      clamp(at, Math.min(0, room / 4 - k * length), Math.max(room * 0.75, room - k * length));
-    return zoomIdentity
-      .translate(held(x, this.picture.width, width), held(y, this.picture.height, height))
-      .scale(k);
+    const { x, y } = stepToBox(this.picture, this.viewAt(transform));
+    return transform.translate(-x, -y);
   }
 
   private turn(event: WheelEvent): void {
@@ -250,6 +296,7 @@ export class Camera {
   }
 
   private look(): void {
+    this.zoom.scaleExtent([this.leastScale, MOST_SCALE]);
     for (const watcher of this.watchers) watcher();
     const { view, sight } = this;
     const isFar = this.transform.k < FAR_SCALE;

@@ -3,7 +3,7 @@ import type { Camera } from "../graph/camera.ts";
 import type { Outline } from "../graph/outline.ts";
 import type { Picture, PlacedNode } from "../graph/picture.ts";
 import { isFan } from "../graph/scene.ts";
-import { go } from "../route.ts";
+import { enter } from "../route.ts";
 import { overlaps } from "./rects.ts";
 import { boxesIn, nearest, stepFrom } from "./walk.ts";
 
@@ -45,12 +45,12 @@ function arrow(dx: number, dy: number): Action {
     event.shiftKey ? controls.camera.scroll(dx * PAN_STEP, dy * PAN_STEP) : walk(controls, event);
 }
 
-const enter = atCursor((cursor, { outline, toggle, point }) => {
+const open = atCursor((cursor, { outline, toggle, point }) => {
   const { node } = cursor;
   const calls = (node.kind === "op" && outline.graph.ops.calls[node.index]) || [];
   const call = calls.find(({ subgraph }) => outline.model.subgraphs[subgraph]);
   if (node.kind === "group" || isFan(node)) toggle(node.key);
-  else if (call) go({ subgraph: call.subgraph, selection: null });
+  else if (call) enter(call.subgraph, node.index);
   else point(cursor);
 });
 
@@ -67,8 +67,8 @@ const ACTIONS = new Map<string, Action>([
   ["arrowright", arrow(1, 0)],
   ["arrowup", arrow(0, -1)],
   ["arrowdown", arrow(0, 1)],
-  ["enter", enter],
-  [" ", enter],
+  ["enter", open],
+  [" ", open],
   ["backspace", fold],
   ["pagedown", ({ camera }) => camera.scroll(0, PAGE_STEP)],
   ["pageup", ({ camera }) => camera.scroll(0, -PAGE_STEP)],
