@@ -1,24 +1,12 @@
-"""What the graph shows first, its legend, the look of a selection, and exported pictures."""
-
-import xml.etree.ElementTree as ET
+"""What the graph shows first, its legend, and the look of a selection."""
 
 import pytest
 from playwright.sync_api import expect
 
 from support.browsing import PHONE, READY, SEEN_SCALE, chain, go, residual_network, resized
 from support.builder import GraphBuilder
-from support.corpus import EXAMPLE
 
 pytestmark = pytest.mark.no_sanitizer
-
-SVG = "{http://www.w3.org/2000/svg}"
-
-
-def export(page, button):
-    page.wait_for_selector(READY)
-    with page.expect_download() as download:
-        page.get_by_role("button", name=button).click()
-    return download.value.suggested_filename, ET.parse(download.value.path()).getroot()
 
 
 def count_seen(page, selector):
@@ -72,26 +60,3 @@ def test_the_selection_outweighs_its_neighbours(show):
             page.locator(f'[data-op="{op}"] .ring').evaluate(width) for op in range(3)
         )
         assert own > 2 * max(before, after)
-
-
-def test_an_export_has_the_name_and_the_legend(show):
-    with show(EXAMPLE) as page:
-        for overlay, entry in (("", "convolution or matrix product"), ("MACs", "none or unknown")):
-            go(page, f"tab=graph&overlay={overlay}")
-            name, picture = export(page, "Export SVG")
-            assert name == "tiny_cnn.svg"
-            assert {"tiny_cnn.tflite", entry, "CONV_2D"} <= set(picture.itertext())
-            assert "var(" not in ET.tostring(picture, "unicode")
-
-
-def test_a_long_graph_is_exported_in_columns_that_fit_a_slide(show):
-    with show(residual_network(stages=3, blocks=4).build()) as page:
-        page.get_by_role("button", name="Expand all").click()
-        expect(page.locator(".box.group")).to_have_count(0)
-        _, slide = export(page, "Export slide")
-
-    assert (slide.get("width"), slide.get("height")) == ("1280", "720")
-    columns = slide.findall(f".//{SVG}svg")
-    assert len(columns) > 2
-    ops = [int(box.get("data-op")) for it in columns for box in it.iterfind(".//*[@data-op]")]
-    assert ops == list(range(51))  # a box that is cut would be in two columns

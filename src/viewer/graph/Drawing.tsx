@@ -3,18 +3,13 @@ import "./drawing.css";
 import type { JSX } from "preact";
 import type { Rect } from "../layout/types.ts";
 import { opCode } from "../model.ts";
-import {
-  ACTIVATION_HEIGHT,
-  INSET,
-  ROW_HEIGHT,
-  ROW_PADDING,
-  shorten,
-  TITLE_HEIGHT,
-} from "./card.ts";
+import { ACTIVATION_HEIGHT, INSET, ROW_HEIGHT, ROW_PADDING, TITLE_HEIGHT } from "./card.ts";
+import { curve } from "./curve.ts";
 import type { Focus } from "./focus.ts";
+import { BASELINE, CLEARANCE, figureLabel, headerArea, type Label } from "./labels.ts";
 import type { Outline } from "./outline.ts";
 import { type Paint, type Palette, UNPAINTED } from "./paint.ts";
-import type { Picture, PlacedEdge, PlacedNode, Point } from "./picture.ts";
+import type { Picture, PlacedEdge, PlacedNode } from "./picture.ts";
 import { isFan, type SceneNode } from "./scene.ts";
 
 export interface DrawingProps {
@@ -29,23 +24,20 @@ export interface DrawingProps {
 
 const RADIUS = 6;
 
-function curve(points: Point[]): string {
-  const steps = points.map(({ x, y }, i) => {
-    if (i === 0) return `M${x} ${y}`;
-    const last = points[i - 1];
-    const middle = (last.y + y) / 2;
-    return last.x === x ? `V${y}` : `C${last.x} ${middle} ${x} ${middle} ${x} ${y}`;
-  });
-  return steps.join("");
-}
-
 /** A strip with round corners along `y`, reaching down (1) or up (-1) from there. */
 function strip(width: number, y: number, height: number, way: 1 | -1): string {
   const [far, bend] = [y + way * height, y + way * RADIUS];
   return `M0 ${far}V${bend}Q0 ${y} ${RADIUS} ${y}H${width - RADIUS}Q${width} ${y} ${width} ${bend}V${far}Z`;
 }
 
-function colourOf({ outline, palette }: DrawingProps, node: SceneNode): string {
+function plate({ x, y, width, height }: Rect): string {
+  return `M${x - 2} ${y}h${width + 4}v${height}H${x - 2}Z`;
+}
+
+export function colourOf(
+  { outline, palette }: Pick<DrawingProps, "outline" | "palette">,
+  node: SceneNode,
+): string {
   if (node.terminal) return "var(--raised)";
   if (palette) return palette.paints.get(node)?.colour ?? UNPAINTED;
   if (node.kind === "group") return "var(--group)";
@@ -102,13 +94,17 @@ function Rows({ placed, focus }: { placed: PlacedNode; focus: Focus }): JSX.Elem
   ));
 }
 
-function Marks({ paint, width }: { paint: Paint; width: number }): JSX.Element {
+function Marks({ paint, placed }: { paint: Paint; placed: PlacedNode }): JSX.Element {
+  const { width } = placed;
+  const figure = figureLabel(placed, paint);
   let end = 0;
   return (
     <>
-      <text class="figure" x={width} y={-4}>
-        {shorten(paint.text)}
-      </text>
+      {figure.text && (
+        <text class="figure" x={width} y={figure.y - placed.y + BASELINE}>
+          {figure.text}
+        </text>
+      )}
       {paint.shares.length > 0 && <rect class="track" x={4} y={21} width={width - 8} height={4} />}
       {paint.shares.map(({ colour, share }) => {
         const length = share * (width - 10);
@@ -134,11 +130,11 @@ function Box({ placed, ...props }: DrawingProps & { placed: PlacedNode }): JSX.E
       {props.focus.roles.get(node) === "selected" && (
         <rect
           class="halo"
-          x={-10}
-          y={-10}
-          width={width + 20}
-          height={height + 20}
-          rx={RADIUS + 9}
+          x={-CLEARANCE}
+          y={-CLEARANCE}
+          width={width + 2 * CLEARANCE}
+          height={height + 2 * CLEARANCE}
+          rx={RADIUS + CLEARANCE}
         />
       )}
       {isStack && <rect class="body" x={4} y={4} width={width - 8} height={height} rx={RADIUS} />}
@@ -158,7 +154,7 @@ function Box({ placed, ...props }: DrawingProps & { placed: PlacedNode }): JSX.E
           </text>
         </>
       )}
-      {paint && <Marks paint={paint} width={width} />}
+      {paint && <Marks paint={paint} placed={placed} />}
       {paint?.unpacking && (
         <rect
           class="unpacking"
@@ -182,7 +178,7 @@ function Edge({ placed, focus }: { placed: PlacedEdge; focus: Focus }): JSX.Elem
   const [tensor] = edge.tensors;
   const path = curve(points);
   const [before, tip] = points.slice(-2);
-  const back = tip.y >= before.y ? -7 : 7;
+  const back = tip.y >= before.y ? -CLEARANCE : CLEARANCE;
   return (
     <g class={`edge ${focus.roles.get(edge) ?? ""}`} data-tensor={tensor}>
       <path class="reach" d={path} />
@@ -228,19 +224,31 @@ function FarBoxes({ boxes, ...props }: DrawingProps & { boxes: PlacedNode[] }): 
   ];
 }
 
+function Frames({ frames, name }: { frames: Rect[]; name: string }): JSX.Element[] {
+  return frames.map(({ x, y, width, height }) => (
+    <rect class={name} x={x} y={y} width={width} height={height} rx={10} />
+  ));
+}
+
 export function Drawing(props: DrawingProps): JSX.Element {
-  const { picture, area, focus, isFar } = props;
-  const { nodes, edges } = picture.within(area);
+  const { picture, palette, area, focus, isFar } = props;
+  const found = picture.within(area);
+  const { nodes, edges } = found;
   const frames = nodes.filter(({ node }) => node.isOpen);
   const boxes = nodes.filter(({ node }) => !node.isOpen);
+  const headers = frames.filter((frame) => frame.y + TITLE_HEIGHT > area.y);
+  const shapes = isFar ? [] : found.shapes;
+  const figures = (isFar ? [] : boxes).flatMap((box): Label | [] => {
+    const paint = palette?.paints.get(box.node);
+    return paint?.text ? figureLabel(box, paint) : [];
+  });
+  const plates = [...headers.map(headerArea), ...shapes, ...figures];
   // Marked edges come last, since edges from one box overlap.
   edges.sort((a, b) => Number(focus.roles.has(a.edge)) - Number(focus.roles.has(b.edge)));
   return (
     <g class="drawing">
       <g>
-        {frames.map(({ x, y, width, height }) => (
-          <rect class="frame" x={x} y={y} width={width} height={height} rx={10} />
-        ))}
+        <Frames frames={frames} name="frame" />
       </g>
       <g>
         {isFar ? (
@@ -251,21 +259,22 @@ export function Drawing(props: DrawingProps): JSX.Element {
           ))
         )}
       </g>
-      <g>
-        {edges.map(
-          ({ label }) =>
-            label &&
-            !isFar && (
-              <text class="shape" x={label.x} y={label.y}>
-                {label.text}
-              </text>
-            ),
-        )}
-      </g>
       <HubEdges {...props} />
+      {/* Lines pass behind words. Not every SVG editor knows paint-order, so there is no halo. */}
+      <path class="plates" d={plates.map(plate).join("")} />
+      <g>
+        <Frames frames={frames} name="tint" />
+      </g>
+      <g>
+        {shapes.map(({ x, y, text }) => (
+          <text class="shape" x={x} y={y + BASELINE}>
+            {text}
+          </text>
+        ))}
+      </g>
       {isFar && <FarBoxes {...props} boxes={boxes} />}
       <g>
-        {(isFar ? frames : nodes).map((placed) =>
+        {(isFar ? headers : [...headers, ...boxes]).map((placed) =>
           placed.node.isOpen ? (
             <g
               key={placed.node.key}

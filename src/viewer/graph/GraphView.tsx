@@ -4,7 +4,7 @@ import "../navigation/navigation.css";
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Rect } from "../layout/types.ts";
-import { Breadcrumb } from "../navigation/Breadcrumb.tsx";
+import { Breadcrumb, groupsInView } from "../navigation/Breadcrumb.tsx";
 import { HELP, pressKey, ZOOM_STEP } from "../navigation/keys.ts";
 import { Minimap } from "../navigation/Minimap.tsx";
 import { groupKeys, openedText, parseOpened } from "../navigation/opened.ts";
@@ -12,7 +12,7 @@ import { useCamera } from "../navigation/useCamera.ts";
 import { handleOf } from "../navigation/walk.ts";
 import { amend, enter, go, type Selection, type ViewProps } from "../route.ts";
 import { Drawing } from "./Drawing.tsx";
-import { exportSvg } from "./export.tsx";
+import { ExportMenu } from "./ExportMenu.tsx";
 import { keysToReveal, makeFocus, NO_FOCUS } from "./focus.ts";
 import { Legend } from "./Legend.tsx";
 import { makeOutline } from "./outline.ts";
@@ -22,7 +22,7 @@ import type { SceneNode } from "./scene.ts";
 import { usePicture } from "./usePicture.ts";
 
 const MOST_OPS_TO_EXPAND = 20_000;
-const CURSOR_GAP = 8;
+const CURSOR_GAP = 5;
 
 function selectionKey(selection: Selection | null): string {
   return selection ? `${selection.kind} ${selection.index}` : "";
@@ -153,9 +153,6 @@ export function GraphView(props: ViewProps & { title: string }): JSX.Element {
     setPointed({ key: group?.key ?? "", selected });
     takeFocus();
   };
-  const save = (isSlide: boolean): void => {
-    if (picture) exportSvg({ outline, picture, palette, overlay, title: props.title, isSlide });
-  };
 
   const hasGroups = outline.opCounts.length > 1;
   const status = isCurrent ? picture?.nodes.size === 0 && "This subgraph is empty." : "Laying out…";
@@ -201,8 +198,10 @@ export function GraphView(props: ViewProps & { title: string }): JSX.Element {
           {(hasGroups || outline.terminals.some(({ tensors }) => tensors.length > 1)) && (
             <Tool name="Collapse all" run={() => go({ open: "none", selection: null, view: "" })} />
           )}
-          <Tool name="Export SVG" run={() => save(false)} />
-          <Tool name="Export slide" hint="An SVG of 16:9, in columns" run={() => save(true)} />
+          <ExportMenu
+            {...{ outline, opened, overlay, title: props.title }}
+            findGroups={() => groupsInView({ camera, picture, cursor })}
+          />
         </div>
       </section>
     </div>

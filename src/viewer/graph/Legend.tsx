@@ -5,7 +5,7 @@ import { opCode } from "../model.ts";
 import type { Model } from "../payload.ts";
 import { go, href, lastVisit, type ViewProps } from "../route.ts";
 import { shorten } from "./card.ts";
-import { kindLegend, type Palette } from "./paint.ts";
+import { kindLegend, type Palette, remarks } from "./paint.ts";
 
 const MOST_CALLERS = 3;
 /** On a phone the legend would cover the graph. */
@@ -36,10 +36,7 @@ export function Legend(props: ViewProps & { palette: Palette | null }): JSX.Elem
     () => palette?.legend ?? kindLegend(model, graph),
     [model, graph, palette],
   );
-  const hasBars = useMemo(
-    () => [...(palette?.paints.values() ?? [])].some(({ unpacking }) => unpacking),
-    [palette],
-  );
+  const notes = useMemo(() => remarks(overlay, palette), [overlay, palette]);
   return (
     <div class="graph-legend">
       <select
@@ -62,10 +59,9 @@ export function Legend(props: ViewProps & { palette: Palette | null }): JSX.Elem
             </li>
           ))}
           {legend.length === 0 && <li>None in this subgraph</li>}
-          {hasBars && (
-            <li class="remark">A bar at a box's side is for the ops that unpack its weights.</li>
-          )}
-          {overlay?.note && <li class="remark">{overlay.note}</li>}
+          {notes.map((note) => (
+            <li class="remark">{note}</li>
+          ))}
         </ul>
       </details>
       {callers.slice(0, MOST_CALLERS).map(({ subgraph, op, role }) => (

@@ -41,7 +41,7 @@ const widths = new Map<string, number>();
 let family = "";
 
 /** The fonts are those of drawing.css. */
-export function textWidth(text: string, font: "600 12px" | "11px"): number {
+export function textWidth(text: string, font: "600 12px" | "600 11px" | "11px"): number {
   // Digits are about equally wide, which spares measuring each op's number.
   const sample = text.replace(/\d/g, "0");
   let width = widths.get(font + sample);
@@ -183,19 +183,17 @@ export function makeCard(outline: Outline, node: SceneNode): Card {
     value: shorten(row.value, longest),
   }));
   const activation = node.kind === "op" ? model.texts[graph.ops.activation[node.index]] : "";
+  return measured({ title, tag, rows, activation }, node.isOpen);
+}
+
+export function measured(words: Omit<Card, "width" | "height">, isOpen: boolean): Card {
+  const { title, tag, rows, activation } = words;
   const lines = rows.map(({ label, value }) => textWidth(label + value, "11px"));
   const heading = textWidth(title, "600 12px") + textWidth(tag, "11px");
   const width = Math.ceil(Math.max(heading, textWidth(activation, "11px"), ...lines));
   const body = rows.length && rows.length * ROW_HEIGHT + 2 * ROW_PADDING;
   const height = TITLE_HEIGHT + body + (activation ? ACTIVATION_HEIGHT : 0);
-  return {
-    title,
-    tag,
-    rows,
-    activation,
-    width: width + 2 * INSET + 12,
-    height: node.isOpen ? GROUP_HEADER : height,
-  };
+  return { ...words, width: width + 2 * INSET + 12, height: isOpen ? GROUP_HEADER : height };
 }
 
 export function edgeText({ model, graph }: Outline, { tensors }: SceneEdge): string {

@@ -1,9 +1,9 @@
-// Saves the whole drawing as an SVG file that needs no style sheet.
+// Saves a subgraph, or one group of it, as an SVG file that needs no style sheet.
 import { render } from "preact";
-import { Sheet, type SheetProps } from "./Sheet.tsx";
+import { type ExportRequest, layOutSheet, TEXT_SIZE } from "./paper.ts";
+import { Sheet } from "./Sheet.tsx";
 
 const SHAPE_STYLES = ["fill", "fill-opacity", "stroke", "stroke-opacity", "stroke-width"];
-// Not every editor knows paint-order, so text goes without its halo.
 const TEXT_STYLES = ["fill", "fill-opacity", "font-size", "font-weight", "text-anchor"];
 
 function inlineStyles(svg: SVGSVGElement): void {
@@ -26,15 +26,28 @@ function inlineStyles(svg: SVGSVGElement): void {
   }
 }
 
-function fileStem({ title, outline, isSlide }: SheetProps): string {
-  const part = outline.model.subgraphs.length > 1 ? `-subgraph-${outline.subgraph}` : "";
-  return title.replace(/\.tflite$/, "") + part + (isSlide ? "-slide" : "");
+function fileStem({ title, outline, isSlide }: ExportRequest): string {
+  const { model, subgraph, graph, root } = outline;
+  return [
+    title.replace(/\.tflite$/, ""),
+    model.subgraphs.length > 1 && `subgraph-${subgraph}`,
+    root > 0 &&
+      graph.groups.name[root]
+        .match(/[\p{L}\p{N}_]+/gu)
+        ?.join("-")
+        .slice(0, 60),
+    isSlide && "slide",
+  ]
+    .filter(Boolean)
+    .join("-");
 }
 
-export function exportSvg(props: SheetProps): void {
+/** Returns the size of the smallest text, in pixels. */
+export async function exportSvg(request: ExportRequest): Promise<number> {
+  const sheet = await layOutSheet(request);
   const holder = document.body.appendChild(document.createElement("div"));
   holder.hidden = true;
-  render(<Sheet {...props} />, holder);
+  render(<Sheet {...sheet} />, holder);
   const svg = holder.firstChild as SVGSVGElement;
   for (const unseen of svg.querySelectorAll(".reach, .ring, .row rect")) unseen.remove();
   inlineStyles(svg);
@@ -43,7 +56,8 @@ export function exportSvg(props: SheetProps): void {
 
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([text], { type: "image/svg+xml" }));
-  link.download = `${fileStem(props)}.svg`;
+  link.download = `${fileStem(request)}.svg`;
   link.click();
   URL.revokeObjectURL(link.href);
+  return TEXT_SIZE * sheet.scale;
 }

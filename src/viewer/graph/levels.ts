@@ -18,14 +18,14 @@ export interface Plan {
   routes: Map<SceneEdge, Slot[]>;
 }
 
-export function makePlan(outline: Outline, scene: Scene): Plan {
+export function makePlan(outline: Outline, scene: Scene, cardOf = makeCard): Plan {
   const levels: Level[] = [{ boxes: [], links: [] }];
   const boxes: Plan["boxes"] = new Map();
   const innerLevel = new Map<SceneNode | null, number>([[null, 0]]);
   const levelOf = (node: SceneNode): number => innerLevel.get(node.parent) ?? 0;
   const boxOf = (node: SceneNode): number => boxes.get(node)?.index ?? 0;
   for (const node of scene.nodes) {
-    const card = makeCard(outline, node);
+    const card = cardOf(outline, node);
     const box: Box = { width: card.width, height: card.height };
     if (node.isOpen) {
       box.level = levels.push({ boxes: [], links: [] }) - 1;

@@ -1,5 +1,5 @@
 // What holds for a subgraph's drawing whichever groups are open.
-import { hasTensor } from "../model.ts";
+import { hasTensor, links, opCode } from "../model.ts";
 import { CONSTANT, FROM_CONSTANT, type Model, type Subgraph } from "../payload.ts";
 
 /** An input or output of the subgraph, or a fan of like-named ones. */
@@ -15,7 +15,12 @@ export interface Outline {
   model: Model;
   subgraph: number;
   graph: Subgraph;
-  /** By op: the op whose box stands for it. An op that only unpacks a weight is in its reader's. */
+  /** The group whose contents are drawn. Group 0 is the whole subgraph. */
+  root: number;
+  /**
+   * By op: the op whose box stands for it, or -1 outside the root.
+   * An op that only unpacks a weight is in its reader's.
+   */
   host: Int32Array;
   /** By group: how many ops it holds, at any depth. */
   opCounts: Int32Array;
@@ -29,16 +34,25 @@ export function isWeight(graph: Subgraph, tensor: number): boolean {
   return (graph.tensors.flags[tensor] & (CONSTANT | FROM_CONSTANT)) !== 0;
 }
 
-function findTerminals(model: Model, subgraph: number, kind: Terminal["kind"]): Terminal[] {
+/** By tensor. */
+type Names = Map<number, string>;
+
+function endNames(model: Model, subgraph: number, side: "inputs" | "outputs"): Names {
   const graph = model.subgraphs[subgraph];
-  const side = kind === "input" ? "inputs" : "outputs";
   const signature = model.summary.signatures.find((each) => each.subgraph === subgraph);
   const given = new Map(signature?.[side].map((end) => [end.tensor, end.name]));
-  const fans = new Map<string, Terminal>();
-  for (const tensor of new Set(graph[side])) {
+  const names: Names = new Map();
+  for (const tensor of graph[side]) {
     if (!hasTensor(graph, tensor)) continue;
     const own = graph.tensors.shortName[tensor] ?? graph.tensors.name[tensor];
-    const name = given.get(tensor) || own || `T#${tensor}`;
+    names.set(tensor, given.get(tensor) || own || `T#${tensor}`);
+  }
+  return names;
+}
+
+function makeTerminals(graph: Subgraph, kind: Terminal["kind"], names: Names): Terminal[] {
+  const fans = new Map<string, Terminal>();
+  for (const [tensor, name] of names) {
     const pattern = name.replace(/\d+/g, "*");
     const key = `${graph.tensors.type[tensor]} ${graph.tensors.shape[tensor]} ${pattern}`;
     const fan = fans.get(key) ?? { kind, name: pattern, tensors: [], names: [] };
@@ -62,11 +76,48 @@ export function makeOutline(model: Model, subgraph: number): Outline {
     opCounts[parent[group]] += opCounts[group];
   }
   const terminals = [
-    ...findTerminals(model, subgraph, "input"),
-    ...findTerminals(model, subgraph, "output"),
+    ...makeTerminals(graph, "input", endNames(model, subgraph, "inputs")),
+    ...makeTerminals(graph, "output", endNames(model, subgraph, "outputs")),
   ];
   const host = Int32Array.from(graph.ops.code, (_, op) => graph.ops.hosts[op] ?? op);
-  return { model, subgraph, graph, host, opCounts, terminals };
+  return { model, subgraph, graph, root: 0, host, opCounts, terminals };
+}
+
+/** One group alone. Its terminals are the tensors that cross its border, named by their far end. */
+export function narrowTo(whole: Outline, root: number): Outline {
+  const { model, subgraph, graph } = whole;
+  const inner = new Set([root]);
+  graph.groups.parent.forEach((parent, group) => {
+    if (inner.has(parent)) inner.add(group);
+  });
+  const host = whole.host.map((op) => (inner.has(graph.ops.group[op]) ? op : -1));
+  const { producer, consumers } = links(graph);
+  const [given, taken] = [
+    endNames(model, subgraph, "inputs"),
+    endNames(model, subgraph, "outputs"),
+  ];
+  const opName = (op: number): string => `${opCode(model, graph, op).name} #${op}`;
+  const [inputs, outputs]: Names[] = [new Map(), new Map()];
+  host.forEach((_, op) => {
+    if (host[op] !== op) return;
+    for (const tensor of graph.ops.inputs[op]) {
+      const from = producer[tensor];
+      const isOutside = host[from] < 0 && whole.host[from] === from;
+      const name = given.get(tensor) ?? (isOutside && `from ${opName(from)}`);
+      if (name) inputs.set(tensor, name);
+    }
+    for (const tensor of graph.ops.outputs[op]) {
+      const [to, ...more] = new Set(consumers[tensor]?.filter((reader) => host[reader] < 0));
+      const others = more.length > 0 ? ` and ${more.length} more` : "";
+      const name = taken.get(tensor) ?? (to !== undefined && `to ${opName(to)}${others}`);
+      if (name) outputs.set(tensor, name);
+    }
+  });
+  const terminals = [
+    ...makeTerminals(graph, "input", inputs),
+    ...makeTerminals(graph, "output", outputs),
+  ];
+  return { ...whole, root, host, terminals };
 }
 
 /** The groups that would hide most of the graph, as far as the screen has room for their boxes. */

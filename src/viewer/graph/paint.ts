@@ -36,6 +36,13 @@ const KINDS: Record<OpCode["category"], string> = {
   opaque: "custom or unknown",
 };
 
+/** What a legend says besides its colours. */
+export function remarks(overlay: Overlay | undefined, palette: Palette | null): string[] {
+  const hasBars = [...(palette?.paints.values() ?? [])].some(({ unpacking }) => unpacking);
+  const bars = hasBars ? ["A bar at a box's side is for the ops that unpack its weights."] : [];
+  return overlay?.note ? [...bars, overlay.note] : bars;
+}
+
 /** The colours without an overlay, for the kinds of op that the subgraph draws. */
 export function kindLegend(model: Model, graph: Subgraph): Palette["legend"] {
   const present = new Set<string>();
@@ -54,10 +61,10 @@ function paintAmounts(overlay: AmountOverlay, { subgraph, host }: Outline, scene
   const sums = new Map<SceneNode, { known: number; hasUnknown: boolean }>();
   const estimated = new Set<SceneNode>();
   const unpacking = new Map<SceneNode, number>();
-  let total = 0;
+  // Of the whole subgraph, even if the scene is one group.
+  let total = values.reduce((sum: number, value) => sum + (value ?? 0), 0);
   scene.nodeOfOp.forEach((node, op) => {
     const value = values[op] ?? null;
-    total += value ?? 0;
     if (node.kind === "op" && host[op] !== op) {
       if (value) unpacking.set(node, (unpacking.get(node) ?? 0) + value);
       return;

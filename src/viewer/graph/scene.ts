@@ -33,7 +33,7 @@ export interface Scene {
   /** In execution order, a group before what it holds. */
   nodes: SceneNode[];
   edges: SceneEdge[];
-  /** By op: its own box, its host's, or that of the closed group that hides it. */
+  /** By op: its own box, its host's, or that of the closed group that hides it. None outside the root. */
   nodeOfOp: SceneNode[];
 }
 
@@ -72,8 +72,12 @@ function terminalNodes(outline: Outline, opened: Opened, kind: Terminal["kind"])
 }
 
 /** Appends the boxes of ops and groups to `nodes`, and returns each op's. */
-function addOpNodes({ graph, host }: Outline, opened: Opened, nodes: SceneNode[]): SceneNode[] {
-  const nodeOfGroup = new Map<number, SceneNode | null>([[0, null]]);
+function addOpNodes(
+  { graph, root, host }: Outline,
+  opened: Opened,
+  nodes: SceneNode[],
+): SceneNode[] {
+  const nodeOfGroup = new Map<number, SceneNode | null>([[root, null]]);
   const within = (outer: SceneNode | null, kind: "op" | "group", index: number): SceneNode => {
     if (outer && !outer.isOpen) return outer;
     const node = makeNode(kind, index, outer);
@@ -95,6 +99,7 @@ function addOpNodes({ graph, host }: Outline, opened: Opened, nodes: SceneNode[]
     nodeOfOp[op] = within(outer, "op", op);
   }
   graph.ops.code.forEach((code, op) => {
+    if (host[op] < 0) return;
     const node = nodeOfOp[host[op]];
     nodeOfOp[op] = node;
     if (node.kind !== "group") return;
@@ -147,9 +152,9 @@ export function makeScene(outline: Outline, opened: Opened): Scene {
     }
     edge.tensors.add(tensor);
   };
-  for (let op = 0; op < host.length; op++) {
-    for (const tensor of graph.ops.inputs[op]) connect(tensor, nodeOfOp[op]);
-  }
+  nodeOfOp.forEach((node, op) => {
+    for (const tensor of graph.ops.inputs[op]) connect(tensor, node);
+  });
   for (const node of terminalNodes(outline, opened, "output")) {
     nodes.push(node);
     const tensors = node.terminal?.tensors ?? [];

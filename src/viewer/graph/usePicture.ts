@@ -1,6 +1,6 @@
 // Lays out what is open in a worker. The last picture stays until the next is ready.
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
-import type { LayoutRequest, LayoutResult } from "../layout/types.ts";
+import type { LayoutRequest, LayoutResult, Level, Spacing } from "../layout/types.ts";
 import { makePlan } from "./levels.ts";
 import type { Outline } from "./outline.ts";
 import { makePicture, type Picture } from "./picture.ts";
@@ -10,6 +10,16 @@ const WORKER_URL = URL.createObjectURL(
   new Blob([LAYOUT_WORKER_SOURCE], { type: "text/javascript" }),
 );
 let lastId = 0;
+
+/** For a picture that is not the one on the screen. */
+export function layOutOnce(levels: Level[], spacing: Spacing): Promise<LayoutResult> {
+  const worker = new Worker(WORKER_URL);
+  return new Promise<LayoutResult>((resolve, reject) => {
+    worker.onmessage = ({ data }) => resolve(data);
+    worker.onerror = (event) => reject(new Error(event.message));
+    worker.postMessage({ id: 0, levels, spacing } satisfies LayoutRequest);
+  }).finally(() => worker.terminate());
+}
 
 interface Progress {
   picture: Picture | null;

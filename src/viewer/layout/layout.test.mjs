@@ -24,8 +24,8 @@ const holds = (box, x, y, slack = 1e-6) =>
   Math.abs(y - box.y - box.height / 2) <= box.height / 2 + slack;
 
 /** Lays the levels out, checks what must hold of any drawing, and returns the outermost level. */
-function place(levels, { cycles = false } = {}) {
-  self.onmessage({ data: { id: 7, levels } });
+function place(levels, { cycles = false, spacing } = {}) {
+  self.onmessage({ data: { id: 7, levels, spacing } });
   assert.equal(answer.id, 7);
   const frames = [{ x: 0, y: 0, width: answer.width, height: answer.height }];
   levels.forEach((asked, l) => {
@@ -158,6 +158,7 @@ test("seeded random graphs", () => {
       if (below(2)) extra[order[n - 1]] = { pin: "bottom" };
       return level(n, kept, extra);
     });
-    place(levels, { cycles });
+    const tight = { boxGap: 12, rowGap: 28, gapPerTravel: 0.06 };
+    place(levels, { cycles, spacing: round % 3 ? undefined : tight });
   }
 });

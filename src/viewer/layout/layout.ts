@@ -5,13 +5,20 @@ import { orderRows } from "./order.ts";
 import { placeColumns } from "./place.ts";
 import { rankBoxes } from "./rank.ts";
 import { type Drawing, draw } from "./routes.ts";
-import { GROUP_HEADER, type LayoutRequest, type LayoutResult, type Level } from "./types.ts";
+import {
+  GROUP_HEADER,
+  type LayoutRequest,
+  type LayoutResult,
+  type Level,
+  ROOMY,
+  type Spacing,
+} from "./types.ts";
 
 const PADDING = 16;
 /** Trunk cells for a whole request. Without a cap they can grow as the square of the boxes. */
 const TRUNK_CELLS = 100_000;
 
-export function layOut({ id, levels }: LayoutRequest): LayoutResult {
+export function layOut({ id, levels, spacing = ROOMY }: LayoutRequest): LayoutResult {
   const total = levels.reduce((sum, level) => sum + level.boxes.length, 1);
   const drawings = new Array<Drawing>(levels.length);
   for (let i = levels.length - 1; i >= 0; i--) {
@@ -24,6 +31,7 @@ export function layOut({ id, levels }: LayoutRequest): LayoutResult {
     drawings[i] = drawLevel(
       { boxes, links: levels[i].links },
       (TRUNK_CELLS * boxes.length) / total,
+      spacing,
     );
   }
   levels.forEach((level, i) => {
@@ -36,18 +44,19 @@ export function layOut({ id, levels }: LayoutRequest): LayoutResult {
   });
   return {
     id,
+    spacing,
     width: drawings[0]?.width ?? 0,
     height: drawings[0]?.height ?? 0,
     levels: drawings.map(({ boxes, links }) => ({ boxes, links })),
   };
 }
 
-function drawLevel(level: Level, trunkCells: number): Drawing {
+function drawLevel(level: Level, trunkCells: number, spacing: Spacing): Drawing {
   const grid = buildGrid(level, rankBoxes(level), trunkCells);
   orderRows(grid);
   alignColumns(grid);
-  placeColumns(grid);
-  const drawing = draw(level, grid);
+  placeColumns(grid, spacing.boxGap);
+  const drawing = draw(level, grid, spacing);
   move(drawing, PADDING, PADDING);
   drawing.width += 2 * PADDING;
   drawing.height += 2 * PADDING;

@@ -1,7 +1,6 @@
 // Gives each column its x: near the columns that it is linked to, and clear of its neighbours.
 import type { Cell, Grid } from "./grid.ts";
 
-const BOX_GAP = 28;
 const TRUNK_GAP = 14;
 const BOX_TO_TRUNK_GAP = 22;
 
@@ -16,7 +15,7 @@ class Column {
   pushedLeft = 0;
 }
 
-export function placeColumns({ rows, passes }: Grid): void {
+export function placeColumns({ rows, passes }: Grid, boxGap: number): void {
   const all: Column[] = [];
   const members: Column[][] = [];
   rows.forEach((row, r) => {
@@ -33,7 +32,7 @@ export function placeColumns({ rows, passes }: Grid): void {
       return column;
     });
     for (let slot = 1; slot < row.length; slot++) {
-      keepApart(columns[slot - 1], columns[slot], leastDistance(row[slot - 1], row[slot]));
+      keepApart(columns[slot - 1], columns[slot], leastDistance(row[slot - 1], row[slot], boxGap));
     }
     members.push(columns);
   });
@@ -50,8 +49,9 @@ export function placeColumns({ rows, passes }: Grid): void {
   });
 }
 
-function leastDistance(a: Cell, b: Cell): number {
-  const gap = a.isTrunk !== b.isTrunk ? BOX_TO_TRUNK_GAP : a.isTrunk ? TRUNK_GAP : BOX_GAP;
+function leastDistance(a: Cell, b: Cell, boxGap: number): number {
+  const trunks = Number(a.isTrunk) + Number(b.isTrunk);
+  const gap = [boxGap, Math.min(boxGap, BOX_TO_TRUNK_GAP), TRUNK_GAP][trunks];
   return Math.ceil((a.width + b.width) / 2) + gap;
 }
 

@@ -1,22 +1,18 @@
 // Turns a placed grid into rectangles and links. A link is upright while it is level with a row,
 // and moves sideways only in the gaps between rows, where there is no box.
 import type { Cell, Grid, Step } from "./grid.ts";
-import type { Level, PlacedLevel, Rect } from "./types.ts";
+import type { Level, PlacedLevel, Rect, Spacing } from "./types.ts";
 
 export interface Drawing extends PlacedLevel {
   width: number;
   height: number;
 }
 
-/** Room for a shape label. */
-const ROW_GAP = 36;
-/** A gap grows with the sideways travel in it, so that a wide fan does not lie flat. */
-const GAP_PER_TRAVEL = 0.12;
 const WIDEST_ROW_GAP = 120;
 const LOOP_REACH = 12;
 const BYPASS_GAP = 24;
 
-export function draw(level: Level, grid: Grid): Drawing {
+export function draw(level: Level, grid: Grid, spacing: Spacing): Drawing {
   let left = Number.POSITIVE_INFINITY;
   for (const [first] of grid.rows) left = Math.min(left, Math.floor(first.x - first.width / 2));
   let width = 0;
@@ -27,7 +23,7 @@ export function draw(level: Level, grid: Grid): Drawing {
     spreadEnds(cell, cell.down, "upperX");
   }
 
-  const { top, bottom } = stackRows(level, grid);
+  const { top, bottom } = stackRows(level, grid, spacing);
   const boxes = grid.boxes.map(({ x, row, width }, i): Rect => {
     const { height } = level.boxes[i];
     return { x: x - width / 2, y: (top[row] + bottom[row] - height) / 2, width, height };
@@ -68,7 +64,11 @@ function spreadEnds({ x, width }: Cell, steps: Step[], end: "upperX" | "lowerX")
   });
 }
 
-function stackRows(level: Level, grid: Grid): { top: number[]; bottom: number[] } {
+function stackRows(
+  level: Level,
+  grid: Grid,
+  { rowGap, gapPerTravel }: Spacing,
+): { top: number[]; bottom: number[] } {
   const heights = new Float64Array((grid.rows.at(-1)?.[0].row ?? -1) + 1);
   const travel = new Float64Array(heights.length);
   grid.boxes.forEach(({ row }, i) => {
@@ -84,8 +84,8 @@ function stackRows(level: Level, grid: Grid): { top: number[]; bottom: number[] 
   heights.forEach((height, row) => {
     top.push(y);
     bottom.push(y + height);
-    const wanted = Math.round(ROW_GAP / 2 + travel[row] * GAP_PER_TRAVEL);
-    y += height + Math.min(WIDEST_ROW_GAP, Math.max(ROW_GAP, wanted));
+    const wanted = Math.round(rowGap / 2 + travel[row] * gapPerTravel);
+    y += height + Math.min(WIDEST_ROW_GAP, Math.max(rowGap, wanted));
   });
   return { top, bottom };
 }

@@ -17,10 +17,24 @@ export interface Box {
   pin?: "top" | "bottom";
 }
 
+export interface Spacing {
+  boxGap: number;
+  /** The least gap between two rows. */
+  rowGap: number;
+  /** A gap grows with the sideways travel in it, so that a wide fan does not lie flat. */
+  gapPerTravel: number;
+}
+
+/** Has room between rows for a shape and an overlay's figure. */
+export const ROOMY: Spacing = { boxGap: 28, rowGap: 36, gapPerTravel: 0.12 };
+/** Has room for a shape alone. */
+export const TIGHT: Spacing = { boxGap: 12, rowGap: 28, gapPerTravel: 0.06 };
+
 /** `levels[0]` is the outermost. */
 export interface LayoutRequest {
   id: number;
   levels: Level[];
+  spacing?: Spacing;
 }
 
 export interface Rect {
@@ -41,6 +55,7 @@ export interface LayoutResult {
   id: number;
   width: number;
   height: number;
+  spacing: Spacing;
   levels: PlacedLevel[];
 }
 

@@ -18,7 +18,11 @@ interface Props {
   onPick(group: SceneNode | null): void;
 }
 
-function groupsInView({ camera, picture, cursor }: Props): SceneNode[] {
+export function groupsInView({
+  camera,
+  picture,
+  cursor,
+}: Omit<Props, "outline" | "onPick">): SceneNode[] {
   if (!camera || !picture) return [];
   const { view } = camera;
   const inner = boxesIn(picture, view).filter(({ node }) => !node.terminal);
