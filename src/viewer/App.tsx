@@ -25,22 +25,11 @@ function otherTheme(theme: string): string {
   return isDark ? "light" : "dark";
 }
 
-/** Says whose figures the overview gives, if the file holds more than a model. */
-function scopeNote({ title, members, bundle }: Page, member: number): string {
-  if (members.length < 2) {
-    if (bundle) return "The only model of a bundle. The file size and findings are the bundle's.";
-    if (members[0].name === title) return "";
-    return "A model inside the file. All that follows, the file size too, is of this model alone.";
-  }
-  return bundle?.main === member
-    ? `The main one of ${members.length} models. As in the summary command, the file size and findings are the bundle's, and any embedder counts in the LLM's figures and the parameters. The rest is of this model alone.`
-    : `One of ${members.length} models in the file. All that follows is of this model alone.`;
-}
-
-function View({ title, note, ...props }: ViewProps & { title: string; note: string }): JSX.Element {
+function View({ page, member, ...props }: ViewProps & { page: Page; member: number }): JSX.Element {
   const { model, route } = props;
+  const title = page.members.length > 1 ? page.members[member].name : page.title;
   if (route.tab === "overview" || model.subgraphs.length === 0)
-    return <Overview title={title} note={note} {...props} />;
+    return <Overview title={title} page={page} member={member} {...props} />;
   return (
     <>
       {route.tab === "graph" ? (
@@ -117,11 +106,7 @@ export function App({
       </header>
       <main key={index}>
         {props ? (
-          <View
-            title={page.members.length > 1 ? member.name : page.title}
-            note={scopeNote(page, index)}
-            {...props}
-          />
+          <View page={page} member={index} {...props} />
         ) : (
           <p class="refusal">{member.error}</p>
         )}

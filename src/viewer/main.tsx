@@ -22,7 +22,7 @@ function load(member: number): Model | null {
   return { ...model, summary, metadata: embedded<Metadata>(`metadata-${member}`) };
 }
 
-/** Where a page opens: on the slowest op, the op that `activations` blames or the main model. */
+/** Where a page opens: on the slowest op, the op that `activations` blames or a readable model. */
 function opening(): Partial<Route> | null {
   const at = (overlay: string, subgraph: number, index: number): Partial<Route> => ({
     overlay,
@@ -35,12 +35,14 @@ function opening(): Partial<Route> | null {
       const slowest = overlay.profile?.slowest[0];
       if (slowest) return at(overlay.name, slowest.subgraph, slowest.op);
     } else if (overlay.kind === "label" && overlay.plot) {
-      const { findings, subgraph } = overlay.plot;
-      const op = findings.find((each) => each.op !== null)?.op ?? null;
+      const { subgraph } = overlay.plot;
+      const op = page.run?.findings.find((each) => each.op !== null)?.op ?? null;
       return op === null ? { overlay: overlay.name, subgraph } : at(overlay.name, subgraph, op);
     }
   }
-  return page.bundle && { member: page.bundle.main };
+  const readable = page.members.flatMap(({ error }, i) => (error === null ? [i] : []));
+  const member = readable.find((i) => i === page.bundle?.main) ?? readable[0];
+  return member ? { member } : null;
 }
 
 const start = location.hash ? null : opening();

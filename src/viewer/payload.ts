@@ -16,8 +16,33 @@ export type WeightFormat = Pick<FormatCount, "type" | "granularity" | "block_siz
 export interface Page {
   title: string;
   members: Member[];
-  /** A bundle's main member, and what `summary` says of the whole in place of its own figures. */
-  bundle: { main: number; summary: Partial<Summary> } | null;
+  bundle: Bundle | null;
+  run: Run | null;
+}
+
+/** What `metadata` and `summary` say of a file that holds more than a model. */
+export interface Bundle {
+  title: string;
+  /** Its LLM metadata, tokenizer and attributes. */
+  facts: [label: string, text: string][];
+  /** `member` is the position in `Page.members` of a model. */
+  contents: { name: string; bytes: number; notes: string; member: number | null }[];
+  /** Those that `summary` lacks. */
+  findings: Finding[];
+  /** The main member, and the figures of the whole that stand in place of its own. */
+  main: number | null;
+  summary: Partial<Summary> | null;
+}
+
+/** The head of the screen of `activations`. */
+export interface Run {
+  facts: [label: string, text: string][];
+  /** A table of the outputs, worst first. */
+  head: string[];
+  outputs: string[][];
+  /** `rules` is JSON for ai-edge-quantizer's recipe, or empty. */
+  findings: (Finding & { rules: string })[];
+  notes: string[];
 }
 
 export interface Member {
@@ -27,6 +52,8 @@ export interface Member {
   error: string | null;
   /** Those that do not come from the model alone, such as measured time. */
   overlays: Overlay[];
+  /** The command that runs `fix` on it, without a target. */
+  fixCommand: string;
 }
 
 /** An index into `Model.texts`, where each distinct text stands once. 0 is the empty text. */
@@ -42,11 +69,19 @@ export interface Model {
   subgraphs: Subgraph[];
   overlays: Overlay[];
   summary: Summary;
+  /** By signature, the rows into which `summary` folds its inputs and outputs. */
+  signatureRows: Record<"inputs" | "outputs", EndRow[]>[];
   /** The file's bytes by label, as a tree whose leaves add up to the file. */
   size: SizeNode;
   memory: Memory;
   targets: Verdict[];
   metadata: Metadata;
+}
+
+export interface EndRow {
+  positions: number[];
+  /** Of several, with * for the numbers that vary. */
+  name?: string;
 }
 
 /** The words of `tflite-analyzer metadata`. */
@@ -74,9 +109,24 @@ export interface Verdict {
     | "blocked";
   headline: string;
   firstCause: string | null;
-  /** What `fix` does for this target, with the command. */
-  cures: string | null;
+  findings: Finding[];
+  /** Whether `check` may list more. */
+  areFindingsCut: boolean;
+  /** Without and with `--inexact`, each only if it is better than what came before. */
+  wins: Win[];
+  /** Whether `fix` was tried to its end. If not, the lack of a win says nothing. */
+  isTrialSettled: boolean;
   delegated?: { ops: number; partitions: number; macShare: number | null; causes: Cause[] };
+}
+
+/** What `fix` makes of the model for one target. */
+export interface Win extends Pick<Verdict, "verdict" | "headline" | "firstCause"> {
+  isInexact: boolean;
+  /** The trial stopped here, and the command goes on. */
+  isCutShort: boolean;
+  rewrites: string[];
+  partitions: number;
+  macShare: number | null;
 }
 
 /** Ops of one type that a delegate refuses for one reason. `subgraph` and `op` are the first. */
@@ -214,7 +264,6 @@ export interface Plot {
   scale: string[];
   /** In order of op. Heights are from 0 to 1. */
   points: [op: number, height: number][];
-  findings: Finding[];
 }
 
 export interface SizeNode {
@@ -227,8 +276,11 @@ export interface SizeNode {
   held?: number[][];
   /** On the weights of one type. */
   type?: string;
-  /** Where a leaf is a tensor. `label` is its name, shortened. */
-  label?: string;
+  /** On a weight, or on `count` like ones: shorter forms of its name, and "CONV_2D bias". */
+  shorter?: string[];
+  use?: string;
+  count?: number;
+  /** The weight, or the first of them. */
   subgraph?: number;
   tensor?: number;
 }

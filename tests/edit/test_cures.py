@@ -86,7 +86,3 @@ def test_inexact_is_named_only_where_it_is_needed():
     model = tfa.load(corpus.model("support_mobilenet_v1_0.25_224_quant"))
     fixes = {each["fix"] for each in model.check(["micro"])["findings"] if each["target"]}
     assert fixes == {COMMAND + "micro --inexact"}
-
-
-def test_the_page_names_the_command(path):
-    assert f'"cures":"`{COMMAND}micro` cures DEQUANTIZE.' in tfa.create_html(path)

@@ -184,7 +184,13 @@ def test_a_container_offers_every_member(tmp_path):
     cut, whole = Page(text).data("page")["members"]
 
     assert cut["error"].startswith("bundle.task[cut.tflite] ")
-    assert whole == {"name": "whole.tflite", "bytes": len(data), "error": None, "overlays": []}
+    assert whole == {
+        "name": "whole.tflite",
+        "bytes": len(data),
+        "error": None,
+        "overlays": [],
+        "fixCommand": "tflite-analyzer fix bundle.task bundle_fixed.tflite --member=whole.tflite",
+    }
     assert Page(text).data("model-1") == Page(render_page(open_window(path), "whole")).data(
         "model-0"
     )

@@ -11,8 +11,6 @@ namespace {
 
 using Complaint = std::pair<std::string_view, std::string>;  // a code and an op's name
 
-struct OutOfSteps : std::exception {};
-
 // The errors and warnings of a check of one target.
 struct Complaints {
   explicit Complaints(const CheckAnswer& check) {
@@ -61,40 +59,65 @@ std::string outcome(const TargetAnswer& after, const std::set<std::string>& cure
   return concat(text, ". The verdict is then: ", after.headline());
 }
 
+Cures::Win win_of(const FixAnswer& fix, bool is_inexact, bool is_cut_short) {
+  const TargetAnswer& after = fix.after.targets.front();
+  std::vector<std::string_view> rewrites;
+  rewrites.reserve(fix.changes.size());
+  for (const FixAnswer::Change& change : fix.changes) rewrites.push_back(change.rewrite->name);
+  return {.is_inexact = is_inexact,
+          .is_cut_short = is_cut_short,
+          .rewrites = std::move(rewrites),
+          .verdict = after.verdict,
+          .headline = after.headline(),
+          .partitions = after.partitions,
+          .mac_share = after.mac_share,
+          .first_cause = after.first_cause};
+}
+
 }  // namespace
 
 Cures::Cures(const ShapedModel& model, const TargetAnswer& answer, Effort effort)
     : target_(answer.request.name.empty() ? answer.request.target->name : answer.request.name) {
   if (!is_worth_trying(model, answer, effort)) return;
-  // Only what the command says: a budget is not among what it cures.
-  const TargetRequest requests[] = {{answer.request.target, target_, answer.request.version}};
-  uint64_t steps = 0;
-  const auto step = [&] {
-    steps += steps_of_a_try(model.stored());
-    if (steps > effort.steps) throw OutOfSteps();
-  };
   try {
-    for (const bool is_inexact : {false, true}) {
-      const FixAnswer fix(model, requests, {.allows_inexact = is_inexact, .poll = step});
-      if (fix.changes.empty()) continue;
-      const Complaints before(fix.before);
-      const Complaints after(fix.after);
-      std::set<std::string> cured;
-      for (const Complaint& kind : before.listed) {
-        if (after.lack(kind) && is_inexact_.try_emplace(kind, is_inexact).second)
-          cured.insert(kind.second.empty() ? std::string(kind.first) : kind.second);
-      }
-      const TargetAnswer& result = fix.after.targets.front();
-      if (cured.empty()) continue;
-      overview_ = concat(overview_ ? *overview_ + ' ' : "", '`', command(is_inexact), "` ",
-                         outcome(result, cured), '.');
-      if (result.verdict == Verdict::kNoKnownBlocker) return;
-    }
-  } catch (const OutOfSteps&) {
-    return;
+    // Only what the command says: a budget is not among what it cures.
+    try_fix(model, {answer.request.target, target_, answer.request.version}, effort.steps);
   } catch (const ModelError&) {  // `fix` would refuse it
-    return;
+    is_settled_ = true;
   }
+}
+
+void Cures::try_fix(const ShapedModel& model, const TargetRequest& request, uint64_t most_steps) {
+  uint64_t steps = 0;
+  const auto may_try = [&] { return (steps += steps_of_a_try(model.stored())) <= most_steps; };
+  std::optional<CheckAnswer> best;
+  for (const bool is_inexact : {false, true}) {
+    FixAnswer fix(model, {&request, 1}, {.allows_inexact = is_inexact, .may_try = may_try});
+    const bool is_cut_short = steps > most_steps;
+    const bool is_win = is_better(fix.after, best ? *best : fix.before);
+    // Half the way to a model that still fails is no answer.
+    const bool is_open = is_cut_short && is_failure(fix.after.targets.front().verdict);
+    if (is_win && !is_open) wins_.push_back(win_of(fix, is_inexact, is_cut_short));
+    if (is_cut_short) return;
+    if (fix.changes.empty()) continue;
+    note_cured(fix, is_inexact);
+    if (fix.after.targets.front().verdict == Verdict::kNoKnownBlocker) break;
+    if (is_win) best = std::move(fix.after);
+  }
+  is_settled_ = true;
+}
+
+void Cures::note_cured(const FixAnswer& fix, bool is_inexact) {
+  const Complaints before(fix.before);
+  const Complaints after(fix.after);
+  std::set<std::string> cured;
+  for (const Complaint& kind : before.listed) {
+    if (after.lack(kind) && is_inexact_.try_emplace(kind, is_inexact).second)
+      cured.insert(kind.second.empty() ? std::string(kind.first) : kind.second);
+  }
+  if (cured.empty()) return;
+  overview_ = concat(overview_ ? *overview_ + ' ' : "", '`', command(is_inexact), "` ",
+                     outcome(fix.after.targets.front(), cured), '.');
 }
 
 std::string Cures::command(bool is_inexact) const {

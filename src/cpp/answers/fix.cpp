@@ -110,6 +110,7 @@ class Search {
     if (rewrite.rounding != Rewrite::Rounding::kSame && !options_.allows_inexact)
       return std::nullopt;
     options_.poll();
+    if (!options_.may_try()) return std::nullopt;
     Plan plan(stage.revision->model);
     const auto is_wanted = [&](size_t graph, size_t op) {
       return stage.troubles.ops.contains({graph, op});

@@ -18,6 +18,8 @@ struct FixOptions {
   bool allows_inexact = false;
   std::function<void()> poll = [] {};  // may throw to stop
   Evaluate evaluate = {};
+  // Asked before each try. From its first no, the search ends with what it has.
+  std::function<bool()> may_try = [] { return true; };
 };
 
 struct FixAnswer {

@@ -88,10 +88,22 @@ LabelOverlay findings_of(const Model& model, const std::vector<Drawing>& drawing
   return overlay;
 }
 
+// Of each code and op type. Returns how many it drops.
+size_t keep_first_findings(std::vector<Finding>& findings) {
+  constexpr size_t kMostOfAKind = 12;
+  std::map<std::pair<std::string_view, std::string>, size_t> counts;
+  std::vector<Finding> kept;
+  for (Finding& each : findings) {
+    if (++counts[{each.kind.code, each.place.op_name}] <= kMostOfAKind)
+      kept.push_back(std::move(each));
+  }
+  findings.swap(kept);
+  return kept.size() - findings.size();
+}
+
 // The overlay has them now, and writing the page can use their memory.
 void drop_reasons(TargetAnswer& answer) {
   answer.fallbacks = {};
-  answer.result.findings = std::vector<Finding>();
   if (!answer.result.delegation) return;
   for (GraphDelegation& graph : answer.result.delegation->graphs)
     graph.obstacles = std::vector<Obstacle>();
@@ -129,19 +141,25 @@ PageAnswer::PageAnswer(const ShapedModel& shaped, Tasks tasks) {
   const VerdictBasis basis{shaped, verified, [&]() -> const Cost& { return *parts.cost; },
                            [&]() -> const TargetResult& { return on_cpu; }};
   std::vector<std::unique_ptr<LabelOverlay>> of_targets(targets.size());
+  findings_left_out.resize(targets.size());
   const auto finish_target = [&](size_t i) {
     conclude(targets[i], basis);
     if (target_of(targets[i])->traits.is_on_page) {
-      targets[i].cures = Cures(shaped, targets[i], Cures::kInPassing);
+      targets[i].cures = Cures(shaped, targets[i], Cures::kForPage);
       of_targets[i] = std::make_unique<LabelOverlay>(target_overlay(model, targets[i], verified));
     }
+    findings_left_out[i] = keep_first_findings(targets[i].result.findings);
     drop_reasons(targets[i]);
   };
   tasks = {
       [&] { summary = std::make_unique<SummaryAnswer>(shaped, parts, std::vector<PackedFile>()); }};
   // The delegates come last, and take longest.
   for (size_t i = targets.size(); i-- > 0;) tasks.emplace_back([&, i] { finish_target(i); });
-  tasks.emplace_back([&] { weights = largest_weights(*size); });
+  tasks.emplace_back([&] {
+    std::vector<const Links*> links(drawings.size());
+    std::ranges::transform(drawings, links.begin(), [](const Drawing& d) { return &d.links; });
+    weights = weight_tiles(shaped.stored(), *size, links);
+  });
   tasks.emplace_back([&] { amounts.push_back(macs_of(*parts.cost)); });
   run_tasks(tasks, threads);
 

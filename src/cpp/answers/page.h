@@ -9,8 +9,8 @@
 #include "analysis/grouping/groups.h"
 #include "answers/check.h"
 #include "answers/overlay.h"
-#include "answers/size.h"
 #include "answers/summary.h"
+#include "answers/weight_tiles.h"
 
 namespace tfa {
 
@@ -31,8 +31,9 @@ struct PageAnswer {
   SummaryParts parts;
   std::unique_ptr<SummaryAnswer> summary;
   std::unique_ptr<Size> size;
-  std::map<Type, LargestWeights> weights;
-  std::vector<TargetAnswer> targets;  // those of `check --target all`
+  std::map<Type, WeightTiles> weights;
+  std::vector<TargetAnswer> targets;      // those of `check --target all`
+  std::vector<size_t> findings_left_out;  // by target, which keeps only the first of each code
   std::vector<AmountOverlay> amounts;
   std::vector<LabelOverlay> labels;
 };

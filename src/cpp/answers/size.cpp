@@ -1,6 +1,7 @@
 #include "answers/size.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -95,22 +96,6 @@ SizeAnswer::SizeAnswer(const Model& source, bool ranks_external)
                            return std::tie(b.bytes, a.subgraph, a.tensor) <
                                   std::tie(a.bytes, b.subgraph, b.tensor);
                          });
-}
-
-std::map<Type, LargestWeights> largest_weights(const Size& size) {
-  constexpr size_t kMostListed = 500;  // a treemap has no room for more
-  std::map<Type, LargestWeights> by_type;
-  for (const Size::Constant& constant : size.constants) {
-    if (constant.is_weight) by_type[constant.type].listed.push_back(constant);
-  }
-  for (auto& [type, weights] : by_type) {
-    std::ranges::stable_sort(weights.listed, std::greater(), &Size::Constant::bytes);
-    for (; weights.listed.size() > kMostListed; weights.listed.pop_back()) {
-      ++weights.others;
-      weights.other_bytes += weights.listed.back().bytes;
-    }
-  }
-  return by_type;
 }
 
 }  // namespace tfa

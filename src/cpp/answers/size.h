@@ -1,7 +1,6 @@
-// The answer of `size`, and the tree that the page draws of it.
+// The answer of `size`.
 #pragma once
 
-#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -32,14 +31,5 @@ struct SizeAnswer {
   std::vector<Size::Constant> largest_tensors;
   std::vector<LikeTensors> largest_groups;
 };
-
-// The weights of one type.
-struct LargestWeights {
-  std::vector<Size::Constant> listed;  // largest first
-  size_t others = 0;
-  uint64_t other_bytes = 0;
-};
-
-std::map<Type, LargestWeights> largest_weights(const Size& size);
 
 }  // namespace tfa

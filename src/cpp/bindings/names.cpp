@@ -23,10 +23,16 @@ py::list folded_scopes(const std::vector<std::pair<std::string, uint64_t>>& give
 }  // namespace
 
 void bind_names(py::module_& module) {
-  module.attr("FEWEST_FOLDED") = kFewestFolded;
+  module.attr("MOST_UNFOLDED_PORTS") = kMostUnfoldedPorts;
   module.def("short_name", short_name, py::arg("name"), py::arg("width"));
   module.def("fold_scopes", folded_scopes, py::arg("rows"));
-  module.def("name_pattern", name_pattern, py::arg("name"));
+  module.def(
+      "fold_alike",
+      [](const std::vector<std::string_view>& names, const std::vector<std::string>& traits) {
+        if (names.size() != traits.size()) throw py::value_error("each name needs its traits");
+        return fold_alike(names, traits);
+      },
+      py::arg("names"), py::arg("traits"));
   module.def(
       "common_name", [](const std::vector<std::string_view>& names) { return common_name(names); },
       py::arg("names"));

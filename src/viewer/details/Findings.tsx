@@ -4,8 +4,8 @@ import { countText, ItemLink, Some } from "../items.tsx";
 import type { Finding } from "../payload.ts";
 import type { ViewProps } from "../route.ts";
 
-function alike(findings: Finding[], key: (finding: Finding) => string): Finding[][] {
-  const groups = new Map<string, Finding[]>();
+function alike<T>(findings: T[], key: (finding: T) => string): T[][] {
+  const groups = new Map<string, T[]>();
   for (const finding of findings) {
     const group = groups.get(key(finding)) ?? [];
     groups.set(key(finding), group);
@@ -25,24 +25,28 @@ function Place({ view, finding }: { view: ViewProps; finding: Finding }): JSX.El
   );
 }
 
+/** A finding's `rules` are shown for pasting, below its remedy. */
 export function Findings({
   view,
   findings,
+  isCut,
 }: {
   view: ViewProps;
-  findings: Finding[];
+  findings: (Finding & { rules?: string })[];
+  /** If they are only the first of many, their count would mislead. */
+  isCut?: boolean;
 }): JSX.Element {
   return (
-    <Some of={alike(findings, ({ severity, code, remedy }) => `${severity} ${code} ${remedy}`)}>
+    <Some of={alike(findings, (f) => `${f.severity} ${f.code} ${f.remedy} ${f.rules}`)}>
       {(group) => {
-        const { severity, code, remedy } = group[0];
+        const { severity, code, remedy, rules } = group[0];
         return (
           <div
             class="finding"
             style={{ borderColor: `var(--${severity === "note" ? "edge" : severity})` }}
           >
             <b class={severity}>{`${severity}[${code}]`}</b>
-            {group.length > 1 && ` ×${countText(group.length)}`}
+            {group.length > 1 && !isCut && ` ×${countText(group.length)}`}
             <Some of={alike(group, ({ message }) => message)} first={3}>
               {(same) => (
                 <div>
@@ -54,6 +58,7 @@ export function Findings({
               )}
             </Some>
             <div class="muted">{remedy}</div>
+            {rules && <pre class="pasted">{rules}</pre>}
           </div>
         );
       }}

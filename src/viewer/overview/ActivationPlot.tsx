@@ -1,8 +1,7 @@
-// What `activations` measured at each op, in the order that they run, with its findings.
+// What `activations` measured at each op, in the order that they run.
 import "./activations.css";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { Findings } from "../details/Findings.tsx";
 import { ItemLink } from "../items.tsx";
 import { opCode, reasonOf } from "../model.ts";
 import type { LabelOverlay, Plot } from "../payload.ts";
@@ -12,13 +11,14 @@ interface Props {
   view: ViewProps;
   overlay: LabelOverlay;
   plot: Plot;
+  /** The ops that findings name. */
+  flagged: number[];
 }
 
-function Line({ view, overlay, plot }: Props): JSX.Element {
+export function ActivationPlot({ view, overlay, plot, flagged }: Props): JSX.Element {
   const { subgraph, points } = plot;
   const graph = view.model.subgraphs[subgraph];
   const count = graph.ops.code.length;
-  const flagged = plot.findings.flatMap(({ op }) => (op === null ? [] : [op]));
   const [pointed, setPointed] = useState<number | null>(null);
   const op = pointed ?? flagged[0] ?? points[points.length - 1][0];
   const steps = useMemo(
@@ -64,21 +64,5 @@ function Line({ view, overlay, plot }: Props): JSX.Element {
         <span>{`Op#${count - 1}`}</span>
       </div>
     </figure>
-  );
-}
-
-export function ActivationPlot({ view }: { view: ViewProps }): JSX.Element | null {
-  const overlay = view.overlays.find(
-    (each): each is LabelOverlay => each.kind === "label" && each.plot !== undefined,
-  );
-  const plot = overlay?.plot;
-  if (!plot) return null;
-  return (
-    <section class="card wide">
-      <h3>{plot.title}</h3>
-      {plot.points.length > 0 && <Line view={view} overlay={overlay} plot={plot} />}
-      <Findings view={view} findings={plot.findings} />
-      <p class="muted">{overlay.note}</p>
-    </section>
   );
 }

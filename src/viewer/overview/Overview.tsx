@@ -1,36 +1,21 @@
 // The model on one screen: what it is, what it costs and what is wrong with it.
 import "./overview.css";
-import type { ComponentChildren, JSX } from "preact";
+import type { JSX } from "preact";
 import { Findings } from "../details/Findings.tsx";
 import { countText, Some } from "../items.tsx";
-import type { Model } from "../payload.ts";
+import type { Model, Page } from "../payload.ts";
 import { href, type ViewProps } from "../route.ts";
-import { ActivationPlot } from "./ActivationPlot.tsx";
+import { Activations } from "./Activations.tsx";
+import { BundleCard, scopeNote } from "./Bundle.tsx";
+import { Card } from "./Card.tsx";
 import { Figures } from "./Figures.tsx";
 import { LlmFigures } from "./LlmFigures.tsx";
 import { Memory } from "./Memory.tsx";
 import { Metadata } from "./Metadata.tsx";
 import { Signatures } from "./Signatures.tsx";
 import { SlowestOps } from "./SlowestOps.tsx";
-import { Targets } from "./Targets.tsx";
+import { Targets, WrongValues } from "./Targets.tsx";
 import { Treemap } from "./Treemap.tsx";
-
-function Card({
-  name,
-  isWide,
-  children,
-}: {
-  name: string;
-  isWide?: boolean;
-  children: ComponentChildren;
-}): JSX.Element {
-  return (
-    <section class={isWide ? "card wide" : "card"} aria-label={name}>
-      <h3>{name}</h3>
-      {children}
-    </section>
-  );
-}
 
 function OpTypes({ model }: { model: Model }): JSX.Element {
   const counts = Object.entries(model.summary.ops_by_type).sort((a, b) => b[1] - a[1]);
@@ -56,11 +41,14 @@ function OpTypes({ model }: { model: Model }): JSX.Element {
 
 export function Overview({
   title,
-  note,
+  page,
+  member,
   ...view
-}: ViewProps & { title: string; note: string }): JSX.Element {
+}: ViewProps & { title: string; page: Page; member: number }): JSX.Element {
   const { model } = view;
   const { summary } = model;
+  const { fixCommand } = page.members[member];
+  const note = scopeNote(page, member);
   return (
     <div class="overview">
       <div class="cards">
@@ -87,15 +75,17 @@ export function Overview({
             <Findings view={view} findings={summary.findings} />
           </Card>
         )}
-        <ActivationPlot view={view} />
+        <WrongValues view={view} fixCommand={fixCommand} />
+        {page.run && <Activations view={view} run={page.run} />}
         <Card name="Inputs and outputs">
           <Signatures {...view} />
         </Card>
         <Card name="Ops by type">
           <OpTypes model={model} />
         </Card>
+        <BundleCard view={view} page={page} shown={member} />
         <Card name="Will it run?" isWide>
-          <Targets {...view} />
+          <Targets view={view} fixCommand={fixCommand} />
         </Card>
         <Card name="Where the bytes go" isWide>
           <Treemap {...view} />

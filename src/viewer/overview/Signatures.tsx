@@ -16,33 +16,58 @@ function bytesText({ bytes, shape }: End): string {
   return `${countText(bytes)} bytes${shape?.includes(-1) ? " as stored" : ""}`;
 }
 
+function TypeCell({ end, count = 1 }: { end: End; count?: number }): JSX.Element {
+  const bytes = bytesText(end);
+  return (
+    <span class="end-type">
+      {`${end.type} [${end.shape?.map((size) => (size < 0 ? "?" : size)).join(", ") ?? "unknown"}]`}
+      {bytes && <span class="muted">{` · ${bytes}${count > 1 ? " each" : ""}`}</span>}
+      <div class="muted">{scaleText(end)}</div>
+    </span>
+  );
+}
+
 function Ends({
   view,
-  subgraph,
+  signature,
   side,
-  ends,
 }: {
   view: ViewProps;
-  subgraph: number;
+  signature: number;
   side: "inputs" | "outputs";
-  ends: End[];
 }): JSX.Element {
-  const usage = subgraph === 0 ? view.model.metadata[side] : [];
+  const { summary, metadata, signatureRows } = view.model;
+  const { subgraph, [side]: ends } = summary.signatures[signature];
+  const direction = <span class="muted">{side === "inputs" ? "in" : "out"}</span>;
+  const usageOf = (end: End): string =>
+    ((subgraph === 0 && metadata[side][end.position]) || end.usage).join(" ");
+  const one = (end: End): JSX.Element => (
+    <div class="end">
+      {direction}
+      <ItemLink view={view} kind="tensor" index={end.tensor} subgraph={subgraph} />
+      <span>{joined(" ", end.name ?? end.tensor_name, end.meaning && `(${end.meaning})`)}</span>
+      <TypeCell end={end} />
+      <span class="usage">{usageOf(end)}</span>
+    </div>
+  );
+  const folded = (alike: End[], name = ""): JSX.Element => (
+    <details>
+      <summary class="end">
+        {direction}
+        <span class="end-count">{`×${countText(alike.length)}`}</span>
+        <span>{name}</span>
+        <TypeCell end={alike[0]} count={alike.length} />
+        <span class="usage">{new Set(alike.map(usageOf)).size === 1 && usageOf(alike[0])}</span>
+      </summary>
+      <Some of={alike}>{one}</Some>
+    </details>
+  );
   return (
-    <Some of={ends} first={4}>
-      {(end) => (
-        <div class="end">
-          <span class="muted">{side === "inputs" ? "in" : "out"}</span>
-          <ItemLink view={view} kind="tensor" index={end.tensor} subgraph={subgraph} />
-          <span>{joined(" ", end.name ?? end.tensor_name, end.meaning && `(${end.meaning})`)}</span>
-          <span class="end-type">
-            {`${end.type} [${end.shape?.map((size) => (size < 0 ? "?" : size)).join(", ") ?? "unknown"}]`}
-            <div class="muted">{scaleText(end)}</div>
-            <div class="muted">{bytesText(end)}</div>
-          </span>
-          <span class="usage">{(usage[end.position] ?? end.usage).join(" ")}</span>
-        </div>
-      )}
+    <Some of={signatureRows[signature][side]}>
+      {({ positions, name }) => {
+        const alike = positions.map((position) => ends[position]);
+        return alike.length > 1 ? folded(alike, name) : one(alike[0]);
+      }}
     </Some>
   );
 }
@@ -50,15 +75,15 @@ function Ends({
 export function Signatures(view: ViewProps): JSX.Element {
   return (
     <Some of={view.model.summary.signatures} first={4}>
-      {({ key, subgraph, macs, inputs, outputs, usage, detection }) => (
+      {({ key, subgraph, macs, usage, detection }, signature) => (
         <div class="signature">
           <div class="signature-head">
             {key !== null && <b>{key}</b>}
             <SubgraphLink model={view.model} subgraph={subgraph} />
             <span class="muted">{`MACs: ${amountText(macs, "count")}`}</span>
           </div>
-          <Ends view={view} subgraph={subgraph} side="inputs" ends={inputs} />
-          <Ends view={view} subgraph={subgraph} side="outputs" ends={outputs} />
+          <Ends view={view} signature={signature} side="inputs" />
+          <Ends view={view} signature={signature} side="outputs" />
           {(subgraph === 0 ? view.model.metadata.usage : usage).map((sentence) => (
             <p class="usage">{sentence}</p>
           ))}

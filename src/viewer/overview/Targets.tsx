@@ -1,10 +1,18 @@
 // The table of `check --target all`. A target's name leads to its overlay.
 import type { JSX } from "preact";
+import { Findings } from "../details/Findings.tsx";
 import { countText, ItemLink, Some } from "../items.tsx";
 import { percentText } from "../model.ts";
 import type { Cause, Verdict } from "../payload.ts";
 import { href, type ViewProps } from "../route.ts";
+import { Card } from "./Card.tsx";
+import { Untried, Wins } from "./Fix.tsx";
 import { counted } from "./words.ts";
+
+interface Props {
+  view: ViewProps;
+  fixCommand: string;
+}
 
 const TONES: Partial<Record<Verdict["verdict"], string>> = {
   "no known blocker": "good",
@@ -36,7 +44,49 @@ function delegatedText(
   return macShare === null ? taken : `${taken}, ${percentText(macShare, 1)} of the counted MACs`;
 }
 
-export function Targets(view: ViewProps): JSX.Element {
+function TargetName({ target, overlay }: Verdict): JSX.Element {
+  return overlay ? <a href={href({ tab: "graph", overlay })}>{target}</a> : <span>{target}</span>;
+}
+
+function TargetFindings({ view, verdict }: { view: ViewProps; verdict: Verdict }): JSX.Element {
+  return (
+    <>
+      <Findings view={view} findings={verdict.findings} isCut={verdict.areFindingsCut} />
+      {verdict.areFindingsCut && (
+        <p class="muted">{`These are the first. \`check --target ${verdict.target}\` lists them all.`}</p>
+      )}
+    </>
+  );
+}
+
+/** Nothing at run time reports these, so they are not left to a row of the table. */
+export function WrongValues({ view, fixCommand }: Props): JSX.Element | null {
+  const wrong = view.model.targets.filter(({ verdict }) => verdict === "wrong values");
+  if (wrong.length === 0) return null;
+  return (
+    <Card name="Wrong values" isWide>
+      {wrong.map((each) => {
+        const findings = each.findings.filter(({ severity }) => severity === "error");
+        return (
+          <>
+            <h4>
+              <TargetName {...each} />
+              {" runs the model without an error, and can compute wrong values"}
+            </h4>
+            {findings.length > 0 ? (
+              <TargetFindings view={view} verdict={{ ...each, findings }} />
+            ) : (
+              each.firstCause
+            )}
+            <Wins verdict={each} fixCommand={fixCommand} />
+          </>
+        );
+      })}
+    </Card>
+  );
+}
+
+export function Targets({ view, fixCommand }: Props): JSX.Element {
   const { targets, summary } = view.model;
   return (
     <>
@@ -47,26 +97,31 @@ export function Targets(view: ViewProps): JSX.Element {
           <span>Delegated</span>
           <span>First cause</span>
         </div>
-        {targets.map(({ target, overlay, verdict, headline, firstCause, cures, delegated }) => (
-          <div data-target={target}>
-            {overlay ? (
-              <a href={href({ tab: "graph", overlay })}>{target}</a>
-            ) : (
-              <span>{target}</span>
-            )}
-            <b class={TONES[verdict] ?? "error"}>{headline}</b>
-            <span>{delegated && delegatedText(delegated, summary.op_count)}</span>
-            <div>
-              {firstCause}
-              {cures && <div class="good">{cures}</div>}
-              {delegated && delegated.causes.length > 0 && (
-                <Causes view={view} causes={delegated.causes} />
-              )}
+        {targets.map((each) => {
+          const { target, verdict, headline, firstCause, findings, delegated } = each;
+          return (
+            <div data-target={target}>
+              <TargetName {...each} />
+              <b class={TONES[verdict] ?? "error"}>{headline}</b>
+              <span>{delegated && delegatedText(delegated, summary.op_count)}</span>
+              <div>
+                {firstCause}
+                {findings.length > 0 && (
+                  <details>
+                    <summary>Findings and remedies</summary>
+                    <TargetFindings view={view} verdict={each} />
+                  </details>
+                )}
+                {delegated && delegated.causes.length > 0 && (
+                  <Causes view={view} causes={delegated.causes} />
+                )}
+              </div>
+              <Wins verdict={each} fixCommand={fixCommand} />
             </div>
-          </div>
-        ))}
+          );
+        })}
       </div>
-      <p class="muted">`check --target NAME` looks further for findings that `fix` cures.</p>
+      <Untried targets={targets} fixCommand={fixCommand} />
       {targets.map(({ target, about }) => about && <p class="muted">{`${target}: ${about}`}</p>)}
     </>
   );

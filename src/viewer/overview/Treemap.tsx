@@ -7,8 +7,10 @@ import type { SizeNode } from "../payload.ts";
 import { href, type ViewProps } from "../route.ts";
 import { useSize } from "../size.ts";
 import { tileTarget } from "./tileTargets.ts";
+import { headerText, leafText, timesText } from "./tileText.ts";
+import { joined } from "./words.ts";
 
-const HEIGHT = 340;
+const HEIGHT = 420;
 const HEADER = 20;
 /** Smaller tiles are left to their parent's colour, which bounds how many are drawn. */
 const LEAST_AREA = 60;
@@ -26,7 +28,13 @@ const COLOURS = [
 type Tile = HierarchyRectangularNode<SizeNode>;
 
 function hasHeader(tile: Tile): boolean {
-  return tile.depth > 0 && tile.y1 - tile.y0 > 2.5 * HEADER && tile.x1 - tile.x0 > 60;
+  const { depth, data, value = 0, x0, x1, y0, y1 } = tile;
+  return depth > 0 && y1 - y0 > 2.5 * HEADER && headerText(data, value, x1 - x0) !== null;
+}
+
+/** Like weights are one tile, unless there is room to name them and then to tell them apart. */
+function isDivided(tile: Tile): boolean {
+  return tile.children !== undefined && (tile.depth < 2 || hasHeader(tile));
 }
 
 export function Treemap({ model, route }: ViewProps): JSX.Element {
@@ -63,19 +71,22 @@ export function Treemap({ model, route }: ViewProps): JSX.Element {
   const draw = (tile: Tile, part: number): JSX.Element | null => {
     const [wide, high] = [tile.x1 - tile.x0, tile.y1 - tile.y0];
     if (tile.depth > 1 && wide * high < LEAST_AREA) return null;
-    const { name, label } = tile.data;
+    if (tile.parent && !isDivided(tile.parent)) return null;
+    const { data, value = 0 } = tile;
     const path = tile
       .ancestors()
       .slice(0, -1)
       .reverse()
-      .map((node) => node.data.name);
-    const isNamed = tile.children ? hasHeader(tile) : wide > 48 && high > HEADER;
+      .map((node) => node.data.name + timesText(node.data));
+    const text = isDivided(tile)
+      ? hasHeader(tile) && headerText(data, value, wide)
+      : leafText(data, value, wide, high);
     return (
       <a
-        class={tile.children ? "tile" : "tile leaf"}
+        class={isDivided(tile) ? "tile" : "tile leaf"}
         {...link(tile, part)}
         tabIndex={-1}
-        title={`${path.join(" › ")}\n${share(tile)}`}
+        title={joined("\n", path.join(" › "), data.use ?? null, share(tile))}
         style={{
           left: `${tile.x0}px`,
           top: `${tile.y0}px`,
@@ -84,8 +95,8 @@ export function Treemap({ model, route }: ViewProps): JSX.Element {
           "--tile": colour(part),
         }}
       >
-        {isNamed && <div>{label ?? name}</div>}
-        {isNamed && high > 1.7 * HEADER && <span>{amountText(tile.value, "bytes")}</span>}
+        {text && <div>{text.name}</div>}
+        {text && text.facts !== "" && <span>{text.facts}</span>}
       </a>
     );
   };

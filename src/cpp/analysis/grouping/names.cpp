@@ -1,6 +1,7 @@
 #include "analysis/grouping/names.h"
 
 #include <algorithm>
+#include <map>
 #include <vector>
 
 #include "analysis/grouping/sources.h"
@@ -204,8 +205,31 @@ std::string short_name(std::string_view name, size_t width) {
   return pick_parts(parts, width).append(serial);
 }
 
+std::string plain_name(std::string_view name) {
+  Parts parts = split(own_name(name));
+  if (parts.empty() || name.find(' ') != kNowhere) return std::string(name);
+  std::ranges::transform(parts, parts.begin(), without_class);
+  return join(parts).append(serial_number(name));
+}
+
 std::string name_pattern(std::string_view name) {
   return with_stars(own_name(name), [](size_t) { return true; });
+}
+
+std::vector<std::vector<size_t>> fold_alike(std::span<const std::string_view> names,
+                                            std::span<const std::string> traits) {
+  std::map<std::pair<std::string_view, std::string>, std::vector<size_t>> alike;
+  for (size_t i = 0; i < names.size(); ++i) alike[{traits[i], name_pattern(names[i])}].push_back(i);
+  std::vector<std::vector<size_t>> groups;
+  for (auto& [key, group] : alike) {
+    if (group.size() >= kFewestFolded) {
+      groups.push_back(std::move(group));
+    } else {
+      for (const size_t each : group) groups.push_back({each});
+    }
+  }
+  std::ranges::sort(groups, {}, [](const std::vector<size_t>& group) { return group.front(); });
+  return groups;
 }
 
 std::string common_name(std::span<const std::string_view> names) {

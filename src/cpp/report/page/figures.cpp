@@ -1,7 +1,10 @@
 #include "report/page/figures.h"
 
+#include <algorithm>
+#include <bit>
+
 #include "analysis/grouping/names.h"
-#include "model/places.h"
+#include "describe/json_values.h"
 
 namespace tfa {
 namespace {
@@ -38,22 +41,34 @@ void write_overlay(JsonWriter& json, const LabelOverlay& overlay) {
   });
 }
 
-void write_leaves(JsonWriter& json, const Model& model, const LargestWeights& weights) {
-  constexpr size_t kTileWidth = 28;
-  for (const Size::Constant& constant : weights.listed) {
-    std::string name(model.subgraphs()[constant.subgraph].tensor(constant.tensor).name());
-    if (name.empty()) name = concat(TensorLabel{constant.subgraph, constant.tensor});
-    json.object([&] {
-      json.field("name", name);
-      json.field("label", short_name(name, kTileWidth));
-      json.field("bytes", constant.bytes);
-      json.field("subgraph", constant.subgraph);
-      json.field("tensor", constant.tensor);
-    });
-  }
+void write_weight(JsonWriter& json, const Size::Constant& constant) {
+  json.field("subgraph", constant.subgraph);
+  json.field("tensor", constant.tensor);
+}
+
+void write_tile(JsonWriter& json, const WeightTile& tile, uint64_t file_bytes) {
+  constexpr uint64_t kLeastShare = 2048;  // a smaller member has no room for its number
+  const Size::Constant& first = tile.members.front().constant;
+  json.field("name", tile.names.front());
+  json.field("shorter", std::span(tile.names).subspan(1));
+  json.field("use", tile.use);
+  json.field("count", tile.members.size());
+  write_weight(json, first);
+  if (tile.members.size() == 1 || first.bytes < file_bytes / kLeastShare)
+    return json.field("bytes", first.bytes * tile.members.size());
+  json.key("children").objects(tile.members, [&](const WeightTile::Member& member) {
+    json.field("name", member.numbers);
+    json.field("bytes", member.constant.bytes);
+    write_weight(json, member.constant);
+  });
+}
+
+void write_leaves(JsonWriter& json, const Model& model, const WeightTiles& weights) {
+  for (const WeightTile& tile : weights.tiles)
+    json.object([&] { write_tile(json, tile, model.bytes().size()); });
   if (weights.others == 0) return;
   json.object([&] {
-    json.field("name", concat(weights.others, " more"));
+    json.field("name", concat(weights.others, " small weight", weights.others > 1 ? "s" : ""));
     json.field("bytes", weights.other_bytes);
   });
 }
@@ -73,6 +88,39 @@ void write_delegated(JsonWriter& json, const TargetAnswer& answer, const Delegat
     json.field("subgraph", cause.ops.front().first);
     json.field("op", cause.ops.front().second);
     json.field("macShareGain", cause.mac_share_gain);
+  });
+}
+
+void write_win(JsonWriter& json, const Cures::Win& win) {
+  json.field("isInexact", win.is_inexact);
+  json.field("isCutShort", win.is_cut_short);
+  json.field("rewrites", win.rewrites);
+  json.field("verdict", verdict_name(win.verdict));
+  json.field("headline", win.headline);
+  json.field("partitions", win.partitions);
+  json.field("macShare", win.mac_share);
+  json.field("firstCause", win.first_cause);
+}
+
+// The rows of `summary`, which folds the ports that its other columns do not tell apart.
+void write_port_rows(JsonWriter& json, const std::vector<SummaryAnswer::Port>& ports) {
+  const bool are_few = ports.size() <= kMostUnfoldedPorts;
+  std::vector<std::string_view> names;
+  std::vector<std::string> traits;
+  for (const SummaryAnswer::Port& port : ports) {
+    const Tensor& tensor = port.tensor;
+    names.push_back(port.name && !port.name->empty() ? *port.name : tensor.name());
+    std::string& text = traits.emplace_back(
+        concat(are_few ? names.size() : 0, ' ', type_name(tensor.type()), ' ',
+               tensor.quantization().kind_name(), ' ', tensor.has_unknown_shape() ? '?' : ' ',
+               std::bit_cast<uint32_t>(port.scale.value_or(0)), ' ', port.zero_point.value_or(0)));
+    for (const int32_t extent : tensor.dynamic_shape()) text += concat(' ', extent);
+  }
+  json.objects(fold_alike(names, traits), [&](const std::vector<size_t>& group) {
+    std::vector<std::string_view> alike(group.size());
+    std::ranges::transform(group, alike.begin(), [&](size_t i) { return names[i]; });
+    json.field("positions", group);
+    if (group.size() > 1) json.field("name", common_name(alike));
   });
 }
 
@@ -105,6 +153,13 @@ void write_size_tree(JsonWriter& json, const Model& model, const PageAnswer& pag
   });
 }
 
+void write_signature_rows(JsonWriter& json, const SummaryAnswer& summary) {
+  json.objects(summary.signatures, [&](const SummaryAnswer::Signature& signature) {
+    write_port_rows(json.key("inputs"), signature.inputs);
+    write_port_rows(json.key("outputs"), signature.outputs);
+  });
+}
+
 void write_memory_plan(JsonWriter& json, const MemoryPlan& plan) {
   json.object([&] {
     json.field("liveBytes", plan.live_bytes);
@@ -125,6 +180,7 @@ void write_memory_plan(JsonWriter& json, const MemoryPlan& plan) {
 }
 
 void write_verdicts(JsonWriter& json, const PageAnswer& page) {
+  size_t position = 0;
   json.objects(page.targets, [&](const TargetAnswer& answer) {
     const Target& target = *answer.request.target;
     json.field("target", target.name);
@@ -133,7 +189,11 @@ void write_verdicts(JsonWriter& json, const PageAnswer& page) {
     json.field("verdict", verdict_name(answer.verdict));
     json.field("headline", answer.headline());
     json.field("firstCause", answer.first_cause);
-    json.field("cures", answer.cures.overview());
+    write_findings(json.key("findings"), answer.result.findings);
+    const bool has_stopped = answer.request.stops_at_first_error && answer.has_errors();
+    json.field("areFindingsCut", page.findings_left_out[position++] > 0 || has_stopped);
+    json.key("wins").objects(answer.cures.wins(), [&](const auto& win) { write_win(json, win); });
+    json.field("isTrialSettled", answer.cures.is_settled());
     if (!answer.result.delegation) return;
     json.key("delegated").object([&] { write_delegated(json, answer, *answer.result.delegation); });
   });

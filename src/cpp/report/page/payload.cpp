@@ -116,6 +116,7 @@ class Payload {
     });
     write_overlays(json.key("overlays"), page_);
     write_answer(json.key("summary"), *page_.summary);
+    write_signature_rows(json.key("signatureRows"), *page_.summary);
     write_size_tree(json.key("size"), model_, page_);
     write_memory_plan(json.key("memory"), page_.parts.memory);
     write_verdicts(json.key("targets"), page_);

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from .._answers.activations import Activation, ActivationFinding, Activations
+    from .._answers.activations import Activation, Activations
     from .._model.opened import OpenedModel
 
 _TOP_DB = 60
@@ -96,13 +95,6 @@ def _overlay(
     }, rows
 
 
-def _with_rules_in_remedy(finding: ActivationFinding) -> ActivationFinding:
-    shown = finding.copy()
-    if (change := shown.pop("quantizer", None)) and change["rules"]:
-        shown["remedy"] += f" {json.dumps(change['rules'])}"
-    return shown
-
-
 def activation_overlays(model: OpenedModel, answer: Activations) -> list[dict[str, object]]:
     overlay, rows = _overlay(model, answer, _RANGES, _range_text)
     found = [{**overlay, "name": "Ranges"}]
@@ -120,6 +112,5 @@ def activation_overlays(model: OpenedModel, answer: Activations) -> list[dict[st
         "subgraph": answer["subgraph"],
         "scale": scale,
         "points": [[op, round(min(1, max(0, h)), 3)] for op, h in heights.items() if h is not None],
-        "findings": list(map(_with_rules_in_remedy, answer["findings"])),
     }
     return found

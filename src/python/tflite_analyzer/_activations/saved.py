@@ -26,19 +26,29 @@ _ROW = dict.fromkeys(("op", "nans", "float16_overflows"), _COUNT) | {"has_mask":
 _FIGURES = dict.fromkeys(("min", "max", "saturated", "snr_db", "added_loss_db"), _FIGURE)
 _FINDING_TEXTS = dict.fromkeys(("code", "severity", "place", "message", "remedy"), _TEXT)
 _OPTIONAL = ("quantizer",)
+_OUTPUT = {
+    "name": _TEXT,
+    **dict.fromkeys(("snr_db", "cosine", "lowest_cosine"), _FIGURE),
+    **dict.fromkeys(("choices", "agreed"), _COUNT),
+}
 _FINDING = {
     **_FINDING_TEXTS,
     **dict.fromkeys(("subgraph", "op", "tensor"), _PLACE),
     "quantizer": {"rules": [(dict,)]},
 }
+_BACKEND = {"ops_on_cpu": _COUNT}  # or null
 _ANSWER = {
     "backend": _TEXT,
     "subgraph": _COUNT,
-    "reference": (str, NoneType),
+    "samples": _COUNT,
+    **dict.fromkeys(("reference", "signature"), (str, NoneType)),
+    "on": _BACKEND,
+    "outputs": [_OUTPUT],
     "notes": [_TEXT],
     "ops": [{**_ROW, **_FIGURES}],
     "findings": [_FINDING],
 }
+_ABSENT_IN_OLDER_FILES: dict[str, object] = {"on": None, "outputs": []}
 
 
 def _digest(model: OpenedModel) -> str:
@@ -52,6 +62,8 @@ def write_saved(model: OpenedModel, answer: Activations) -> str:
 
 def _checked(value: Any, form: Any) -> Any:
     """Raises `ValueError` or `KeyError` unless `value` has this form."""
+    if form is _BACKEND and value is None:
+        return None
     if isinstance(form, dict) and isinstance(value, dict):
         keys = (key for key in form if key in value or key not in _OPTIONAL)
         return {key: _checked(value[key], form[key]) for key in keys}
@@ -82,12 +94,14 @@ def read_saved(model: OpenedModel, path: str) -> Activations:
     if saved.get("model_sha256") != _digest(model):
         raise ProfileError(f"{name} is of another model than {printable(model.name)}. {again}")
     try:
-        answer = cast("Activations", _checked(saved["activations"], _ANSWER))
+        answer = cast(
+            "Activations", _checked(_ABSENT_IN_OLDER_FILES | saved["activations"], _ANSWER)
+        )
         ops = len(model.subgraphs[answer["subgraph"]].operators)
         places = [each["op"] or 0 for each in (*answer["ops"], *answer["findings"])]
         is_known = {each["severity"] for each in answer["findings"]} <= {"error", "warning", "note"}
         if is_known and answer["subgraph"] >= 0 and all(0 <= op < ops for op in places):
             return answer
-    except (ValueError, LookupError, OverflowError):
+    except (ValueError, LookupError, OverflowError, TypeError):
         pass
     raise ProfileError(f"{name} is damaged. {again}")

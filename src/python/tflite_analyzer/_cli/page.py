@@ -40,7 +40,7 @@ def make_page(source: Window, args: argparse.Namespace) -> str:
         return render_page(source, args.member)
     model = load_window(compiled(source), args.member)
     model = resized(model, args.input_shape)
-    overlays = []
+    overlays, run = [], None
     if args.profile is not None:
         from .._profile.join import overlay
         from .._profile.take import from_file
@@ -50,5 +50,14 @@ def make_page(source: Window, args: argparse.Namespace) -> str:
         from .._activations.overlays import activation_overlays
         from .._activations.saved import read_saved
 
-        overlays += activation_overlays(model, read_saved(model, args.activations))
-    return page_of(model, overlays)
+        run = read_saved(model, args.activations)
+        overlays += activation_overlays(model, run)
+    return page_of(model, overlays, run, _choices(args))
+
+
+def _choices(args: argparse.Namespace) -> list[str]:
+    """The options with which another command gets the same model."""
+    options = [] if args.member is None else [f"--member={args.member}"]
+    for name, sizes in args.input_shape:
+        options.append(f"--input-shape={'0' if name is None else name}={','.join(map(str, sizes))}")
+    return options

@@ -8,14 +8,10 @@ import html
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from .. import _core
-from .._base.data import for_json
 from .._base.errors import ModelError, ReadError, printable
-
-if TYPE_CHECKING:
-    from .._answers.summary import Summary
 
 _HEAD = """\
 <!doctype html>
@@ -46,37 +42,32 @@ class PageModel(NamedTuple):
     member: str | None  # its name in the container
     size: int
     make_payload: Callable[[], Payload]  # may raise ModelError
-
-
-class Whole(NamedTuple):
-    """What `summary` says of a bundle, which stands in for what its main model says alone."""
-
-    main: int  # its position among the models
-    summary: Summary
+    fix_command: str
 
 
 def assemble_page(
     name: str,
     models: Iterable[PageModel],
     overlays: Sequence[Mapping[str, object]] = (),
-    whole: Whole | None = None,
+    *,
+    bundle: Mapping[str, object] | None = None,
+    run: Mapping[str, object] | None = None,
 ) -> str:
-    """The page for the input called `name`. It lists unreadable models, unless all of them are."""
+    """The page for the input called `name`. It lists unreadable models, unless all of them are.
+
+    `bundle` and `run` are those of the `Page` in src/viewer/payload.ts.
+    """
     title = printable(os.path.basename(name))
-
-    def without_folder(text: str) -> str:
-        """The page is passed around, and the folder is none of its readers' business."""
-        return text.replace(printable(name), title)
-
     members: list[dict[str, object]] = []
     payloads: list[str] = []
     errors: list[ModelError] = []
-    for i, (label, size, make_payload) in enumerate(models):
+    for i, (label, size, make_payload, fix_command) in enumerate(models):
         entry = {
             "name": printable(label or title),
             "bytes": size,
             "error": None,
             "overlays": overlays,
+            "fixCommand": fix_command,
         }
         members.append(entry)
         try:
@@ -85,7 +76,7 @@ def assemble_page(
             raise
         except ModelError as error:
             errors.append(error)
-            entry["error"] = without_folder(str(error))
+            entry["error"] = without_folder(str(error), name)
             continue
         payloads += _data_element(f"model-{i}", model)
         payloads += _data_element(f"metadata-{i}", _script_json(metadata))
@@ -96,16 +87,14 @@ def assemble_page(
     head = _HEAD.format(
         title=html.escape(title), style=style, script_hash=_hash(script), style_hash=_hash(style)
     )
-    bundle = None
-    if whole:
-        findings = [
-            {**each, "message": without_folder(each["message"])}
-            for each in whole.summary["findings"]
-        ]
-        bundle = {"main": whole.main, "summary": for_json({**whole.summary, "findings": findings})}
-    page = _script_json({"title": title, "members": members, "bundle": bundle})
+    page = _script_json({"title": title, "members": members, "bundle": bundle, "run": run})
     tail = f"<script>{script}</script>\n</body>\n</html>\n"
     return "".join([head, *_data_element("page", page), *payloads, tail])
+
+
+def without_folder(text: str, path: str) -> str:
+    """The page is passed around, and the folder is none of its readers' business."""
+    return text.replace(printable(path), printable(os.path.basename(path)))
 
 
 def _script_json(data: object) -> str:

@@ -1,8 +1,11 @@
-"""What the viewer shows of a bundle, and of each model in it."""
+"""What the viewer shows of each model."""
+
+from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from .._base.errors import ModelError, ReadError, printable
 from .._model import open_bundle
@@ -11,43 +14,52 @@ from .._screens.metadata import metadata_sections
 from .._sources.containers import model_openers
 from .._sources.flatc_json import compiled
 from .._sources.window import Window
-from .html import PageModel, Payload, Whole, assemble_page
+from .commands import fix_command
+from .html import PageModel, Payload, assemble_page, without_folder
+
+if TYPE_CHECKING:
+    from .._answers.activations import Activations
 
 
-def page_of(model: OpenedModel, overlays: Sequence[Mapping[str, object]] = ()) -> str:
-    only = PageModel(None, model.size, partial(_payload, lambda: model))
-    return assemble_page(model.name, [only], list(overlays))
+def page_of(
+    model: OpenedModel,
+    overlays: Sequence[Mapping[str, object]] = (),
+    run: Activations | None = None,
+    options: Sequence[str] = (),
+) -> str:
+    """`options` are those of the command line that chose the model and its input shapes."""
+    path = model.files[0] if model.files else None
+    is_as_stored = os.path.basename(path or "") == os.path.basename(model.name)
+    is_known = bool(options) or (is_as_stored and not model.input_shapes)
+    command = fix_command(path if is_known else None, options)
+    only = PageModel(None, model.size, partial(_payload, lambda: model), command)
+    if run is None:
+        return assemble_page(model.name, [only], list(overlays))
+    from .activations import run_of
+
+    return assemble_page(model.name, [only], list(overlays), run=run_of(run))
 
 
 def render_page(window: Window, member: str | None = None) -> str:
     """The page for a model, or for all the models in a container unless `member` picks one."""
     window = compiled(window)
+
+    def listed(name: str | None, size: int, open_model: Callable[[], OpenedModel]) -> PageModel:
+        command = fix_command(window.path, [] if name is None else [f"--member={name}"])
+        return PageModel(name, size, partial(_payload, open_model), command)
+
     if member is not None or window.is_model:
         [(name, size, opener)] = model_openers(window, member)
-        only = PageModel(name, size, partial(_payload, lambda: OpenedModel(opener())))
-        return assemble_page(window.name, [only])
+        return assemble_page(window.name, [listed(name, size, lambda: OpenedModel(opener()))])
+    from .bundle import whole_of
+
     bundle = open_bundle(window)
     models = {
-        i: PageModel(each.name, each.size, partial(_payload, partial(bundle.open, i)))
+        i: listed(each.name, each.size, partial(bundle.open, i))
         for i, each in enumerate(bundle.facts)
         if each.kind == "model"
     }
-    return assemble_page(window.name, models.values(), whole=_summary(bundle, list(models)))
-
-
-def _summary(bundle: OpenedBundle, models: list[int]) -> Whole | None:
-    core = bundle.core
-    main = core.main()
-    if main is None or not core.is_more_than_a_model():
-        return None
-    try:
-        summary = bundle.ask(lambda core: core.summary())
-    except ReadError:
-        raise
-    except ModelError:  # the main model's page says so
-        return None
-    del summary["members"], summary["main"]
-    return Whole(models.index(main), summary)
+    return assemble_page(window.name, models.values(), bundle=whole_of(bundle, list(models)))
 
 
 def _payload(open_model: Callable[[], OpenedModel]) -> Payload:
@@ -81,6 +93,4 @@ def _metadata(model: OpenedModel) -> dict[str, object]:
 
 
 def _shown(model: OpenedModel, text: object) -> str:
-    """Without the model's folder, since the page is passed around."""
-    path = printable(model.name)
-    return printable(str(text)).replace(path, os.path.basename(path))
+    return without_folder(printable(str(text)), model.name)

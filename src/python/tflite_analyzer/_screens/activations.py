@@ -1,4 +1,4 @@
-"""The screen of `activations`."""
+"""The screen of `activations`. The page shares its words."""
 
 from __future__ import annotations
 
@@ -92,9 +92,8 @@ def _agreement(output: Output) -> str:
     return f"{agreed:,} of {choices:,} ({percent(agreed, choices)})" if choices else "unknown"
 
 
-def _outputs(outputs: list[Output], is_whole: bool) -> list[str]:
-    if not outputs:
-        return []
+def output_rows(outputs: list[Output], is_whole: bool = False) -> list[list[Cell]]:
+    """A head, and then the worst output first unless all are listed."""
     if not is_whole:
         outputs = sorted(outputs, key=lambda o: -math.inf if o["snr_db"] is None else o["snr_db"])
     rows: list[list[Cell]] = [["", "SNR dB", "cosine", "lowest", "top-1 agrees"]]
@@ -103,7 +102,14 @@ def _outputs(outputs: list[Output], is_whole: bool) -> list[str]:
             "-" if x is None else f"{x:.4f}" for x in (each["cosine"], each["lowest_cosine"])
         )
         rows.append([Name(each["name"]), _ratio(each["snr_db"]), *cosines, _agreement(each)])
-    return ["Outputs", *table(rows, "<>>>>", None if is_whole else 1 + _MOST_OPS)]
+    return rows
+
+
+def _outputs(outputs: list[Output], is_whole: bool) -> list[str]:
+    if not outputs:
+        return []
+    most = None if is_whole else 1 + _MOST_OPS
+    return ["Outputs", *table(output_rows(outputs, is_whole), "<>>>>", most)]
 
 
 def _kept(budgets: list[Budget]) -> list[str]:
@@ -142,7 +148,7 @@ def _findings(findings: list[ActivationFinding], is_whole: bool) -> list[str]:
     return lines
 
 
-def format_activations(answer: Activations, is_whole: bool = False) -> str:
+def run_facts(answer: Activations) -> list[tuple[str, str]]:
     ran = counted(answer["samples"], "sample")
     if answer["signature"]:
         ran += f" of signature {short(answer['signature'])!r}"
@@ -151,6 +157,11 @@ def format_activations(answer: Activations, is_whole: bool = False) -> str:
         head.append(("Against", short(answer["reference"])))
     if (on := answer["on"]) and on["ops_on_cpu"]:
         head.append(("Left to the CPU", counted(on["ops_on_cpu"], "op")))
+    return head
+
+
+def format_activations(answer: Activations, is_whole: bool = False) -> str:
+    head = run_facts(answer)
     findings = _findings(answer["findings"], is_whole)
     tables = _tables(answer, is_whole)
     outputs = _outputs(answer["outputs"], is_whole) + _kept(answer.get("budgets", []))

@@ -1,4 +1,4 @@
-"""The screens of a bundle: the whole, then its members."""
+"""The screens of a bundle: the whole, then its members. The page shares their words."""
 
 from __future__ import annotations
 
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
         LlmMetadata,
         MemberEntry,
         Token,
+        Tokenizer,
     )
 
 _MOST_MEMBERS = 16
@@ -40,23 +41,30 @@ _KINDS = {"weights": "weights", "tokenizer": "tokenizer", "llm_metadata": "LLM m
 _HINT = "--member NAME shows one model alone."
 
 
+def ranked_members(entries: list[MemberEntry]) -> list[MemberEntry]:
+    return sorted(entries, key=lambda e: (e["kind"] != "model", e["kind"] == "file", -e["bytes"]))
+
+
+def member_notes(entry: MemberEntry) -> str:
+    notes = [_KINDS[entry["kind"]]] if entry["kind"] in _KINDS else []
+    if summary := entry.get("summary"):
+        notes.append(f"{amount(summary['parameters'])} parameters")
+        if len(summary["signatures"]) == 1 and summary["macs"]:
+            notes.append(f"{amount(summary['macs'])} MACs")
+        notes.append(summary["quantization"]["verdict"])
+    if entry["backend_constraint"]:
+        notes.append(f"only on {short(' or '.join(entry['backend_constraint']), 24)}")
+    if entry["unreadable"]:
+        notes.append("cannot be read")
+    return ", ".join(notes)
+
+
 def _members(entries: list[MemberEntry], total: int | None = None) -> list[str]:
     def row(entry: MemberEntry) -> list[str]:
-        notes = [_KINDS[entry["kind"]]] if entry["kind"] in _KINDS else []
-        if summary := entry.get("summary"):
-            notes.append(f"{amount(summary['parameters'])} parameters")
-            if len(summary["signatures"]) == 1 and summary["macs"]:
-                notes.append(f"{amount(summary['macs'])} MACs")
-            notes.append(summary["quantization"]["verdict"])
-        if entry["backend_constraint"]:
-            notes.append(f"only on {short(' or '.join(entry['backend_constraint']), 24)}")
-        if entry["unreadable"]:
-            notes.append("cannot be read")
         share = percent(entry["bytes"], total) if total else ""
-        return [short(entry["name"], 40), size(entry["bytes"]), share, ", ".join(notes)]
+        return [short(entry["name"], 40), size(entry["bytes"]), share, member_notes(entry)]
 
-    ranked = sorted(entries, key=lambda e: (e["kind"] != "model", e["kind"] == "file", -e["bytes"]))
-    return ["Members", *table(map(row, ranked), "<>><", _MOST_MEMBERS)]
+    return ["Members", *table(map(row, ranked_members(entries)), "<>><", _MOST_MEMBERS)]
 
 
 def _title(entries: list[MemberEntry]) -> str:
@@ -82,10 +90,20 @@ def format_bundle_size(data: BundleSize) -> str:
     return sections(format_size(data).splitlines(), listing)
 
 
+def container_title(data: BundleMetadata) -> str:
+    version = data["container"]["version"]
+    return _title(data["members"]) + (f", in LiteRT-LM's format {version}" if version else "")
+
+
+def tokenizer_text(tokenizer: Tokenizer) -> str:
+    tokens = tokenizer["tokens"]
+    facts = [tokenizer["format"], tokenizer["algorithm"], tokens and counted(tokens, "token")]
+    return printable(", ".join(str(each) for each in [*facts, size(tokenizer["bytes"])] if each))
+
+
 def format_bundle_metadata(data: BundleMetadata, signatures: int) -> str:
     entries, container = data["members"], data["container"]
-    version = f", in LiteRT-LM's format {container['version']}" if container["version"] else ""
-    heading = [_title(entries) + version]
+    heading = [container_title(data)]
     heading += table(
         ((short(key, 30), short(str(value))) for key, value in container["attributes"].items()),
         "<<",
@@ -95,10 +113,7 @@ def format_bundle_metadata(data: BundleMetadata, signatures: int) -> str:
     if data["llm_metadata"]:
         blocks.append(["LLM metadata", *_llm_metadata(data["llm_metadata"])])
     if tokenizer := data["tokenizer"]:
-        tokens = tokenizer["tokens"]
-        facts = [tokenizer["format"], tokenizer["algorithm"], tokens and counted(tokens, "token")]
-        text = ", ".join(str(each) for each in [*facts, size(tokenizer["bytes"])] if each)
-        blocks.append(["Tokenizer", f"  {printable(text)}"])
+        blocks.append(["Tokenizer", f"  {tokenizer_text(tokenizer)}"])
     blocks.append(_members(entries))
     if data["findings"]:
         blocks.append(format_findings(data["findings"]))
@@ -121,7 +136,8 @@ def _token(token: Token) -> str:
     return str(ids[0] if len(ids) == 1 else ids)
 
 
-def _llm_facts(data: LlmMetadata) -> Iterator[tuple[str, object]]:
+def llm_facts(data: LlmMetadata) -> Iterator[tuple[str, object]]:
+    """Each label with its value, which is None if the bundle does not state it."""
     yield "family", data["family"]
     yield "maximum tokens", data["max_num_tokens"]
     yield "start token", data["start_token"] and _token(data["start_token"])
@@ -144,7 +160,7 @@ def _llm_facts(data: LlmMetadata) -> Iterator[tuple[str, object]]:
 
 
 def _llm_metadata(data: LlmMetadata) -> Iterator[str]:
-    for label, value in _llm_facts(data):
+    for label, value in llm_facts(data):
         if value is not None:
             yield from textwrap.wrap(
                 printable(str(value)[:2000]),

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby, islice
 from typing import TYPE_CHECKING, TypeVar
 
@@ -20,17 +20,11 @@ LEGEND = "A row marked \N{MULTIPLICATION SIGN}N is for N alike together; * is a 
 
 
 def fold(
-    items: Iterable[T], name: Callable[[T], str], traits: Callable[[T], Hashable]
+    items: Sequence[T], name: Callable[[T], str], traits: Callable[[T], object]
 ) -> list[list[T]]:
     """Groups, in the order of their first items. A few alike stay groups of one."""
-    alike = defaultdict(list)
-    for position, item in enumerate(items):
-        alike[_core.name_pattern(name(item)), traits(item)].append((position, item))
-    groups = []
-    for group in alike.values():
-        groups += [group] if len(group) >= _core.FEWEST_FOLDED else [[each] for each in group]
-    groups.sort(key=lambda group: group[0][0])
-    return [[item for _, item in group] for group in groups]
+    groups = _core.fold_alike(list(map(name, items)), [repr(traits(each)) for each in items])
+    return [[items[position] for position in group] for group in groups]
 
 
 def times(count: int) -> str:

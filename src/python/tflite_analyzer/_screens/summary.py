@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 _MOST_SIGNATURES = 4
 _MOST_TENSORS = 12
 _MOST_FINDINGS = 6
-_MOST_UNFOLDED = 8
 _MOST_DESCRIBED = 4
 
 
@@ -166,7 +165,7 @@ def _dynamic(causes: list[DynamicTensors]) -> list[str]:
 def _tensor_rows(side: str, tensors: list[InputOrOutput]) -> list[list[Cell]]:
     """One row each, or one for all that differ only in the numbers in their names."""
     groups = [[tensor] for tensor in tensors]
-    if len(tensors) > _MOST_UNFOLDED:
+    if len(tensors) > _core.MOST_UNFOLDED_PORTS:
         groups = fold(tensors, lambda tensor: tensor["name"] or tensor["tensor_name"], _facts)
     rows = [[side, *_row(group)] for group in groups[:_MOST_TENSORS]]
     if hidden := sum(map(len, groups[_MOST_TENSORS:])):
