@@ -21,6 +21,8 @@ export type Captured = Partial<
 export interface Form {
   /** One that captures nothing keeps a number that is no index from the later forms. */
   pattern: RegExp;
+  /** It applies only to what follows these words. */
+  after?: string;
   /** By an op's type, another that the message may print for it. */
   misnames?: Record<string, string>;
   /** The type may be a mere word of a later line, so it counts only if the model has it. */
@@ -81,7 +83,7 @@ const FORMS: Form[] = [
   form("for tensor '(?<name>.+?)'"),
   // The GPU delegates list the types that they refuse, one to a line.
   form(String.raw`(?<=${GPU_LIST} ?)(?:CUSTOM )?(?!ERROR:)(?<type>[\w.-]+): `),
-  form(String.raw`(?:\bCUSTOM )?\b(?<type>[\w.-]+): (?<=${GPU_LIST}.*)`, "", { isGuess: true }),
+  form(String.raw`(?:\bCUSTOM )?\b(?<type>[\w.-]+): `, "", { after: GPU_LIST, isGuess: true }),
   // These number a builtin code, an operand, a handle, or the nodes of a GPU delegate's own graph.
   form(String.raw`builtin op #\d+|allocate (?:input|ancillary|output) tensor \d+`),
   form(String.raw`(?:active|deferred) buffer \d+|Node \d+ (?:has \d+ outputs|is already)`, "i"),
@@ -111,11 +113,15 @@ export function mentionsIn(text: string): Mention[] {
   const mentions: Mention[] = [];
   let rest = text;
   for (const form of FORMS) {
-    for (const { groups, index: position } of rest.matchAll(form.pattern)) {
-      if (groups)
-        mentions.push({ ...groups, subgraph: groups.subgraph ?? form.subgraph, form, position });
+    const start = text.indexOf(form.after ?? "");
+    if (start < 0) continue;
+    const [before, within] = [rest.slice(0, start), rest.slice(start)];
+    for (const { groups, index } of within.matchAll(form.pattern)) {
+      if (!groups) continue;
+      const subgraph = groups.subgraph ?? form.subgraph;
+      mentions.push({ ...groups, subgraph, form, position: start + index });
     }
-    rest = rest.replace(form.pattern, (taken) => "\0".repeat(taken.length));
+    rest = before + within.replace(form.pattern, (taken) => "\0".repeat(taken.length));
   }
   return mentions.sort((a, b) => a.position - b.position);
 }
