@@ -83,7 +83,8 @@ def contents_as_in_summary(cards, summary):
     for signature in summary["signatures"]:
         for end in signature["inputs"] + signature["outputs"]:
             label = re.escape(tensor_label(signature["subgraph"], end["tensor"]))
-            shape = re.escape(f"{end['type']} {end['shape']}".replace("-1", "?"))
+            dimensions = "[unknown]" if end["shape"] is None else end["shape"]
+            shape = re.escape(f"{end['type']} {dimensions}".replace("-1", "?"))
             assert re.search(f"{label} .*?{shape}", cards["Inputs and outputs"])
     for name, count in summary["ops_by_type"].items():
         assert plain(f"{name} {count:,}") in cards["Ops by type"]
