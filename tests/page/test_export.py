@@ -215,3 +215,12 @@ def test_no_word_on_the_screen_is_covered_by_an_arrow_or_the_selection(show):
             expect(page.locator(f'{READY} [data-op="{op}"] .halo')).to_be_visible()
             page.locator(READY).press("Shift")  # shows the cursor
             assert illegible(page.locator(READY)) == []
+
+
+def test_an_empty_subgraph_gives_an_empty_slide(show):
+    with show(GraphBuilder().build()) as page:
+        _, text = export(page, "Slide")
+
+    assert ops_in(text) == []
+    assert "NaN" not in text
+    assert "Infinity" not in text

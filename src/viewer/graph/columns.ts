@@ -117,8 +117,12 @@ export function columns(picture: Picture, width: number, height: number): [Rect[
     if (scale * across > width || scale * down > height) continue;
     // A last column with next to nothing in it is not worth its slightly larger text.
     if (strips[strips.length - 1].height < down / 8) continue;
-    // Frames stay whole where there is room.
-    const whole = strips.map(({ y, height }) => ({ ...all, y, height }));
-    return [scale * sizeOf(whole).across <= width ? whole : strips, scale];
+    // What width is left goes to the frames, so that fewer lose their sides.
+    const spare = (width / scale - across) / (2 * strips.length);
+    const widened = strips.map((area) => {
+      const x = Math.max(all.x, area.x - spare);
+      return { ...area, x, width: Math.min(all.x + all.width, area.x + area.width + spare) - x };
+    });
+    return [widened, scale];
   }
 }
