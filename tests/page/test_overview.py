@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 import tflite_analyzer as tfa
-from support import llm_bundles
+from support import corpus, llm_bundles
 from support.browsing import go, misfits, visiting
 from support.builder import GraphBuilder, quantized
 from support.containers import zipped
@@ -88,7 +88,7 @@ def nameless_weights(layers):
     def weight(*shape):
         return g.constant(f"arith.constant{len(g.tensors)}", rng.random(shape, np.float32))
 
-    scope = "my.export.Wrapper/my.llm.Llama_model"
+    scope = "my.export.Prefill/my.llm.Llama_model"
     table = [g.input("ids", [1], "INT32"), weight(512, 32)]
     x = g.op(
         "EMBEDDING_LOOKUP",
@@ -98,6 +98,8 @@ def nameless_weights(layers):
         name=f"{scope}/torch.nn.modules.sparse.Embedding_embed_tokens;",
     )
     for i in range(layers):
+        if i == layers - 1:  # which only decoding runs
+            scope = scope.replace("Prefill", "Decode")
         for part in ("up_proj", "down_proj"):
             name = f"{scope}/my.llm.Layer_{i}/my.llm.Mlp_mlp/torch.nn.Linear_{part};"
             x = g.op("FULLY_CONNECTED", [x, weight(32, 32), None], name=name)
@@ -151,6 +153,11 @@ def test_wrong_values_and_a_command_that_wins_what_the_page_says(show, save):
     fix = json.loads(ran.stdout)
     assert f"After fix: {fix['after']['targets'][0]['verdict']}, 100.0%" in promise
     assert f"By {', '.join(each['name'] for each in fix['changes'])}." in promise
+
+
+def test_a_fault_that_all_targets_share_is_said_once(show):
+    with show(corpus.shared("cases/verdicts/variables_never_set.tflite")) as page:
+        expect(card(page, "Wrong values").locator("h4").first).to_contain_text("litert, micro")
 
 
 def test_what_is_left_out_or_not_tried_is_said(show):

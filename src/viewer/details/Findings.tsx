@@ -4,7 +4,7 @@ import { countText, ItemLink, Some } from "../items.tsx";
 import type { Finding } from "../payload.ts";
 import type { ViewProps } from "../route.ts";
 
-function alike<T>(findings: T[], key: (finding: T) => string): T[][] {
+export function alike<T>(findings: T[], key: (finding: T) => string): T[][] {
   const groups = new Map<string, T[]>();
   for (const finding of findings) {
     const group = groups.get(key(finding)) ?? [];

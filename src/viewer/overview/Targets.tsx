@@ -1,10 +1,11 @@
 // The table of `check --target all`. A target's name leads to its overlay.
 import type { JSX } from "preact";
-import { Findings } from "../details/Findings.tsx";
+import { alike, Findings } from "../details/Findings.tsx";
 import { countText, ItemLink, Some } from "../items.tsx";
 import { percentText } from "../model.ts";
 import type { Cause, Verdict } from "../payload.ts";
 import { href, type ViewProps } from "../route.ts";
+import { WRONG_VALUES } from "../wrongValues.ts";
 import { Card } from "./Card.tsx";
 import { Untried, Wins } from "./Fix.tsx";
 import { counted } from "./words.ts";
@@ -59,29 +60,36 @@ function TargetFindings({ view, verdict }: { view: ViewProps; verdict: Verdict }
   );
 }
 
+/** With their errors alone, and together if those are the same. */
+function wrongTargets(targets: Verdict[]): Verdict[][] {
+  const wrong = targets
+    .filter(({ verdict }) => verdict === WRONG_VALUES)
+    .map((each) => ({ ...each, findings: each.findings.filter((f) => f.severity === "error") }));
+  return alike(wrong, ({ firstCause, findings }) => JSON.stringify([firstCause, findings]));
+}
+
 /** Nothing at run time reports these, so they are not left to a row of the table. */
 export function WrongValues({ view, fixCommand }: Props): JSX.Element | null {
-  const wrong = view.model.targets.filter(({ verdict }) => verdict === "wrong values");
-  if (wrong.length === 0) return null;
+  const groups = wrongTargets(view.model.targets);
+  if (groups.length === 0) return null;
   return (
     <Card name="Wrong values" isWide>
-      {wrong.map((each) => {
-        const findings = each.findings.filter(({ severity }) => severity === "error");
-        return (
-          <>
-            <h4>
-              <TargetName {...each} />
-              {" runs the model without an error, and can compute wrong values"}
-            </h4>
-            {findings.length > 0 ? (
-              <TargetFindings view={view} verdict={{ ...each, findings }} />
-            ) : (
-              each.firstCause
-            )}
+      {groups.map((group) => (
+        <>
+          <h4>
+            {"The model runs without an error, and can compute wrong values, on "}
+            {group.map((each, i) => [i > 0 && ", ", <TargetName {...each} />])}
+          </h4>
+          {group[0].findings.length > 0 ? (
+            <TargetFindings view={view} verdict={group[0]} />
+          ) : (
+            group[0].firstCause
+          )}
+          {group.map((each) => (
             <Wins verdict={each} fixCommand={fixCommand} />
-          </>
-        );
-      })}
+          ))}
+        </>
+      ))}
     </Card>
   );
 }
@@ -121,6 +129,12 @@ export function Targets({ view, fixCommand }: Props): JSX.Element {
           );
         })}
       </div>
+      {targets.some(({ wins }) => wins.length > 0) && (
+        <p class="muted">
+          The trials of fix ran no model. The command uses LiteRT to fold more constants, and to
+          check its result.
+        </p>
+      )}
       <Untried targets={targets} fixCommand={fixCommand} />
       {targets.map(({ target, about }) => about && <p class="muted">{`${target}: ${about}`}</p>)}
     </>

@@ -208,6 +208,8 @@ std::string short_name(std::string_view name, size_t width) {
 std::string plain_name(std::string_view name) {
   Parts parts = split(own_name(name));
   if (parts.empty() || name.find(' ') != kNowhere) return std::string(name);
+  // The outermost module has only a class, and each signature may have another.
+  if (parts.size() > 1 && !name.starts_with(parts.front())) parts.erase(parts.begin());
   std::ranges::transform(parts, parts.begin(), without_class);
   return join(parts).append(serial_number(name));
 }
