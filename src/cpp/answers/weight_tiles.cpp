@@ -37,13 +37,13 @@ NamedWeight named_by_reader(const Subgraph& graph, const Links& links,
       tensor = op.output();
       continue;
     }
-    constexpr size_t kMostOperands = 32;
+    constexpr size_t kMostOperands = 32;  // bounds how often an op's name is read
     size_t position = 0;
     while (position < kMostOperands && op.input(position) != tensor) ++position;
     const std::string_view operand = op.facts().operand_name(position);
     weight.use = concat(op.code().name, ' ', operand.empty() ? "input" : operand);
-    if (op.facts().category == OpCategory::kLayer || says_nothing(weight.name))
-      weight.layer = layer_path(graph, op, links);
+    const bool wants_layer = op.facts().category == OpCategory::kLayer || says_nothing(weight.name);
+    if (wants_layer && position < kMostOperands) weight.layer = layer_path(graph, op, links);
     break;
   }
   return weight;
