@@ -193,7 +193,10 @@ def compare(show, cli):
             figures_as_in_summary(cards["Figures"], screen)
             contents_as_in_summary(cards, summary)
             as_in_metadata(cards, *answers("metadata"))
-            as_in_memory(cards["Live memory (estimate)"], *answers("memory", "--target", "micro"))
+            as_in_memory(
+                cards["Live memory in TFLite Micro (estimate)"],
+                *answers("memory", "--target", "micro"),
+            )
             model = tfa.load(path)
             check = model.check("all")
             as_in_check(page, cards, check)
@@ -240,7 +243,10 @@ def test_qualifiers_partitions_and_a_peak_in_another_subgraph(compare, tab, save
 
     assert "MACs at least 16 " in cards["Figures"]
     assert "stayed float" in cards["Figures"]
-    assert "The peak is 8.02 kB, at Subgraph#1 Op#1 TANH" in cards["Live memory (estimate)"]
+    assert (
+        "The peak is 8.02 kB, at Subgraph#1 Op#1 TANH"
+        in cards["Live memory in TFLite Micro (estimate)"]
+    )
     go(tab, "tab=graph&overlay=GPU&op=0")
     expect(tab.locator("aside")).to_contain_text("on the CPUit is outside the largest partition")
 

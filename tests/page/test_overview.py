@@ -179,6 +179,16 @@ def test_a_win_that_leaves_a_blocker_says_so(show):
             expect(win).to_contain_text(text)
 
 
+def test_the_memory_of_a_large_model_names_its_runtime(show, save, cli):
+    g = GraphBuilder()
+    g.output(g.op("ABS", [g.input("x", [1, 4_000_000])]))
+    path = save(g.build())
+    ram = re.match(r"RAM +(about [^,]+),", cli("memory", path).stdout)[1]
+    with show(path) as page:
+        memory = card(page, "Live memory in TFLite Micro (estimate)")
+        expect(memory).to_contain_text(f"LiteRT needs {ram} of RAM")
+
+
 def squashed(scale):
     """A float model, or one whose middle is quantized with this scale."""
     g = GraphBuilder()

@@ -1,4 +1,4 @@
-// The model's peak of live tensors, as `memory` gives it, and a plot for each subgraph that runs.
+// The model's peak of live tensors, as `memory --target micro` gives it, and a plot for each subgraph that runs.
 import type { JSX } from "preact";
 import { ItemLink, Name, Some, typeText } from "../items.tsx";
 import { amountText, opCode, percentText } from "../model.ts";
@@ -63,11 +63,15 @@ function Peak(view: ViewProps): JSX.Element {
 
 export function Memory(view: ViewProps): JSX.Element {
   const { liveBytes, peakBytes, peakSubgraph, peakTensors } = view.model.memory;
+  const litertRam = view.model.summary.litert_ram_bytes;
   const planned = liveBytes.flatMap((live, subgraph) => (live.length ? [subgraph] : []));
   planned.sort((a, b) => Number(b === peakSubgraph) - Number(a === peakSubgraph));
   const most = liveBytes.flat().reduce((a, b) => Math.max(a, b), peakBytes || 1);
   return (
     <>
+      {litertRam !== null && (
+        <p>{`The model is too large for most microcontrollers. LiteRT needs about ${amountText(litertRam, "bytes")} of RAM in all, and lays out activations by other rules: \`memory\` gives its peak. What follows is from \`memory --target micro\`.`}</p>
+      )}
       {peakTensors.length > 0 && <Peak {...view} />}
       <Some of={planned} first={3}>
         {(subgraph) => <MemoryPlot view={view} subgraph={subgraph} most={most} />}

@@ -90,7 +90,7 @@ export function Overview({
         <Card name="Where the bytes go" isWide>
           <Treemap {...view} />
         </Card>
-        <Card name="Live memory (estimate)" isWide>
+        <Card name="Live memory in TFLite Micro (estimate)" isWide>
           <Memory {...view} />
         </Card>
         <Card name="Metadata" isWide>
