@@ -123,6 +123,15 @@ def test_given_inputs_are_used_or_refused(cli, save, out, tmp_path):
     assert (result.returncode, "needs shape" in result.stderr, out.exists()) == (2, True, False)
 
 
+def test_arbitrary_outputs_are_not_compared(cli, save, out):
+    g = uneven_ranks()
+    handle = g.op("VAR_HANDLE", [], [], dtype="RESOURCE", shared_name="state")
+    g.output(g.op("READ_VARIABLE", [handle], [1, 4], dtype="FLOAT32"))
+    screen = words(cli("fix", save(g.build()), out, *GPU))
+    assert "The result was not run. It reads a variable that nothing sets" in screen
+    assert out.exists()
+
+
 def test_it_says_why_the_result_was_not_run(cli, save, out, monkeypatch):
     g = uneven_ranks()
     g.output(g.custom("Mine", g.graph.outputs[:1]))

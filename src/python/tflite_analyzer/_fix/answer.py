@@ -39,8 +39,12 @@ def fix(
         region, report = model.core.fix_report(targets, inexact, evaluator(timeout))
         repair = report.data()
     result = OpenedModel(Window(os.fsdecode(output), region))
-    proof = not_run("Nothing was changed.")
-    if changes := repair["changes"]:
+    changes = repair["changes"]
+    if not changes:
+        proof = not_run("Nothing was changed.")
+    elif any(each["code"] == "variable-never-set" for each in repair["remaining"]["findings"]):
+        proof = not_run("It reads a variable that nothing sets, so its outputs are arbitrary.")
+    else:
         is_exact = all(change["is_exact"] for change in changes)
         proof = prove(model, result, inputs, is_exact, timeout)
     save_model(region, output, model)
