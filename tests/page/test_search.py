@@ -106,6 +106,8 @@ MESSAGES = [
     ),
     ("Cannot auto-resize tensor x: no dims_signature exists", ["T#0"], ""),
     ("Dimension mismatch. Got 2 but expected 4 for dimension 1 of input 5.", ["T#5"], ""),
+    ("Got value of type FLOAT64 but expected type FLOAT32 for input 0, name: x ", ["T#0"], ""),
+    ("Try calling allocate_tensors() first for input 0, name: z", ["T#1_0 in Subgraph#1"], ""),
     ("unsupported type INT8 in tensor #1 in FULLY_CONNECTED node #1", ["T#1", "Op#1"], ""),
     (
         "Node number 0 (ABS) failed to invoke.",
@@ -146,6 +148,7 @@ MESSAGES = [
     ("Didn't find op for builtin opcode 'RELU' version '9'.", [], "no RELU of version 9"),
     ("Input tensor 1 to op 2 (MUL) is not produced", [], "has no MUL"),
     ('unsupported custom operator type "Mine" in node #1', [], "has no Mine."),
+    ("but expected type INT8 for input 0, name: image ", [], "No T#0 is named image"),
     ("Node number 2 (TANH) failed to prepare.", [], "Op#2 is RELU, not TANH"),
     ("Subgraph#0 Op#1 TANH: a finding", [], "Op#1 is FULLY_CONNECTED, not TANH"),
 ]

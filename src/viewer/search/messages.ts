@@ -10,7 +10,7 @@ export type Captured = Partial<
     // Of an op.
     | "type"
     | "version"
-    // Of a tensor: its name, or its position among the first subgraph's inputs or outputs.
+    // Of a tensor: its name (with a number, only its start), or its position among the first subgraph's inputs or outputs.
     | "name"
     | "input"
     | "output",
@@ -55,6 +55,7 @@ const FORMS: Form[] = [
   form(String.raw`(?:tensor idx:|constant tensor:|tensor \S* \(index) (?<tensor>\d+)`),
   form(String.raw`TensorFlowLite tensor \((?<name>.+?)\) with`),
   form(String.raw`auto-resize tensor (?<name>\S+): `),
+  form(String.raw`input (?<tensor>\d+), name: ?(?<name>[^\s,]*)`),
   form(String.raw`but expected \S+ for (?:dimension \d+ of )?input (?<tensor>\d+)`),
   // Micro. Older libraries print an "f" after the number.
   form(String.raw`Node (?<type>\S+) \(number (?<op>\d+)f?\)`, "i"),

@@ -72,7 +72,13 @@ function readOps(model: Model, mention: Mention, subgraphs: number[]): Reading {
 
 function readTensors(model: Model, mention: Mention, subgraphs: number[]): Reading {
   const { tensor, name, input, output } = mention;
-  if (tensor !== undefined) return { items: numbered(model, "tensor", tensor, subgraphs) };
+  if (tensor !== undefined) {
+    const items = numbered(model, "tensor", tensor, subgraphs).filter(({ subgraph, index }) => {
+      const own = model.subgraphs[subgraph].tensors.name[index];
+      return !own || own.startsWith(name ?? "");
+    });
+    return name && items.length === 0 ? foreign(`No T#${tensor} is named ${name}.`) : { items };
+  }
   if (name !== undefined) {
     const items = subgraphs.flatMap((subgraph) => {
       const index = model.subgraphs[subgraph].tensors.name.indexOf(name);
