@@ -6,7 +6,7 @@ import { keepFocus } from "./keepFocus.ts";
 import { completeNames } from "./model.ts";
 import { keepScroll } from "./navigation/keepScroll.ts";
 import type { Metadata, Model, Page } from "./payload.ts";
-import { amend, type Route } from "./route.ts";
+import { amend, type Route, setMainMember } from "./route.ts";
 
 function embedded<T>(id: string): T {
   return JSON.parse(document.getElementById(id)?.textContent ?? "null");
@@ -22,7 +22,7 @@ function load(member: number): Model | null {
   return { ...model, summary, metadata: embedded<Metadata>(`metadata-${member}`) };
 }
 
-/** Where a page opens: on the slowest op, the op that `activations` blames or a readable model. */
+/** Where a page opens: on the slowest op, or the op that `activations` blames. */
 function opening(): Partial<Route> | null {
   const at = (overlay: string, subgraph: number, index: number): Partial<Route> => ({
     overlay,
@@ -40,11 +40,11 @@ function opening(): Partial<Route> | null {
       return op === null ? { overlay: overlay.name, subgraph } : at(overlay.name, subgraph, op);
     }
   }
-  const readable = page.members.flatMap(({ error }, i) => (error === null ? [i] : []));
-  const member = readable.find((i) => i === page.bundle?.main) ?? readable[0];
-  return member ? { member } : null;
+  return null;
 }
 
+const readable = page.members.flatMap(({ error }, i) => (error === null ? [i] : []));
+setMainMember(readable.find((i) => i === page.bundle?.main) ?? readable[0] ?? 0);
 const start = location.hash ? null : opening();
 if (start) amend(start);
 const root = document.body.appendChild(document.createElement("div"));

@@ -41,13 +41,20 @@ export interface ViewProps {
   route: Route;
 }
 
+/** The member that an address without one means. */
+let mainMember = 0;
+
+export function setMainMember(member: number): void {
+  mainMember = member;
+}
+
 function parse(hash: string): Route {
   const query = new URLSearchParams(hash.slice(1));
   const index = (key: string): number =>
     Math.max(0, Number.parseInt(query.get(key) ?? "", 10) || 0);
   const kind = ITEMS.find((item) => query.has(item));
   return {
-    member: index("member"),
+    member: query.has("member") ? index("member") : mainMember,
     tab: TABS.find((tab) => tab === query.get("tab")) ?? "graph",
     subgraph: index("subgraph"),
     selection: kind ? { kind, index: index(kind) } : null,
@@ -105,7 +112,7 @@ export function href(changes: Partial<Route>): string {
   const from = current();
   const route = { ...from, ...outdated(from, changes), ...changes };
   const query = new URLSearchParams({ tab: route.tab });
-  if (route.member) query.set("member", String(route.member));
+  if (route.member !== mainMember) query.set("member", String(route.member));
   if (route.subgraph) query.set("subgraph", String(route.subgraph));
   if (route.selection) query.set(route.selection.kind, String(route.selection.index));
   for (const key of TEXTS) if (route[key]) query.set(key, route[key]);

@@ -56,6 +56,8 @@ def test_a_bundle_opens_on_a_model_that_can_be_read(show, save, data):
     with show(save(data, "damaged.task")) as page:
         expect(page.locator("[data-op]").first).to_be_visible()
         expect(card(page, "Bundle").locator(".members .error")).to_contain_text("damaged.task[")
+        go(page, "tab=ops")  # a link that names no member
+        expect(page.locator("tbody tr").first).to_be_visible()
 
 
 def with_caches(layers):
