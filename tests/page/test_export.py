@@ -130,6 +130,30 @@ def test_a_group_is_exported_alone_with_what_crosses_its_border(show):
     assert figure in words_in(text)  # its share is still of the whole subgraph
 
 
+def test_a_row_says_from_only_once(show):
+    g = GraphBuilder()
+    x = g.input("x", [1, 4])
+    shared = g.op("COS", [x], name="angle")
+    for i in range(40):
+        x = g.op("MUL", [x, shared], name=f"block_{i // 20}/mul_{i}")
+    g.output(x)
+    with show(g.build()) as page:
+        go(page, "tab=graph&op=30")
+        _, text = export(page, "SVG", "block_1")
+    assert {"from", "COS #0"} <= words_in(text)
+
+
+def test_escape_closes_the_menu_before_the_panel(show):
+    with show(corpus.EXAMPLE) as page:
+        go(page, "tab=graph&op=0")
+        page.get_by_role("button", name="Export").click()
+        page.keyboard.press("Escape")
+        expect(page.locator("#export-menu")).to_be_hidden()
+        assert "op=0" in page.url
+        page.keyboard.press("Escape")
+        expect(page.locator("aside")).to_be_hidden()
+
+
 def test_an_attention_block_can_be_read_on_a_slide(show, view):
     with show(decoder()) as page:
         go(page, f"tab=graph&op={ATTENTION[0]}")

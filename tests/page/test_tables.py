@@ -83,6 +83,8 @@ def test_ops_sort_across_subgraphs_and_the_keyboard_walks_them(page):
         ("2.05 k", ["Op#0"]),
         ("T#3", ["Op#1"]),
         ("ING", []),
+        ("BIAS", ["Op#0"]),
+        ("IASAD", ["Op#0"]),
     ],
 )
 def test_filter(page, text, found):

@@ -275,7 +275,8 @@ function close(): void {
 export function Details(view: ViewProps): JSX.Element | null {
   useEffect(() => {
     const closeOnEscape = (event: KeyboardEvent): void => {
-      if (event.key === "Escape" && !(event.target instanceof HTMLInputElement)) close();
+      if (event.key !== "Escape" || event.target instanceof HTMLInputElement) return;
+      if (!document.querySelector(":popover-open")) close();
     };
     addEventListener("keydown", closeOnEscape);
     return () => removeEventListener("keydown", closeOnEscape);

@@ -129,8 +129,12 @@ function hubRows(outline: Outline, node: SceneNode): Row[] {
   const nameOf = ({ tensors }: SceneEdge, far: SceneNode): string => {
     const [tensor] = tensors;
     if (!far.terminal) return titleOf(outline, far) + (far.kind === "op" ? ` #${far.index}` : "");
-    if (tensors.size > 1) return `${titleOf(outline, far)} ×${tensors.size}`;
-    return far.terminal.names[far.terminal.tensors.indexOf(tensor)];
+    const name =
+      tensors.size > 1
+        ? `${titleOf(outline, far)} ×${tensors.size}`
+        : far.terminal.names[far.terminal.tensors.indexOf(tensor)];
+    // The ends of one group alone are named "from …" and "to …", as the row is.
+    return outline.root ? name.replace(/^(from|to) /, "") : name;
   };
   const rows = (label: "from" | "to", edges: SceneEdge[]): Row[] => {
     const named = edges.filter((edge) => edge.namedAt === node);

@@ -67,17 +67,21 @@ export function makeFilter(columns: Column[]): (rows: Item[], filter: string) =>
   const testOf = (word: string, rows: Item[]): ((row: Item) => boolean) => {
     // T#1 is not the start of T#12.
     const start = word.includes("#") && /\d$/.test(word) ? spaced(word) : spaced(word).trimEnd();
-    // ADD is no part of "padding", even in a model that has no ADD.
+    // ADD is no part of the option "padding", even in a model that has no ADD.
     const isLabel = /^[A-Z][A-Z\d_]+$|#/.test(word);
     const lower = word.toLowerCase();
+    const hasType = (row: Item): boolean =>
+      types.some(({ text }) => text(row).split(", ").includes(word));
     const readings: ((row: Item) => boolean)[] = [
-      (row) => types.some(({ text }) => text(row).split(", ").includes(word)),
+      hasType,
       (row) => start !== "" && words(row).includes(start),
       (row) => !isLabel && full(row).includes(lower),
     ];
     const reading = readings.find((test) => rows.some(test));
+    // Case counts only for a type that is there, or the ADDs would be lost among each "BiasAdd".
+    const keepsCase = isLabel && reading === hasType;
     const isInName = (name: string): boolean =>
-      isLabel ? name.includes(word) : name.toLowerCase().includes(lower);
+      keepsCase ? name.includes(word) : name.toLowerCase().includes(lower);
     return (row) => isInName(wholeText(named, row)) || (reading?.(row) ?? false);
   };
   return (rows, filter) => {
