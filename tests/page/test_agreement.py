@@ -158,15 +158,14 @@ def graph_as_in_check(page, model, check):
         faulty_ops = {
             each["op"]
             for each in model.check(target["target"])["findings"]
-            if (each["target"] or each["code"] == "variable-never-set")
-            and (each["severity"], each["subgraph"]) == ("error", 0)
+            if (each["severity"], each["subgraph"]) == ("error", 0)
         }
         labels = drawn_labels(page, f"{links[target['target']]}&op={max(delegated, default=0)}")
         assert labels or not graph["ops"]
         for op, text in labels.items():
             expected = ("delegated",) if op in delegated else ("on the CPU", "not delegated")
             faults = ("blocker", "wrong values")
-            assert text.partition(" · ")[0] in (faults if op in faulty_ops else expected)
+            assert text in (faults if op in faulty_ops else expected)
         legend = re.findall(r"^(.+) \((\d.*)\)$", page.get_by_label("Legend").inner_text(), re.M)
         counts = {name: sum(map(int, re.findall(r"\d+", numbers))) for name, numbers in legend}
         taken = len(graph["delegated_ops"])
@@ -226,7 +225,7 @@ def test_a_model_says_that_it_keeps_state(compare, save):
 def test_a_refused_delegate_takes_no_op(compare, tab):
     assert compare(corpus.model("basic_pitch_nmp"))["gpu"].startswith("gpu blocked 0 of 222 ops")
     go(tab, "tab=graph&overlay=GPU&op=0")
-    expect(tab.locator("aside")).to_contain_text("on the CPUthe whole delegate is refused")
+    expect(tab.locator("aside")).to_contain_text("not delegatedthe whole delegate is refused")
 
 
 def test_qualifiers_partitions_and_a_peak_in_another_subgraph(compare, tab, save):
@@ -292,7 +291,9 @@ def test_a_box_shows_its_own_op_and_marks_the_unpacking_apart(compare, tab, save
     expect(tab.get_by_label("Legend")).to_contain_text("on the CPU (1 + 1 unpacking)")
     expect(tab.locator("aside")).to_contain_text("GPUdelegatedunpacking: on the CPU Op#0")
     micro = drawn_labels(tab, "tab=graph&overlay=Micro")
-    assert micro[1] == "no known blocker · unpacking: blocker"
+    assert micro[1] == "no known blocker"
+    expect(bar).to_have_text("unpacking: blocker")
+    expect(tab.get_by_label("Legend")).to_contain_text("Verdict: blocked. First cause: Op#2")
     for overlay, text in [("Type", "FLOAT32"), ("Bytes", "32 B · 100.0%"), ("MACs", "16 · 100.0%")]:
         assert drawn_labels(tab, f"tab=graph&overlay={overlay}")[1] == text
         expect(bar).to_have_count(0)
@@ -345,6 +346,17 @@ def test_a_fault_of_the_model_that_spoils_values_shows_on_each_target(compare, t
     assert drawn_labels(tab, "tab=graph&overlay=LiteRT&op=1")[1] == "wrong values"
     expect(tab.locator('[data-op="1"] .fault')).to_contain_text("targets")
     expect(tab.locator("aside .wrong-values")).to_contain_text("LiteRT, Micro")
+
+
+def test_an_invalid_model_never_looks_sound_under_a_target(compare, tab, save):
+    g = GraphBuilder()
+    w = g.constant("w", np.ones(3, np.float32), [4])
+    g.output(g.op("ADD", [g.input("x", [1, 4]), w]))
+    compare(save(g.build()))
+    for overlay in ("LiteRT", "Micro", "XNNPACK"):
+        go(tab, f"tab=graph&overlay={overlay}")
+        expect(tab.get_by_label("Legend")).to_contain_text("invalid model. First cause: T#0")
+    assert drawn_labels(tab, "tab=graph&overlay=LiteRT") == {0: "blocker"}
 
 
 def test_counts_say_where_a_given_shape_is_not_followed(cli, save, tab, tmp_path):

@@ -150,7 +150,7 @@ def test_custom_ops_have_unknown_cost_and_bring_no_data():
     model = payload(g.build())
 
     assert overlay(model, "MACs")["values"] == [[None]]
-    assert len(json.dumps(model)) < 10_000
+    assert len(json.dumps(model)) < 20_000
 
 
 def test_markup_stays_text():

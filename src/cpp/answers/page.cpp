@@ -58,30 +58,18 @@ LabelOverlay types_of(const Model& model) {
   return overlay;
 }
 
-// A finding about a tensor shows on the op that writes it, or else on the first that reads it.
-std::optional<size_t> op_of(const Place& place, const Drawing& drawing) {
-  if (place.op) return place.op;
-  if (!place.tensor) return std::nullopt;
-  const auto tensor = static_cast<int64_t>(*place.tensor);
-  if (const int32_t producer = drawing.links.producer(tensor); producer != kNoOp) return producer;
-  const auto readers = drawing.links.consumers(tensor);
-  return readers.empty() ? std::nullopt : std::optional<size_t>(readers[0]);
-}
-
 LabelOverlay findings_of(const Model& model, const std::vector<Drawing>& drawings,
                          const std::vector<Finding>& findings) {
   using Tone = LabelOverlay::Tone;
   constexpr Tone kBySeverity[] = {Tone::kError, Tone::kWarning, Tone::kNone};
   LabelOverlay overlay(model, "Findings", "The gravest finding about each op or its tensors.");
   for (const Finding& finding : findings) {  // the gravest come first
-    const std::optional<size_t> subgraph = finding.place.subgraph;
-    if (!subgraph || !model.has_subgraph(*subgraph)) continue;
-    const Drawing& drawing = drawings[*subgraph];
-    const std::optional<size_t> op = op_of(finding.place, drawing);
-    if (!op || *op >= drawing.folding.host.size()) continue;
-    if (overlay.get(*subgraph, *op) != LabelOverlay::kNoLabel) continue;
+    const auto shown = op_showing(finding.place, drawings);
+    if (!shown) continue;
+    const auto [subgraph, op] = *shown;
+    if (overlay.get(subgraph, op) != LabelOverlay::kNoLabel) continue;
     const Severity severity = finding.kind.severity;
-    overlay.set(*subgraph, *op,
+    overlay.set(subgraph, op,
                 overlay.label(severity_name(severity), kBySeverity[static_cast<size_t>(severity)]),
                 concat(finding.place.text, ": ", finding.message));
   }
@@ -110,6 +98,24 @@ void drop_reasons(TargetAnswer& answer) {
 }
 
 }  // namespace
+
+std::optional<std::pair<size_t, size_t>> op_showing(const Place& place,
+                                                    const std::vector<Drawing>& drawings) {
+  if (!place.subgraph || *place.subgraph >= drawings.size()) return std::nullopt;
+  const Drawing& drawing = drawings[*place.subgraph];
+  size_t op = place.op.value_or(SIZE_MAX);
+  if (!place.op && place.tensor) {
+    const auto tensor = static_cast<int64_t>(*place.tensor);
+    const auto readers = drawing.links.consumers(tensor);
+    if (const int32_t producer = drawing.links.producer(tensor); producer != kNoOp) {
+      op = static_cast<size_t>(producer);
+    } else if (!readers.empty()) {
+      op = static_cast<size_t>(readers[0]);
+    }
+  }
+  if (op >= drawing.folding.host.size()) return std::nullopt;
+  return std::pair(*place.subgraph, op);
+}
 
 PageAnswer::PageAnswer(const ShapedModel& shaped, Tasks tasks) {
   const Model& model = shaped.inferred();
@@ -146,7 +152,8 @@ PageAnswer::PageAnswer(const ShapedModel& shaped, Tasks tasks) {
     conclude(targets[i], basis);
     if (target_of(targets[i])->traits.is_on_page) {
       targets[i].cures = Cures(shaped, targets[i], Cures::kForPage);
-      of_targets[i] = std::make_unique<LabelOverlay>(target_overlay(model, targets[i], verified));
+      of_targets[i] =
+          std::make_unique<LabelOverlay>(target_overlay(model, drawings, targets[i], verified));
     }
     findings_left_out[i] = keep_first_findings(targets[i].result.findings);
     drop_reasons(targets[i]);

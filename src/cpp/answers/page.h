@@ -38,7 +38,12 @@ struct PageAnswer {
   std::vector<LabelOverlay> labels;
 };
 
-LabelOverlay target_overlay(const Model& model, const TargetAnswer& answer,
-                            const std::vector<Finding>& verified);
+LabelOverlay target_overlay(const Model& model, const std::vector<Drawing>& drawings,
+                            const TargetAnswer& answer, const std::vector<Finding>& verified);
+
+// The subgraph and op. A finding about a tensor shows on the op that writes it, or else on the
+// first that reads it.
+std::optional<std::pair<size_t, size_t>> op_showing(const Place& place,
+                                                    const std::vector<Drawing>& drawings);
 
 }  // namespace tfa

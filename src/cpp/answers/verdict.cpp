@@ -55,6 +55,11 @@ std::string_view verdict_name(Verdict verdict) {
   return kNames[static_cast<size_t>(verdict)];
 }
 
+bool fails_on(const Finding& verified, const Target& target) {
+  return is_error(verified) &&
+         (!verified.kind.stops_only_litert || target.runtime == Runtime::kLitert);
+}
+
 bool is_local(const Finding& finding, const Target* target) {
   if (!finding.place.subgraph) return false;
   if (!stops(finding)) return true;
@@ -75,8 +80,7 @@ Verdicts::Verdicts(const Model& model, const TargetRequest& request, const Targe
     of_all.add({verdict, &finding});
   };
   for (const Finding& finding : verified) {
-    if (!is_error(finding)) continue;
-    if (finding.kind.stops_only_litert && target.runtime != Runtime::kLitert) continue;
+    if (!fails_on(finding, target)) continue;
     add(stops(finding) ? Verdict::kInvalidModel : Verdict::kWrongValues, finding);
   }
   for (const Finding& finding : result.findings) {

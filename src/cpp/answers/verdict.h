@@ -40,6 +40,9 @@ struct Verdicts {
   std::vector<SignatureVerdict> signatures;
 };
 
+// Whether a finding about the model itself is an error on this target.
+bool fails_on(const Finding& verified, const Target& target);
+
 // Whether a signature that never reaches the finding's subgraph is free of it. `target` is null
 // for no runtime in particular.
 bool is_local(const Finding& finding, const Target* target);

@@ -162,11 +162,9 @@ function paintLabels(overlay: LabelOverlay, { subgraph, host }: Outline, scene: 
     const [[first], [apart]] = [found, gravestFirst(unpacking)];
     if (!first && !apart) continue;
     const mark = apart && { colour: colours[apart[0]], text: `unpacking: ${say(apart)}` };
-    // An error must not depend on a look at the legend.
-    const isSpelled = apart && (!first || labels[apart[0]].tone === "error");
     paints.set(node, {
       colour: first ? colours[first[0]] : UNPAINTED,
-      text: [first && say(first), isSpelled && mark.text].filter(Boolean).join(" · "),
+      text: first ? say(first) : mark.text,
       shares: isGroup ? found.map(([i, n]) => ({ colour: colours[i], share: n / size })) : [],
       unpacking: mark,
     });

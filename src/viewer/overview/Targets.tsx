@@ -77,7 +77,7 @@ export function WrongValues({ view, fixCommand }: Props): JSX.Element | null {
       {groups.map((group) => (
         <>
           <h4>
-            {"The model runs without an error, and can compute wrong values, on "}
+            {"The model can compute wrong values, with no error to show it, on "}
             {group.map((each, i) => [i > 0 && ", ", <TargetName {...each} />])}
           </h4>
           {group[0].findings.length > 0 ? (
