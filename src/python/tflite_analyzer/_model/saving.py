@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import os
 import re
+import traceback
 from typing import TYPE_CHECKING, BinaryIO
 
 from .._base.errors import ModelError, printable
@@ -66,8 +67,19 @@ def save_model(result: Region, path: str | os.PathLike[str], source: OpenedModel
             file.writelines(chunks(result, _CACHED_CHUNK))
         if can_reopen:
             file.flush()
-            with open(file.name, "rb") as written:
-                _verify(open_window(written)._replace(name=name), source)
+            try:
+                with open(file.name, "rb") as written:
+                    _verify(open_window(written)._replace(name=name), source)
+            except ModelError as error:
+                _close_what_it_holds(error)
+                raise
+
+
+def _close_what_it_holds(error: BaseException | None) -> None:
+    """An exception's frames keep the partial file open, and Windows could not remove it."""
+    while error:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__
 
 
 def _verify(written: Window, source: OpenedModel) -> None:

@@ -60,7 +60,7 @@ def assemble_page(
     title = printable(os.path.basename(name))
     members: list[dict[str, object]] = []
     payloads: list[str] = []
-    errors: list[ModelError] = []
+    errors: list[str] = []  # as text, since an exception would hold the file open
     for i, (label, size, make_payload, fix_command) in enumerate(models):
         entry = {
             "name": printable(label or title),
@@ -75,13 +75,13 @@ def assemble_page(
         except ReadError:
             raise
         except ModelError as error:
-            errors.append(error)
+            errors.append(str(error))
             entry["error"] = without_folder(str(error), name)
             continue
         payloads += _data_element(f"model-{i}", model)
         payloads += _data_element(f"metadata-{i}", _script_json(metadata))
     if not payloads:
-        raise errors[0]
+        raise ModelError(errors[0])
 
     script, style = _read_bundle("viewer.js"), _read_bundle("viewer.css")
     head = _HEAD.format(
