@@ -73,6 +73,7 @@ def _no_runtime_where_it_cannot_run():
             patch.setattr("tflite_analyzer._activations.answer.measure", skip)
         if "TFLITE_ANALYZER_NO_RUNTIMES" in os.environ:
             patch.setattr("tflite_analyzer._activations.answer.find_litert", skip)
+            patch.setattr("tflite_analyzer._profile.live.find_library", skip)
         yield
 
 

@@ -14,10 +14,10 @@ import tflite_analyzer as tfa
 from support import corpus
 from support.builder import GraphBuilder
 from support.judges import quantizing
-from tflite_analyzer._activations.overlays import activation_overlays
 from tflite_analyzer._activations.recipe import Names
 from tflite_analyzer._activations.saved import read_saved
 from tflite_analyzer._model.lazy import model_of
+from tflite_analyzer._page.activations import run_of
 
 pytestmark = [pytest.mark.no_sanitizer, pytest.mark.filterwarnings("ignore:.*preserve_all_tensors")]
 
@@ -121,8 +121,8 @@ def test_the_screen_gives_the_rules_whole(cli, save, tmp_path):
     assert max(map(len, pasted.splitlines())) > 100
     assert ast.literal_eval(pasted) == first["quantizer"]["rules"]
     opened = model_of(tfa.load(model).subgraphs[0])
-    page = activation_overlays(opened, read_saved(opened, str(tmp_path / "run.json")))
-    assert page[-1]["plot"]["findings"][0]["remedy"].endswith(json.dumps(json.loads(pasted)))
+    page = run_of(read_saved(opened, str(tmp_path / "run.json")))
+    assert json.loads(page["findings"][0]["rules"]) == json.loads(pasted)
 
 
 @pytest.mark.long

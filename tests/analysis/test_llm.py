@@ -286,7 +286,8 @@ def test_no_other_real_model_is_taken_for_one(corpus_model):
 
 
 def test_the_verdict_names_the_format_of_any_model(cli, save):
-    data = Decoder(embedding="features", lengths=(1,), formats={"mlp": ("INT4", 32)}).build()
+    formats = {"mlp": ("INT4", 32)}
+    data = Decoder(embedding="features", lengths=(1,), mlp=256, formats=formats).build()
     int4 = {"type": "INT4", "bits": 4, "granularity": "blockwise", "block_size": 32, "ops": 4}
     assert int4 in tfa.load(data).summary()["quantization"]["weights"]
     assert "dynamic range (int4 in blocks of 32)" in cli("summary", save(data)).stdout

@@ -35,7 +35,7 @@ NAMES = {
         cut_from=(), cut_to=(), signature=None, labels=None, mean=None, std=None, shrink=False,
         float16=False);
         activations(against=None, *, signature=None, xnnpack=True, seed=0, inputs=None,
-        timeout=600, progress=None);
+        timeout=600, progress=None, scores=(), min_snr=None, min_agreement=None, on=None);
         weights(*, progress=None);
         check(targets=(), *, strict=False, arena=None, max_size=None, max_macs=None,
         quantization=None, signature=None, min_delegated=None);
@@ -90,7 +90,7 @@ FLAGS = {
     "check": """--member --json --input-shape --target --strict --arena --resolver --max-size
         --max-macs --quantization --signature --min-delegated""",
     "activations": """--member --json --against --against-member --inputs --signature --seed
-        --no-xnnpack --timeout --all --save""",
+        --no-xnnpack --timeout --all --save --on --scores --min-snr --min-agreement""",
     "diff": "--member --json --weights --max-growth --format",
     "profile": """--member --json --from --runtime-info --runs --warmup --threads --signature
         --no-xnnpack --seed --inputs --timeout --save""",

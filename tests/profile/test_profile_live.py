@@ -126,7 +126,7 @@ def test_given_inputs_drive_a_loop_in_every_run(tmp_path, write):
     ("inputs", "message"),
     [
         ({"m": [1]}, "no input 'm'"),
-        ({"n": [1, 2]}, r"needs shape \[1\], not \[2\]"),
+        ({"n": [[1, 2]]}, r"needs shape \[1\], not \[1, 2\]"),
         ({"n": [0.5]}, "needs INT32 values"),
         ({"n": [2**40]}, "outside the range"),
         (__file__, "not a whole .npy"),

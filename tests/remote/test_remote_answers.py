@@ -49,6 +49,8 @@ def test_answers_equal_the_local_ones(name, server, cli, save, tmp_path):
         assert remote.returncode == local.returncode, (line, remote.stderr)
         folders = [f"{tmp_path}{os.sep}", json.dumps(f"{tmp_path}{os.sep}")[1:-1]]
         expected = local.stdout.replace(folders[0], "").replace(folders[1], "")
+        # The page's command for `fix` names only a local file.
+        expected = expected.replace(f"fix {name} {path.stem}_fixed.tflite", "fix MODEL OUT")
         assert remote.stdout.replace(f"{server.url}/", "") == expected, line
 
 

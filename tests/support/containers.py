@@ -25,7 +25,9 @@ def zipped(files, method=STORED, before=b""):
     file = io.BytesIO(before)
     with zipfile.ZipFile(file, "a", method) as archive:
         for name, data in files.items():
-            archive.writestr(zipfile.ZipInfo(name), data, method)
+            entry = zipfile.ZipInfo(name)
+            entry.create_system = 3  # Unix, so that the bytes are the same on Windows
+            archive.writestr(entry, data, method)
     return file.getvalue()
 
 

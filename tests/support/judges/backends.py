@@ -71,7 +71,8 @@ def random_feed(data, seed=0):
 def _interpreter(kernels, data, feeds):
     from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-    live = Interpreter(model_content=data, experimental_op_resolver_type=OpResolverType[kernels])
+    resolver = getattr(OpResolverType, kernels)
+    live = Interpreter(model_content=data, experimental_op_resolver_type=resolver)
     live.allocate_tensors()
     for feed in feeds:
         for details, values in zip(live.get_input_details(), feed, strict=True):
