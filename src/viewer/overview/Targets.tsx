@@ -54,7 +54,7 @@ function TargetFindings({ view, verdict }: { view: ViewProps; verdict: Verdict }
     <>
       <Findings view={view} findings={verdict.findings} isCut={verdict.areFindingsCut} />
       {verdict.areFindingsCut && (
-        <p class="muted">{`These are the first. \`check --target ${verdict.target}\` lists them all.`}</p>
+        <p class="muted">{`These are the first. \`check --target ${verdict.target}\` has the rest.`}</p>
       )}
     </>
   );
