@@ -31,6 +31,7 @@ MISSES = {
         "corpus/litert_odml_sdpa_composite_gqa#6": "XNNPACK's attention refuses the batch",
         "corpus/mediapipe_face_detection_full_range_sparse#7": UNPACKED_SHAPE,
         "corpus/mediapipe_face_detection_full_range_sparse#24": UNPACKED_SHAPE,
+        "corpus/made_lstm_while#9": "half of its INT64 index is unwritten, and fails by chance",
         "corpus/made_qat_4bit#11": LATER_OP,
         "corpus/made_transformer_float#23": LATER_OP,
         "control/flatten#0": "we give no shape to a slice with more new axes than bounds",

@@ -190,8 +190,7 @@ Unmet audio_input(const Subject& s) {
     return refusal(kAudioLayout, misfit, "Only 1D and 2D tensors are supported");
   if (s.input().type() != Type::FLOAT32 && s.input().type() != Type::FLOAT16)
     return refusal(kAudioLayout, misfit, "Type mismatch for input tensor");
-  if (audio->channels() == 0) return crash(kAudioMetadata, "its metadata says 0 channels");
-  if (s.input().elements() % audio->channels() == 0) return {};
+  if (audio->channels() != 0 && s.input().elements() % audio->channels() == 0) return {};
   return refusal(kAudioMetadata,
                  concat(input_is(s), ", and its metadata says ", audio->channels(), " channels"),
                  "Model input tensor size");
