@@ -2,7 +2,15 @@
 import "./items.css";
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import { amountText, hasTensor, isEstimate, opCode, shapeText, tensorLabel } from "./model.ts";
+import {
+  amountText,
+  countText,
+  hasTensor,
+  isEstimate,
+  opCode,
+  shapeText,
+  tensorLabel,
+} from "./model.ts";
 import {
   CONSTANT,
   FROM_CONSTANT,
@@ -94,10 +102,6 @@ export function overlayText(overlay: Overlay, subgraph: number, op: number): str
   return overlay.kind === "amount"
     ? (isEstimate(overlay, subgraph, op) ? "~" : "") + amountText(value, overlay.unit)
     : (overlay.labels[value ?? -1]?.name ?? "");
-}
-
-export function countText(count: number): string {
-  return count.toLocaleString("en");
 }
 
 export interface Uses {

@@ -78,6 +78,11 @@ const UNITS = {
   microseconds: [" µs", " ms", " s"],
 };
 
+/** Not by `toLocaleString`, whose first call takes 15 ms. */
+export function countText(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
 export function amountText(value: number | null | undefined, unit: AmountOverlay["unit"]): string {
   if (value === null || value === undefined) return "unknown";
   let step = 0;

@@ -258,6 +258,13 @@ def test_minimap_and_breadcrumb_move_the_view(show):
         expect_readable(page, op(0))
 
 
+def test_a_large_picture_is_laid_out_in_a_worker(show):
+    with show(chain(f"layer_{i // 20}/relu_{i}" for i in range(400))) as page:
+        with page.expect_worker():
+            page.get_by_role("button", name="Expand all").click()
+        expect(page.locator(op(0))).to_be_in_viewport()
+
+
 def test_the_picker_puts_signatures_first(show):
     with show(layers()) as page:
         options = page.get_by_label("Subgraph", exact=True).locator("option")

@@ -165,7 +165,7 @@ def test_a_fault_that_all_targets_share_is_said_once(show):
 def test_what_is_left_out_or_not_tried_is_said(show):
     with show(strided_int8_convolutions(900)) as page:
         wrong = card(page, "Wrong values")
-        expect(wrong).to_contain_text("`check --target gpu:mldrift` lists them all")
+        expect(wrong).to_contain_text("`check --target gpu:mldrift` has the rest")
         expect(wrong).not_to_contain_text("\N{MULTIPLICATION SIGN}12")
         expect(page.locator(".win")).to_have_count(0)
         expect(page.get_by_text("What fix would win is unknown")).to_contain_text("gpu:mldrift")

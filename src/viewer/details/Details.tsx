@@ -3,7 +3,6 @@ import "./details.css";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import {
-  countText,
   exists,
   Facts,
   flagsText,
@@ -20,7 +19,7 @@ import {
   typeText,
   uses,
 } from "../items.tsx";
-import { amountText, links, opCode, storedBytes, storedTensor } from "../model.ts";
+import { amountText, countText, links, opCode, storedBytes, storedTensor } from "../model.ts";
 import { go, href, type ViewProps } from "../route.ts";
 import { Folded } from "../search/Folded.tsx";
 import { Figures } from "./Figures.tsx";

@@ -1,6 +1,8 @@
 // Findings as `check` folds them: one entry for each remedy, and one line for each message.
+
 import type { JSX } from "preact";
-import { countText, ItemLink, Some } from "../items.tsx";
+import { ItemLink, Some } from "../items.tsx";
+import { countText } from "../model.ts";
 import type { Finding } from "../payload.ts";
 import type { ViewProps } from "../route.ts";
 

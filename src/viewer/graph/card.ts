@@ -1,6 +1,6 @@
 // The words in a box, and the room that they need.
 import { GROUP_HEADER } from "../layout/types.ts";
-import { hasTensor, opCode, shapeText, storedTensor } from "../model.ts";
+import { countText, hasTensor, opCode, shapeText, storedTensor } from "../model.ts";
 import { VARIABLE } from "../payload.ts";
 import { WRONG_VALUES, wrongValues } from "../wrongValues.ts";
 import { isWeight, type Outline } from "./outline.ts";
@@ -106,7 +106,7 @@ function tagOf({ graph, opCounts }: Outline, node: SceneNode): string {
   if (node.kind === "op") return `#${node.index}`;
   const repeats = graph.groups.repeats[node.index];
   const count = opCounts[node.index];
-  const ops = count === 1 ? "1 op" : `${count.toLocaleString("en")} ops`;
+  const ops = count === 1 ? "1 op" : `${countText(count)} ops`;
   return repeats > 1 ? `${ops} · 1 of ${repeats} alike` : ops;
 }
 

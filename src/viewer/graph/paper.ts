@@ -1,4 +1,6 @@
 // Lays out an exported picture: a heading, the legend, and the drawing in one or more columns.
+
+import { arrange } from "../layout/arrange.ts";
 import { type Rect, ROOMY, TIGHT } from "../layout/types.ts";
 import { opCode } from "../model.ts";
 import type { Overlay } from "../payload.ts";
@@ -10,7 +12,6 @@ import { isWeight, type Outline } from "./outline.ts";
 import { kindLegend, makePalette, type Paint, type Palette, remarks } from "./paint.ts";
 import { makePicture, type Picture, type Point } from "./picture.ts";
 import { isFan, makeScene, type Opened, type Scene, type SceneNode } from "./scene.ts";
-import { layOutOnce } from "./usePicture.ts";
 
 export interface ExportRequest {
   /** The model's name. */
@@ -130,7 +131,7 @@ async function layOut(request: ExportRequest, isBrief: boolean): Promise<Paper> 
   const picture = makePicture(
     outline,
     plan,
-    await layOutOnce(plan.levels, isBrief ? TIGHT : ROOMY),
+    await arrange({ levels: plan.levels, spacing: isBrief ? TIGHT : ROOMY }),
   );
 
   const whole = extent(picture);

@@ -25,8 +25,7 @@ const holds = (box, x, y, slack = 1e-6) =>
 
 /** Lays the levels out, checks what must hold of any drawing, and returns the outermost level. */
 function place(levels, { cycles = false, spacing } = {}) {
-  self.onmessage({ data: { id: 7, levels, spacing } });
-  assert.equal(answer.id, 7);
+  self.onmessage({ data: { levels, spacing } });
   const frames = [{ x: 0, y: 0, width: answer.width, height: answer.height }];
   levels.forEach((asked, l) => {
     const { boxes, links } = answer.levels[l];

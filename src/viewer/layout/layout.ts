@@ -18,7 +18,7 @@ const PADDING = 16;
 /** Trunk cells for a whole request. Without a cap they can grow as the square of the boxes. */
 const TRUNK_CELLS = 100_000;
 
-export function layOut({ id, levels, spacing = ROOMY }: LayoutRequest): LayoutResult {
+export function layOut({ levels, spacing = ROOMY }: LayoutRequest): LayoutResult {
   const total = levels.reduce((sum, level) => sum + level.boxes.length, 1);
   const drawings = new Array<Drawing>(levels.length);
   for (let i = levels.length - 1; i >= 0; i--) {
@@ -43,7 +43,6 @@ export function layOut({ id, levels, spacing = ROOMY }: LayoutRequest): LayoutRe
     });
   });
   return {
-    id,
     spacing,
     width: drawings[0]?.width ?? 0,
     height: drawings[0]?.height ?? 0,

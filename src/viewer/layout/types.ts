@@ -32,7 +32,6 @@ export const TIGHT: Spacing = { boxGap: 12, rowGap: 28, gapPerTravel: 0.06 };
 
 /** `levels[0]` is the outermost. */
 export interface LayoutRequest {
-  id: number;
   levels: Level[];
   spacing?: Spacing;
 }
@@ -52,7 +51,6 @@ export interface PlacedLevel {
 }
 
 export interface LayoutResult {
-  id: number;
   width: number;
   height: number;
   spacing: Spacing;

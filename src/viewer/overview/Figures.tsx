@@ -1,7 +1,7 @@
 // The figures at the top of `summary`, each with what qualifies it.
 import type { ComponentChildren, JSX } from "preact";
-import { countText, ItemLink, Some } from "../items.tsx";
-import { amountText } from "../model.ts";
+import { ItemLink, Some } from "../items.tsx";
+import { amountText, countText } from "../model.ts";
 import type { Summary } from "../payload.ts";
 import type { ViewProps } from "../route.ts";
 import { FigureCard } from "./FigureCard.tsx";

@@ -1,7 +1,7 @@
 // The block that leads the overview of an LLM.
 import type { JSX } from "preact";
-import { countText } from "../items.tsx";
-import { amountText } from "../model.ts";
+
+import { amountText, countText } from "../model.ts";
 import type { Llm, RecipePart } from "../payload.ts";
 import { FigureCard } from "./FigureCard.tsx";
 import { formatText } from "./words.ts";

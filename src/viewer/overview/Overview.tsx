@@ -2,7 +2,8 @@
 import "./overview.css";
 import type { JSX } from "preact";
 import { Findings } from "../details/Findings.tsx";
-import { countText, Some } from "../items.tsx";
+import { Some } from "../items.tsx";
+import { countText } from "../model.ts";
 import type { Model, Page } from "../payload.ts";
 import { href, type ViewProps } from "../route.ts";
 import { Activations } from "./Activations.tsx";

@@ -1,7 +1,7 @@
 // Each entry point's inputs and outputs, with what to feed and how to read the result.
 import type { JSX } from "preact";
-import { countText, ItemLink, Some, SubgraphLink } from "../items.tsx";
-import { amountText } from "../model.ts";
+import { ItemLink, Some, SubgraphLink } from "../items.tsx";
+import { amountText, countText } from "../model.ts";
 import type { End } from "../payload.ts";
 import type { ViewProps } from "../route.ts";
 import { joined } from "./words.ts";

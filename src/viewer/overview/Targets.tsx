@@ -1,8 +1,8 @@
 // The table of `check --target all`. A target's name leads to its overlay.
 import type { JSX } from "preact";
 import { alike, Findings } from "../details/Findings.tsx";
-import { countText, ItemLink, Some } from "../items.tsx";
-import { percentText } from "../model.ts";
+import { ItemLink, Some } from "../items.tsx";
+import { countText, percentText } from "../model.ts";
 import type { Cause, Verdict } from "../payload.ts";
 import { href, type ViewProps } from "../route.ts";
 import { WRONG_VALUES } from "../wrongValues.ts";

@@ -1,6 +1,6 @@
 // What a tile of the treemap has room to say. A name is shown in a form that fits, or not at all.
-import { countText } from "../items.tsx";
-import { amountText } from "../model.ts";
+
+import { amountText, countText } from "../model.ts";
 import type { SizeNode } from "../payload.ts";
 
 /** These follow `.tile` in overview.css. */

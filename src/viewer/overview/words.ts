@@ -1,5 +1,6 @@
 // Wording that several cards share.
-import { countText } from "../items.tsx";
+
+import { countText } from "../model.ts";
 import type { WeightFormat } from "../payload.ts";
 
 export function counted(count: number, noun: string): string {

@@ -2,9 +2,9 @@
 import "./search.css";
 import type { JSX } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { countText, type Item, itemLabel, Name, OpChip, routeTo, typeText } from "../items.tsx";
+import { type Item, itemLabel, Name, OpChip, routeTo, typeText } from "../items.tsx";
 import { focusView } from "../keepFocus.ts";
-import { opCode } from "../model.ts";
+import { countText, opCode } from "../model.ts";
 import { go, type ViewProps } from "../route.ts";
 import { Folded } from "./Folded.tsx";
 import { type Match, matches } from "./matches.ts";

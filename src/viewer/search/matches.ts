@@ -20,7 +20,7 @@ function inLowerCase(names: string[]): string[] {
 /** Exact names and types, then parts of them. */
 function byName(model: Model, order: number[], query: string): Match[] {
   // Shortened names have "…" in them, and a fan of inputs has "*".
-  const words = query.match(/[^\s…*"'`]+/g) ?? [query];
+  const words = query.match(/[^\s\u2026*"'`]+/g) ?? [query];
   const [exact, partial]: Match[][] = [[], []];
   const consider = (match: Match, name = "", type = ""): void => {
     if (!words.every((word) => name.includes(word) || type.includes(word))) return;

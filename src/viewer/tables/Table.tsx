@@ -1,7 +1,9 @@
 // A table that sorts and filters, and draws only the rows in view.
+
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { countText, type Item } from "../items.tsx";
+import type { Item } from "../items.tsx";
+import { countText } from "../model.ts";
 import { amend, go, type Route } from "../route.ts";
 import { useSize } from "../size.ts";
 import { type Column, makeFilter, sorted } from "./rows.ts";

@@ -2,7 +2,8 @@
 import "./tables.css";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { countText, type Item, ItemLink, itemCount, TABLE_OF } from "../items.tsx";
+import { type Item, ItemLink, itemCount, TABLE_OF } from "../items.tsx";
+import { countText } from "../model.ts";
 import { amend, type ViewProps } from "../route.ts";
 import { COLUMNS } from "./columns.tsx";
 import { isEmpty } from "./rows.ts";

@@ -1,6 +1,5 @@
 // What each table shows: first what names a row, then what it costs, then the rest.
 import {
-  countText,
   flagsText,
   type Item,
   ItemLink,
@@ -13,7 +12,7 @@ import {
   placeLabel,
   uses,
 } from "../items.tsx";
-import { amountText, hasTensor, links, opCode, shapeText } from "../model.ts";
+import { amountText, countText, hasTensor, links, opCode, shapeText } from "../model.ts";
 import type { Overlay, SizeNode, Subgraph } from "../payload.ts";
 import { href, type ViewProps } from "../route.ts";
 import type { Column } from "./rows.ts";

@@ -86,7 +86,7 @@ export function makeFilter(columns: Column[]): (rows: Item[], filter: string) =>
   };
   return (rows, filter) => {
     // A shortened name has "…" in it.
-    const tests = (filter.match(/[^\s…]+/g) ?? []).map((word) => testOf(word, rows));
+    const tests = (filter.match(/[^\s\u2026]+/g) ?? []).map((word) => testOf(word, rows));
     return rows.filter((row) => tests.every((test) => test(row)));
   };
 }
