@@ -1,10 +1,12 @@
 """Builds one wheel, installs it, and runs smoke.py and the tests against it."""
 
 import argparse
+import atexit
 import os
 import shlex
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import tomli
@@ -26,15 +28,16 @@ def need(program: str, packages: str) -> str:
 
 def under_wine(prefix: Path) -> list[object]:
     wine = need("wine", "wine and wine64")
-    home = WORK / "wine"
+    # Not in the checkout: it links to the root folder, and making an sdist follows links.
+    home = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, home, ignore_errors=True)
     # Without these two libraries, Wine does not offer to download Mono and Gecko.
-    os.environ.update(WINEPREFIX=str(home), WINEDEBUG="-all", WINEDLLOVERRIDES="mscoree,mshtml=")
+    os.environ.update(WINEPREFIX=home, WINEDEBUG="-all", WINEDLLOVERRIDES="mscoree,mshtml=")
     os.environ["WINEPATH"] = f"Z:{prefix}/Library/bin"
     # These call functions that Wine 8 lacks. `platform` and `shutil` can do without them.
     (prefix / "DLLs/_wmi.pyd").unlink(missing_ok=True)
     (prefix / "Lib/sitecustomize.py").write_text("import _winapi\ndel _winapi.CopyFile2\n", "utf-8")
-    if not home.exists():
-        run(wine, "winecfg", "-v", "win10")
+    run(wine, "winecfg", "-v", "win10")
     # Wine hands Python invalid streams if they are redirected to files, so it gets pipes.
     piped = 'set -o pipefail; true | "$@" 2>&1 | cat'
     return ["bash", "-c", piped, "wine", wine, prefix / "python.exe"]
