@@ -52,6 +52,7 @@ foreach(python IN LISTS PYTHONS) # each is a folder, named like cp312 or cp314t
       target_compile_definitions(${name} PRIVATE Py_GIL_DISABLED=1)
     endif()
   elseif(SYSTEM STREQUAL "macos")
-    target_link_options(${name} PRIVATE "SHELL:-undefined dynamic_lookup")
+    # Here -s leaves the local symbols, which are a tenth of the wheel.
+    target_link_options(${name} PRIVATE "SHELL:-undefined dynamic_lookup" -Wl,-x)
   endif()
 endforeach()
