@@ -28,7 +28,7 @@ endfunction()
 compile_units_with("-Xclang -O3 -mllvm -inline-threshold=1000 -mllvm -inline-cold-callsite-threshold=300"
                    base describe model report_mlir report_text verify)
 # These matter little to our speed, and the wheel has to stay small.
-compile_units_with("-Xclang -Os" edit targets_litert_lm targets_mediapipe)
+compile_units_with("-Xclang -Os" answers edit targets_litert_lm targets_mediapipe)
 
 file(GLOB bindings CONFIGURE_DEPENDS "${root}/src/cpp/bindings/*.cpp")
 foreach(python IN LISTS PYTHONS) # each is a folder, named like cp312 or cp314t
