@@ -5,6 +5,7 @@ A case is a model that meets a rule, and its sound twin. Both get the same real 
 
 import copy
 import functools
+import platform
 from typing import NamedTuple
 
 import numpy as np
@@ -157,12 +158,11 @@ WRONG = [
     Case("axis-twice", transposed([0, 0, 1]), transposed([2, 0, 1])),
     Case("broken-row", dense(4), dense(6)),
 ]
-# Each is right on the case's inputs, and wrong on these. None if the bytes beyond a tensor decide.
+# Each is right on the case's inputs, and wrong on these. None if the file's next bytes decide.
 SOMETIMES_WRONG = [
     (changed("squeeze_0_int8", "out", "UINT8"), (-3, -1)),
     (changed("reshape_0_int8", "out", 1.022, (0, 1)), (30, 32)),
     (changed("split_0_float32", 0, "INT8"), None),
-    (changed("rnn_float32", 4, "INT16"), None),
 ]
 RIGHT = [
     changed("average_pool_2d_int8", "out", 1.003),
@@ -225,6 +225,16 @@ def test_what_we_call_wrong_is_wrong(case):
 def test_what_only_some_inputs_meet_is_a_warning(case, other_inputs):
     assert is_right(case)
     assert not (other_inputs and is_right(case, other_inputs))
+    assert [severity for severity, _ in said(case.model)[1]] == ["warning"]
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc to fill the heap")
+@pytest.mark.parametrize("heap_byte", [0x00, 0x7F])
+def test_a_state_too_small_for_floats_is_right_only_on_a_heap_of_zeros(heap_byte, monkeypatch):
+    tunables = f"glibc.malloc.tcache_count=0:glibc.malloc.perturb={heap_byte ^ 0xFF}"
+    monkeypatch.setenv("GLIBC_TUNABLES", tunables)
+    case = changed("rnn_float32", 4, "INT16")
+    assert is_right(case) == (heap_byte == 0)
     assert [severity for severity, _ in said(case.model)[1]] == ["warning"]
 
 
