@@ -5,6 +5,7 @@ import contextlib
 import functools
 import os
 import pickle
+import platform
 import signal
 import subprocess
 import sys
@@ -31,6 +32,16 @@ def call_each(function, calls, imports=()):
         print(name, file=child.stdin, flush=True)
         assert child.stdout.readline() == "done\n", "the child process failed: see its output"
         return [_outcome(folder, index) for index in range(len(calls))]
+
+
+def fill_heap(monkeypatch, byte):
+    """Memory that later calls allocate starts with this byte, so reading it unset is no gamble."""
+    import pytest
+
+    if platform.libc_ver()[0] != "glibc":
+        pytest.skip("needs glibc to fill the heap")
+    tunables = f"glibc.malloc.tcache_count=0:glibc.malloc.perturb={byte ^ 0xFF}"
+    monkeypatch.setenv("GLIBC_TUNABLES", tunables)
 
 
 def call_in_batches(function, calls, imports=(), size=16):

@@ -5,7 +5,6 @@ A case is a model that meets a rule, and its sound twin. Both get the same real 
 
 import copy
 import functools
-import platform
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ import pytest
 import tflite_analyzer as tfa
 from support import zoo
 from support.builder import GraphBuilder, fb, quantized
+from support.isolated import fill_heap
 from support.judges.backends import ports
 from support.judges.values import excess, outputs_of
 from support.mutants import NUMPY_TYPES
@@ -228,11 +228,9 @@ def test_what_only_some_inputs_meet_is_a_warning(case, other_inputs):
     assert [severity for severity, _ in said(case.model)[1]] == ["warning"]
 
 
-@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc to fill the heap")
 @pytest.mark.parametrize("heap_byte", [0x00, 0x7F])
 def test_a_state_too_small_for_floats_is_right_only_on_a_heap_of_zeros(heap_byte, monkeypatch):
-    tunables = f"glibc.malloc.tcache_count=0:glibc.malloc.perturb={heap_byte ^ 0xFF}"
-    monkeypatch.setenv("GLIBC_TUNABLES", tunables)
+    fill_heap(monkeypatch, heap_byte)
     case = changed("rnn_float32", 4, "INT16")
     assert is_right(case) == (heap_byte == 0)
     assert [severity for severity, _ in said(case.model)[1]] == ["warning"]

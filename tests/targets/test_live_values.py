@@ -7,6 +7,7 @@ import pytest
 
 import tflite_analyzer as tfa
 from support.builder import GraphBuilder, pack_bits, quantized
+from support.isolated import fill_heap
 from support.judges import subjects
 from support.judges.backends import Output, random_feed
 from support.judges.values import DYNAMIC_ROUNDING, excess, judge, outputs_of, trials
@@ -156,7 +157,8 @@ def test_a_batch_of_matrices_is_no_layer():
 
 
 @pytest.mark.parametrize(("zero_point", "margin"), [(0, 1), (-128, 0), (-128, 1), (40, 2)])
-def test_micro_pads_a_batch_with_a_stored_zero(zero_point, margin):
+def test_micro_pads_a_batch_with_a_stored_zero(zero_point, margin, monkeypatch):
+    fill_heap(monkeypatch, 0)
     data, *rest = batched(zero_point, margin)
     is_wrong = bool(zero_point and margin)
     assert is_right("micro", data, *rest) != is_wrong
@@ -164,3 +166,15 @@ def test_micro_pads_a_batch_with_a_stored_zero(zero_point, margin):
     result, changes = fixed(data, "micro")
     assert changes == ({"pad-first": 1} if is_wrong else {})
     assert is_right("micro", result, *rest)
+
+
+@pytest.mark.parametrize("margin", [0, 1])
+def test_micro_pads_a_batch_with_what_the_arena_held(margin, monkeypatch):
+    fill_heap(monkeypatch, 0x7F)
+    data, *rest = batched(0, margin)
+    findings = tfa.load(data).check(["micro"])["findings"]
+    warnings = [f["message"] for f in findings if f["severity"] == "warning"]
+    assert is_right("micro", data, *rest) == (not margin)
+    assert [each.endswith("unless the arena starts as zeros") for each in warnings] == [
+        True
+    ] * margin

@@ -53,8 +53,8 @@ Obstacle taken_as_one_type(const Slot& reference, const Slot& slot) {
   const double shift =
       static_cast<double>(zero_point_of(reference)) - static_cast<double>(zero_point_of(slot));
   Obstacle mismatch = types_match(reference, slot).wrong_values();
-  mismatch.needs_some_inputs = std::abs(shift) < 128 && (are(kQ8) || are(kI16 | kU16) ||
-                                                         are(kI32 | kU32) || are(kI64 | kU64));
+  mismatch.is_conditional = std::abs(shift) < 128 &&
+                            (are(kQ8) || are(kI16 | kU16) || are(kI32 | kU32) || are(kI64 | kU64));
   return mismatch;
 }
 
@@ -64,14 +64,14 @@ void Blame::add(size_t op, FindingKind kind, const Obstacle& obstacle, std::stri
       "", ", so the process aborts", ", so every invoke fails", ", so it computes wrong values"};
   if (!obstacle.remedy.empty()) kind.remedy = obstacle.remedy;
   kind.spoils_values = obstacle.effect == Obstacle::Effect::kWrongValues;
-  if (obstacle.needs_some_inputs) kind.severity = Severity::kWarning;
+  if (obstacle.is_conditional) kind.severity = Severity::kWarning;
   const bool fails_on_invoke = obstacle.effect == Obstacle::Effect::kFailsOnInvoke;
   const std::string_view consequence = fails_on_invoke && graph_.index() > 0
                                            ? ", so an invoke that reaches it fails"
                                            : kConsequences[static_cast<size_t>(obstacle.effect)];
   Finding finding{kind, op_place(graph_, op),
                   concat(lead, obstacle.reason, consequence,
-                         obstacle.needs_some_inputs ? " on some inputs" : "")};
+                         obstacle.is_conditional ? concat(' ', obstacle.condition) : "")};
   for (const int32_t input : graph_.op(op).inputs()) {
     const auto writer = blamed_.find(input);
     if (writer == blamed_.end()) continue;

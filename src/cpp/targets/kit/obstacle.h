@@ -19,15 +19,16 @@ struct Obstacle {
   std::string_view remedy = {};  // a sentence with static storage; empty for the usual advice
   Effect effect = Effect::kRefused;
   bool blames_output = false;
-  bool is_consequence = false;     // the op would be taken if others were
-  bool needs_some_inputs = false;  // other inputs run rightly, so it is only a warning
-  std::string_view gist = {};      // static; the reason without its shapes, if it gives any
+  bool is_consequence = false;               // the op would be taken if others were
+  bool is_conditional = false;               // it may run rightly, so it is only a warning
+  const char* condition = "on some inputs";  // if so
+  std::string_view gist = {};  // static; the reason without its shapes, if it gives any
 
   explicit operator bool() const { return !reason.empty(); }
   // The same for ops that differ only in their shapes.
   [[nodiscard]] std::string_view cause() const { return gist.empty() ? reason : gist; }
   [[nodiscard]] bool stops() const {
-    return !reason.empty() && effect != Effect::kWrongValues && !needs_some_inputs;
+    return !reason.empty() && effect != Effect::kWrongValues && !is_conditional;
   }
 
   Obstacle cured_by(std::string_view advice) && {
@@ -38,8 +39,12 @@ struct Obstacle {
   Obstacle on_invoke() && { return std::move(*this).with(Effect::kFailsOnInvoke); }
   Obstacle wrong_values() && { return std::move(*this).with(Effect::kWrongValues); }
   Obstacle for_some_inputs() && {
-    needs_some_inputs = true;
+    is_conditional = true;
     return std::move(*this);
+  }
+  Obstacle only(const char* when) && {
+    condition = when;
+    return std::move(*this).for_some_inputs();
   }
   Obstacle with(Effect consequence) && {
     effect = consequence;
@@ -57,7 +62,7 @@ inline Obstacle first_of(std::initializer_list<Obstacle> obstacles) {
   for (const Obstacle& obstacle : obstacles) {
     if (obstacle.stops()) return obstacle;
     const bool is_graver =
-        spoiler == nullptr || (spoiler->needs_some_inputs && !obstacle.needs_some_inputs);
+        spoiler == nullptr || (spoiler->is_conditional && !obstacle.is_conditional);
     if (obstacle && is_graver) spoiler = &obstacle;
   }
   return spoiler == nullptr ? Obstacle{} : *spoiler;

@@ -126,7 +126,7 @@ Obstacle if_values_drift(Obstacle mismatch, const Slot& from, const Slot& to, in
     if (!(std::abs(error) <= step)) ++drifted;
   }
   if (drifted == 0) return {};
-  mismatch.needs_some_inputs = drifted <= kSamples / 2;
+  mismatch.is_conditional = drifted <= kSamples / 2;
   return std::move(mismatch).wrong_values();
 }
 

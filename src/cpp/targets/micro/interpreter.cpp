@@ -37,9 +37,9 @@ class Verdict {
   bool add(const FindingKind& found_kind, Obstacle found) {
     const bool spoils = found.effect == Obstacle::Effect::kWrongValues;
     const bool needs_invoke =
-        spoils || found.effect == Obstacle::Effect::kFailsOnInvoke || found.needs_some_inputs;
+        spoils || found.effect == Obstacle::Effect::kFailsOnInvoke || found.is_conditional;
     const bool is_graver =
-        !obstacle || found.stops() || (obstacle.needs_some_inputs && !found.needs_some_inputs);
+        !obstacle || found.stops() || (obstacle.is_conditional && !found.is_conditional);
     if (!found || (needs_invoke && !is_invoked_) || !is_graver) return false;
     kind = spoils ? &kWrongValues : &found_kind;
     obstacle = std::move(found);

@@ -197,8 +197,8 @@ void find_wrong_values(const ShapedModel& shaped, const Delegation& delegation,
     const Obstacle fault = gpu::has_shapes(n) ? misreading(n) : Obstacle{};
     if (!fault) return;
     FindingKind kind = fault.remedy.empty() ? kWrongValues : kWrongValues.with_remedy(fault.remedy);
-    if (fault.needs_some_inputs) kind.severity = Severity::kWarning;
-    found.add(kind, place, "ML Drift ", fault.needs_some_inputs ? "can compute" : "computes",
+    if (fault.is_conditional) kind.severity = Severity::kWarning;
+    found.add(kind, place, "ML Drift ", fault.is_conditional ? "can compute" : "computes",
               " wrong values: ", fault.reason);
   });
   append(std::move(found), findings);

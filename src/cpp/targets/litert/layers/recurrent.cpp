@@ -114,7 +114,7 @@ Obstacle rnn(const Node& n) {
                    type_in(bias, kF32).wrong_values(),
                    // Only the kernel reads the state, so any type will do that has room for floats.
                    when(type_facts(state.type()).bits < 32,
-                        type_in(state, kF32).wrong_values().for_some_inputs()),
+                        type_in(state, kF32).wrong_values().only("unless zeros lie beyond it")),
                    type_in(n.out(), kF32).wrong_values()});
 }
 

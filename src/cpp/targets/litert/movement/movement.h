@@ -46,7 +46,7 @@ inline Obstacle read_as_int32(const Slot& slot) {
   if (is(slot, kU32) || (is_wide && (is_single || is_zero))) return {};
   Obstacle misread = type_in(slot, kI32).wrong_values();
   // The bytes after a narrower value decide, and are often zeros.
-  misread.needs_some_inputs = is_zero || (is_single && !is_float(slot.type()));
+  misread.is_conditional = is_zero || (is_single && !is_float(slot.type()));
   return misread;
 }
 

@@ -220,7 +220,7 @@ Obstacle softmax_sum_fits(const Node& n) {
       "Output the logits with `edit --cut-to`, or keep this op in float with ai-edge-quantizer's "
       "no_quantize.",
       Obstacle::Effect::kAborts};
-  found.needs_some_inputs = least_sum < kLimit;
+  found.is_conditional = least_sum < kLimit;
   return found;
 }
 

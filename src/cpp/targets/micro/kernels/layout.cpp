@@ -193,11 +193,16 @@ Obstacle batch_block_scales(const Node& n) {
   const bool pads =
       n.op.builtin() == Op::SPACE_TO_BATCH_ND && n.out().elements() > n.in(0).elements();
   const int64_t zero_point = is(n.out(), kI8) ? zero_point_of(n.out()) : 0;
-  return first_of(
-      {copies_values(n), require(!pads || (zero_point >= -1 && zero_point <= 1),
-                                 "the kernel pads with 0 instead of the zero point, ", zero_point)
-                             .cured_by("Pad with a PAD before this op.")
-                             .wrong_values()});
+  return first_of({copies_values(n),
+                   require(!pads || (zero_point >= -1 && zero_point <= 1),
+                           "the kernel pads with 0 instead of the zero point, ", zero_point)
+                       .cured_by("Pad with a PAD before this op.")
+                       .wrong_values(),
+                   unless(!pads, "the kernel pads with a byte of the arena that nothing sets",
+                          "Clear the arena before making the interpreter. A static array is "
+                          "clear at start-up; memory from malloc or an earlier model is not.")
+                       .wrong_values()
+                       .only("unless the arena starts as zeros")});
 }
 
 template <typename Options>

@@ -24,7 +24,7 @@ Obstacle svdf_types(const Node& n) {
   const TypeSet memory = is_float ? kF32 : kScaled;
   // The kernel keeps its state in the time weights' type, so a wider state may saturate.
   Obstacle mixed = types_match(n.in(svdf::kTimeWeights), n.in(svdf::kState)).wrong_values();
-  mixed.needs_some_inputs = is(n.in(svdf::kState), kI16);
+  mixed.is_conditional = is(n.in(svdf::kState), kI16);
   return first_of({require(n.in(0).type() == n.in(svdf::kFeatureWeights).type(),
                            "the kernel does not take ", n.in(0).type(), " activations with ",
                            n.in(svdf::kFeatureWeights).type(), " weights"),
