@@ -123,13 +123,28 @@ def test_given_inputs_are_used_or_refused(cli, save, out, tmp_path):
     assert (result.returncode, "needs shape" in result.stderr, out.exists()) == (2, True, False)
 
 
-def test_arbitrary_outputs_are_not_compared(cli, save, out):
-    g = uneven_ranks()
+def with_unset_variable(g):
     handle = g.op("VAR_HANDLE", [], [], dtype="RESOURCE", shared_name="state")
-    g.output(g.op("READ_VARIABLE", [handle], [1, 4], dtype="FLOAT32"))
-    screen = words(cli("fix", save(g.build()), out, *GPU))
-    assert "The result was not run. It reads a variable that nothing sets" in screen
+    state = g.op("READ_VARIABLE", [handle], [1, 4], dtype="FLOAT32")
+    g.output(g.op("ADD", [state, g.input("z", [1, 4])]))
+    return g
+
+
+def test_only_arbitrary_outputs_are_left_out_of_the_proof(cli, save, out):
+    screen = words(cli("fix", save(with_unset_variable(uneven_ranks()).build()), out, *GPU))
+    assert "are equal. That leaves out 1 output that may read an unset variable." in screen
     assert out.exists()
+
+    def prove(*graphs):
+        models = (tfa.load(with_unset_variable(g).build())._opened for g in graphs)
+        return proof.prove(*models, None, True, 60, has_unset_variable=True)
+
+    assert "outputs are arbitrary" in prove(GraphBuilder(), GraphBuilder())["not_run_because"]
+    plus, minus = GraphBuilder(), GraphBuilder()
+    for g, op in (plus, "ABS"), (minus, "NEG"):
+        g.output(g.op(op, [g.input("x", [1, 64])]))
+    with pytest.raises(tfa.ModelError, match="differs by"):
+        prove(plus, minus)
 
 
 def test_it_says_why_the_result_was_not_run(cli, save, out, monkeypatch):

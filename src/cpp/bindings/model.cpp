@@ -163,6 +163,12 @@ py::str op_scope(OpenModel& self, size_t subgraph, size_t index) {
   return to_str(scopes.path(scopes.of(self.subgraph(subgraph), op, self.links(subgraph))));
 }
 
+std::vector<int32_t> stateful_outputs(const OpenModel& self, size_t subgraph) {
+  const Subgraph& graph = self.subgraph(subgraph);
+  const py::gil_scoped_release unlocked;
+  return outputs_of_variables(graph);
+}
+
 py::object describe_quantization(const OpenModel& self, size_t subgraph, size_t index) {
   const Quantization q = self.tensor(subgraph, index).quantization();
   if (q.kind() == Quantization::Kind::kNone) return py::none();
@@ -239,6 +245,7 @@ ModelClass bind_model(py::module_& module) {
       .def("op_names", names_of_ops, "subgraph"_a)
       .def("op_inputs", op_inputs, "subgraph"_a)
       .def("op_outputs", op_outputs, "subgraph"_a)
+      .def("outputs_of_variables", stateful_outputs, "subgraph"_a)
       .def("scope", op_scope, "subgraph"_a, "index"_a)
       .def("quantization", describe_quantization, "subgraph"_a, "index"_a)
       .def(

@@ -1,6 +1,9 @@
 #include "model/links.h"
 
+#include <algorithm>
+#include <iterator>
 #include <numeric>
+#include <set>
 #include <utility>
 
 namespace tfa {
@@ -28,6 +31,21 @@ std::vector<int32_t> find_producers(const Subgraph& graph) {
     }
   }
   return producers;
+}
+
+std::vector<int32_t> outputs_of_variables(const Subgraph& graph) {
+  std::set<int32_t> reached;
+  const auto is_reached = [&](int32_t tensor) { return reached.contains(tensor); };
+  for (size_t i = 0; i < graph.op_count(); ++i) {
+    const Operator op = graph.op(i);
+    if (op.builtin() == Op::READ_VARIABLE || op.code().calls_subgraphs ||
+        std::ranges::any_of(op.inputs(), is_reached)) {
+      reached.insert(op.outputs().begin(), op.outputs().end());
+    }
+  }
+  std::vector<int32_t> outputs;
+  std::ranges::copy_if(graph.outputs(), std::back_inserter(outputs), is_reached);
+  return outputs;
 }
 
 Links::Links(const Subgraph& graph)

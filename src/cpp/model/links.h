@@ -14,6 +14,9 @@ inline constexpr int32_t kNoOp = -1;
 // For each tensor, the first op that writes it, or kNoOp.
 std::vector<int32_t> find_producers(const Subgraph& graph);
 
+// The outputs that may depend on a resource variable. Any called subgraph is taken to read one.
+std::vector<int32_t> outputs_of_variables(const Subgraph& graph);
+
 class Links {
  public:
   explicit Links(const Subgraph& graph);

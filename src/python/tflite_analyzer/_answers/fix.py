@@ -39,6 +39,7 @@ class ModelState(TypedDict):
 class Proof(TypedDict):
     not_run_because: str | None  # Null if both models were run
     calls: int  # How many signatures were run; 1 for a model without any
+    arbitrary_outputs: int  # How many were left out, as they may read a variable that is never set
     has_given_inputs: bool  # False if all were random
     largest_difference: float | None  # In real values, at any element of any output
     output: str | None  # Where that is. Null if there is no difference

@@ -40,12 +40,10 @@ def fix(
         repair = report.data()
     result = OpenedModel(Window(os.fsdecode(output), region))
     changes = repair["changes"]
-    if not changes:
-        proof = not_run("Nothing was changed.")
-    elif any(each["code"] == "variable-never-set" for each in repair["remaining"]["findings"]):
-        proof = not_run("It reads a variable that nothing sets, so its outputs are arbitrary.")
-    else:
+    proof = not_run("Nothing was changed.")
+    if changes:
         is_exact = all(change["is_exact"] for change in changes)
-        proof = prove(model, result, inputs, is_exact, timeout)
+        codes = {each["code"] for each in repair["remaining"]["findings"]}
+        proof = prove(model, result, inputs, is_exact, timeout, "variable-never-set" in codes)
     save_model(region, output, model)
     return {**repair, "proof": proof}, result

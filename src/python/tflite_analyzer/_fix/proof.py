@@ -41,6 +41,7 @@ def not_run(reason: str) -> Proof:
     return {
         "not_run_because": reason,
         "calls": 0,
+        "arbitrary_outputs": 0,
         "has_given_inputs": False,
         "largest_difference": None,
         "output": None,
@@ -72,6 +73,7 @@ def prove(
     inputs: Inputs | None,
     is_exact: bool,
     timeout: float,
+    has_unset_variable: bool = False,
 ) -> Proof:
     """Raises `ModelError` if the result must not be written, and `ProfileError` for bad inputs."""
     try:
@@ -92,6 +94,12 @@ def prove(
         xnnpack, expected = _run_original(original, old_runs, timeout)
     except ProfileError as error:
         return not_run(f"LiteRT cannot run the original: {_gist(error)}")
+    arbitrary = {old: _of_variables(old) for old, _ in pairs if has_unset_variable}
+    for (old, *_), outputs in zip(cases, expected, strict=True):
+        for key in arbitrary.get(old, ()):
+            del outputs[key]
+    if arbitrary and not any(expected):
+        return not_run("It reads a variable that nothing sets, so its outputs are arbitrary.")
     try:
         new_runs = [_run_of(new, arrays) for _, new, arrays in cases]
         found = outputs_in_child(result, new_runs, xnnpack, timeout)
@@ -115,6 +123,7 @@ def prove(
     return {
         "not_run_because": None,
         "calls": len(pairs),
+        "arbitrary_outputs": sum(map(len, arbitrary.values())),
         "has_given_inputs": inputs is not None,
         "largest_difference": worst.size,
         "output": worst.output if worst.size else None,
@@ -124,6 +133,18 @@ def prove(
 
 def _calls(model: OpenedModel) -> list[Call]:
     return [Call(model, each) for each in model.signatures] or [Call(model, None)]
+
+
+def _outputs(call: Call) -> dict[Any, Tensor | None]:
+    """By the keys of a run's reply."""
+    if call.signature and call.key:
+        return call.signature.outputs
+    return dict(enumerate(call.graph.outputs))
+
+
+def _of_variables(call: Call) -> list[Any]:
+    reached = set(call.model.core.outputs_of_variables(call.graph.index))
+    return [key for key, tensor in _outputs(call).items() if tensor and tensor.index in reached]
 
 
 def _use_given(inputs: Inputs, calls: list[Call], samples: list[list[list[NDArray[Any]]]]) -> None:
@@ -168,9 +189,7 @@ def _nudged(run: Run) -> Run:
 def _differences(
     call: Call, expected: dict[Any, NDArray[Any]], found: dict[Any, NDArray[Any]]
 ) -> Iterator[_Difference]:
-    tensors: dict[Any, Tensor | None] = dict(enumerate(call.graph.outputs))
-    if call.signature and call.key:
-        tensors = call.signature.outputs
+    tensors = _outputs(call)
     for key, old in expected.items():
         tensor, new = tensors.get(key), found.get(key)
         name = tensor.name if tensor and not call.key else str(key)

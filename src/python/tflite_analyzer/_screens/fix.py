@@ -67,9 +67,12 @@ def _proof_line(proof: Proof) -> str:
     signatures = f", in {proof['calls']:,} signatures" if proof["calls"] > 1 else ""
     inputs = "your" if proof["has_given_inputs"] else "random"
     ran = f"LiteRT ran both models on {inputs} inputs{signatures}"
+    count, left_out = proof["arbitrary_outputs"], ""
+    if count:
+        left_out = f" That leaves out {counted(count, 'output')} that may read an unset variable."
     if proof["output"] is None:
-        return f"{ran}, and their outputs are equal."
+        return f"{ran}, and their outputs are equal.{left_out}"
     return (
         f"{ran}. The largest difference is {proof['largest_difference']:.3g}, in "
         f'"{short(proof["output"], 40)}", whose values reach {proof["largest_value"]:.3g}.'
-    )
+    ) + left_out
