@@ -5,14 +5,14 @@ from __future__ import annotations
 import errno
 import os
 import re
-import traceback
 from typing import TYPE_CHECKING, BinaryIO
 
 from .._base.errors import ModelError, printable
 from .._base.files import chunks, is_partial, protected_as, replacing
 from .._sources.c_array import may_spell_model
 from .._sources.containers import is_archive
-from .._sources.window import Window, open_window
+from .._sources.file import brief_region
+from .._sources.window import Window
 from .opened import OpenedModel
 
 if TYPE_CHECKING:
@@ -67,19 +67,8 @@ def save_model(result: Region, path: str | os.PathLike[str], source: OpenedModel
             file.writelines(chunks(result, _CACHED_CHUNK))
         if can_reopen:
             file.flush()
-            try:
-                with open(file.name, "rb") as written:
-                    _verify(open_window(written)._replace(name=name), source)
-            except ModelError as error:
-                _close_what_it_holds(error)
-                raise
-
-
-def _close_what_it_holds(error: BaseException | None) -> None:
-    """An exception's frames keep the partial file open, and Windows could not remove it."""
-    while error:
-        traceback.clear_frames(error.__traceback__)
-        error = error.__context__
+            with brief_region(file.name) as written:
+                _verify(Window(name, written), source)
 
 
 def _verify(written: Window, source: OpenedModel) -> None:

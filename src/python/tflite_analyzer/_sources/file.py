@@ -8,7 +8,8 @@ import sys
 import threading
 import time
 import weakref
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 
 from .._base.errors import ReadError, printable
 from .._core import Region
@@ -20,12 +21,16 @@ _HAS_PREAD = sys.platform != "win32"
 
 def file_region(descriptor: int, path: str | None) -> Region:
     """All of an ordinary file. The region has a descriptor of its own, and moves no position."""
-    file = _OpenFile(descriptor, path)
-    if file.size == 0:  # as those in /proc claim, and as one is that is about to be written
-        return fixed_region(file.read_all())
-    if sys.platform != "win32" and _HAS_PREAD:
-        return Region.of_file(file.descriptor, file.size, file.check)
-    return Region.of_ranges(file.size, file.fetch)
+    return _OpenFile(descriptor, path).region()
+
+
+@contextmanager
+def brief_region(path: str) -> Iterator[Region]:
+    """Closed at the end, whatever still refers to it: Windows cannot remove an open file."""
+    with open(path, "rb") as opened:
+        file = _OpenFile(opened.fileno(), path)
+    with closing(file):
+        yield file.region()
 
 
 def fixed_region(data: bytes | bytearray) -> Region:
@@ -43,7 +48,7 @@ def changed(name: str) -> ReadError:
 class _OpenFile:
     def __init__(self, descriptor: int, path: str | None) -> None:
         self.descriptor = os.dup(descriptor)
-        weakref.finalize(self, os.close, self.descriptor)
+        self.close = weakref.finalize(self, os.close, self.descriptor)
         self._name = path or "The input"
         self._path = os.path.abspath(path) if path else ""
         self._lock = threading.RLock()
@@ -53,6 +58,13 @@ class _OpenFile:
         self.size = self._status.st_size
         _await_next_tick(self._status.st_ctime_ns)
         _await_write(descriptor)
+
+    def region(self) -> Region:
+        if self.size == 0:  # as those in /proc claim, and as one is that is about to be written
+            return fixed_region(self.read_all())
+        if sys.platform != "win32" and _HAS_PREAD:
+            return Region.of_file(self.descriptor, self.size, self.check)
+        return Region.of_ranges(self.size, self.fetch)
 
     def check(self, is_short: bool = False) -> None:
         """Follows each read: a writer sets the file's times before it changes a byte."""
