@@ -80,13 +80,9 @@ LabelOverlay findings_of(const Model& model, const std::vector<Drawing>& drawing
 size_t keep_first_findings(std::vector<Finding>& findings) {
   constexpr size_t kMostOfAKind = 12;
   std::map<std::pair<std::string_view, std::string>, size_t> counts;
-  std::vector<Finding> kept;
-  for (Finding& each : findings) {
-    if (++counts[{each.kind.code, each.place.op_name}] <= kMostOfAKind)
-      kept.push_back(std::move(each));
-  }
-  findings.swap(kept);
-  return kept.size() - findings.size();
+  return std::erase_if(findings, [&](const Finding& each) {
+    return ++counts[{each.kind.code, each.place.op_name}] > kMostOfAKind;
+  });
 }
 
 // The overlay has them now, and writing the page can use their memory.

@@ -40,8 +40,8 @@ const ruler = new OffscreenCanvas(1, 1).getContext("2d") as OffscreenCanvasRende
 const widths = new Map<string, number>();
 let family = "";
 
-/** The fonts are those of drawing.css. */
-export function textWidth(text: string, font: "600 12px" | "600 11px" | "11px"): number {
+/** The fonts are those of drawing.css, and of the overview's tiles. */
+export function textWidth(text: string, font: "600 12px" | "600 11px" | "11px" | "11.5px"): number {
   // Digits are about equally wide, which spares measuring each op's number.
   const sample = text.replace(/\d/g, "0");
   let width = widths.get(font + sample);

@@ -1,5 +1,6 @@
 // What a tile of the treemap has room to say. A name is shown in a form that fits, or not at all.
 
+import { textWidth } from "../graph/card.ts";
 import { amountText, countText } from "../model.ts";
 import type { SizeNode } from "../payload.ts";
 
@@ -8,11 +9,8 @@ const FONT_SIZE = "11.5px";
 const LINE_HEIGHT = 15;
 const PADDING = 10;
 
-const ruler = document.createElement("canvas").getContext("2d") as CanvasRenderingContext2D;
-ruler.font = `${FONT_SIZE} ${getComputedStyle(document.documentElement).fontFamily}`;
-
 function fits(text: string, width: number): boolean {
-  return ruler.measureText(text).width <= width - PADDING;
+  return textWidth(text, FONT_SIZE) <= width - PADDING;
 }
 
 /** Broken after a "/", "_" or space. Null if some part is wider than a line. */
