@@ -83,6 +83,24 @@ def test_a_fault_that_more_outputs_hide_is_bisected(monkeypatch):
 
 
 @pytest.mark.long
+def test_bisecting_keeps_to_the_partition_that_the_gpu_took(gpu):
+    """Cut short, the second partition is the smaller one, and would run rightly on the CPU."""
+    g, q8 = GraphBuilder(), {"dtype": "INT8", "quantization": quantized(0.05)}
+    x = g.input("x", [2, 4, 4])
+    for factor in range(2, 7):
+        x = scaled(g, x, 1 + 1 / factor)
+    x = g.op("GATHER_ND", [x, g.constant("rows", np.int32([[1], [0]]))])
+    mask = g.input("mask", [1, 1, 4, 4], **q8)
+    x = g.op("ADD", [g.op("QUANTIZE", [x], **q8), mask], [1, 2, 4, 4], **q8)
+    garbled = len(g.operators) - 1
+    x = g.op("DEQUANTIZE", [x], dtype="FLOAT32")
+    for factor in range(2, 7):
+        x = scaled(g, x, 1 + 1 / factor)
+    g.output(x)
+    assert found(tfa.load(g.build()).activations(on=GPU)) == [("backend-wrong-values", garbled)]
+
+
+@pytest.mark.long
 def test_a_fault_that_fades_is_a_warning(monkeypatch):
     plant(monkeypatch, with_wrong(1))
     x = np.full([1, 16], 1e4, np.float32)

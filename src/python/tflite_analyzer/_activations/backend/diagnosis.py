@@ -11,7 +11,7 @@ from ..findings import NOISY_DB
 from ..masks import Role
 from .gaps import RANKING_OPS, SOUND_DB, SOUND_FLOAT32_DB, gap
 from .search import CLEARLY_DB, Fault, Search, comparable, has_state
-from .targets import Backend, explained, ops_on_cpu, took_nothing
+from .targets import Backend, explained, ops_on_cpu, partition_of, took_nothing
 
 if TYPE_CHECKING:
     from ..._runtime.backends import Engine
@@ -53,7 +53,8 @@ class Runs:
         snrs = list(map(self.snr, self.ours.samples, self.theirs))
         self.worst = snrs.index(min(snrs))
         self._samples = samples[0 if has_state(call) else self.worst : self.worst + 1]
-        self.search = Search(call, parts, self.cpu, self._samples)
+        partition = partition_of(call, backend) if self.left else set()
+        self.search = Search(call, parts, self.cpu, self._samples, partition)
         self.usual = self._trial(backend.engine, self.ours, self.worst)
 
     def _run_cpu(self, samples: list[Values]) -> tuple[Engine, list[Values]]:

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 
 from ..._base.layout import counted
 from ..._base.rule import Rule
-from ..._model.check import Request, check_model
-from ..._model.targets import parse_targets
 from ..findings import NOISY_DB, beside_float16, placed
 from ..tally import FLOAT16_MAX
 from .gaps import RANKING_OPS
+from .targets import foreseen
 
 if TYPE_CHECKING:
     from ..._answers.check import TargetFinding
@@ -67,12 +66,9 @@ def float16_finding(fault: Fault, float32_snr: float | None, float32_error: str 
 
 def _known_faults(call: Call, backend: Backend) -> dict[int | None, TargetFinding]:
     """What `check` knows to be computed wrongly, on the backend or else on the CPU, by op."""
-    request = Request(parse_targets(["litert", backend.target]), (None, None, None), None)
-    with call.model.answering():
-        findings = check_model(call.model, request).data()["findings"]
     return {
         each["op"]: each
-        for each in findings
+        for each in foreseen(call, "litert", backend.target)["findings"]
         if each["code"] in _WRONG_VALUES and each["subgraph"] == call.graph.index
     }
 

@@ -50,9 +50,16 @@ class Judgement(NamedTuple):
 
 
 class Search:
-    """On the last of `samples`. Those before it only set the model's state."""
+    """On the last of `samples`. Those before it only set the model's state.
 
-    def __init__(self, call: Call, parts: Parts, cpu: Engine, samples: list[Values]) -> None:
+    Unless `partition` is empty, the backend takes those ops only as the largest choice.
+    Bisecting keeps to them: of a model cut short, it might take others.
+    """
+
+    def __init__(
+        self, call: Call, parts: Parts, cpu: Engine, samples: list[Values], partition: set[int]
+    ) -> None:
+        self._partition = partition
         self._graph, self._parts, self._cpu, self._samples = call.graph, parts, cpu, samples
         self._roles = roles(call)
         self.tensors = comparable(call)
@@ -170,7 +177,8 @@ class Search:
         """
         if not (expected := self.expected):
             return None
-        spans = {i: _span(self.tensors[i], i in self._parts.outputs) for i in self._shown(engine)}
+        spans = {i: span for i in self._shown(engine) if (span := self._span(self.tensors[i]))}
+        from_cpu = set(self._shown(engine)) - spans.keys()
         ends = sorted({made for made, _ in spans.values()})
         open_ends, failures = ends, 0
         right: Fault | None = None  # the worst tensor of the longest part that is right
@@ -179,7 +187,9 @@ class Search:
             half = len(open_ends) // 2
             end, before, after = open_ends[half], open_ends[:half], open_ends[half + 1 :]
             live = [i for i, (made, last_read) in spans.items() if made <= end < last_read]
-            if not (ours := self._attempt(engine, (), live, None, has_gpu_error)):
+            read = (self._graph.operators[op].inputs for op in self._partition if op <= end)
+            given = [i for operands in read for i in indices(operands) if i in from_cpu]
+            if not (ours := self._attempt(engine, given, live, expected, has_gpu_error)):
                 open_ends, failures = before + after, failures + 1
                 continue
             worst = self._worst(self._graph.operators[end], live, ours[-1], expected[-1])
@@ -191,6 +201,14 @@ class Search:
             return None
         builds_up = right and right.gap.snr < wrong.gap.snr + CLEARLY_DB
         return None if builds_up else wrong
+
+    def _span(self, tensor: Tensor) -> tuple[int, float] | None:
+        """The op that makes it, and the last that reads it. None if the CPU makes it."""
+        assert tensor.producer
+        ops = [each.index for each in (tensor.producer, *tensor.consumers)]
+        is_taken = [op in self._partition or not self._partition for op in ops]
+        leaves = tensor.index in self._parts.outputs or not all(is_taken)
+        return (ops[0], math.inf if leaves else ops[-1]) if is_taken[0] else None
 
 
 def comparable(call: Call) -> dict[int, Tensor]:
@@ -230,9 +248,3 @@ def _apart(ops: list[Operator]) -> list[list[Operator]]:
         groups[free].append(op)
         group_of |= dict.fromkeys(indices(op.outputs), free)
     return list(groups.values())
-
-
-def _span(tensor: Tensor, is_output: bool) -> tuple[int, float]:
-    """The op that makes it, and the last that reads it."""
-    assert tensor.producer
-    return tensor.producer.index, math.inf if is_output else tensor.consumers[-1].index

@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..._base.errors import ProfileError, printable
 from ..._base.layout import listed, short
+from ..._model.check import Request, check_model
+from ..._model.targets import parse_targets
 from ..._profile.live_partitions import enclosed_ops
 from ..._runtime.process import TESTED_VERSIONS, BackendError, find_litert
 
 if TYPE_CHECKING:
+    from ..._answers.check import Check
     from ..._model.opened import OpenedModel
     from ..._model.tensor import Tensor
     from ..._runtime.backends import Engine
@@ -137,3 +140,17 @@ def ops_on_cpu(
         return len(model.subgraphs[0].operators) - len(taken), bool(nodes)
     left = _LEFT.findall(log.partition(_XNNPACK_STARTS)[0])
     return sum(map(int, left)), _TOOK_SOME in log
+
+
+def foreseen(call: Call, *targets: str) -> Check:
+    request = Request(parse_targets(targets), (None, None, None), None)
+    with call.model.answering():
+        return check_model(call.model, request).data()
+
+
+def partition_of(call: Call, backend: Backend) -> set[int]:
+    """The ops that a GPU takes, by our rules. It takes one partition, where XNNPACK takes all."""
+    if not backend.in_float32:
+        return set()
+    graphs = foreseen(call, backend.target)["targets"][0].get("subgraphs")
+    return set(graphs[call.graph.index]["delegated_ops"]) if graphs else set()
