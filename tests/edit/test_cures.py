@@ -8,7 +8,7 @@ import pytest
 
 import tflite_analyzer as tfa
 from support import corpus, zoo
-from support.builder import GraphBuilder
+from support.builder import GraphBuilder, quantized
 
 TARGETS = ["litert:2.4", "xnnpack", "gpu", "gpu:mldrift", "micro", "ethos-u55-128"]
 COMMAND = "tflite-analyzer fix MODEL OUT --target "
@@ -74,6 +74,17 @@ def test_only_what_is_cured_names_the_command(run_cli, path, target):
     assert fixes == {"micro-type": COMMAND + "micro", "micro-missing-op": None}
     screen = " ".join(run_cli("check", path, "--target", target).stdout.split())
     assert screen.count(f"`{COMMAND}micro` cures") == 1
+
+
+def test_a_fault_of_the_file_itself_names_the_command(run_cli, save, tmp_path):
+    g = GraphBuilder()
+    x = g.input("x", [4], "INT8", quantization=quantized(0.5, axis=3))
+    g.output(g.op("RELU", [x], quantization=quantized(0.5)))
+    [finding] = tfa.load(g.build()).check(["micro", "litert"])["findings"]
+    assert (finding["target"], finding["fix"]) == (None, COMMAND + "litert")
+    screen = " ".join(run_cli("check", save(g.build()), "--target", "litert").stdout.split())
+    assert f"`{COMMAND}litert` cures this" in screen
+    assert kept_promises(g.build(), tmp_path / "out") > 0
 
 
 def test_nothing_is_promised_for_shapes_that_the_command_lacks(run_cli, path):

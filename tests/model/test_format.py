@@ -321,7 +321,7 @@ def test_bias_quantized_along_a_missing_axis(g):
     r = Reports(g)
     assert "per-channel, axis 3, 2 scales" in r.txt
     assert r.codes == ["quantization-axis"]
-    assert "quantized_dimension is 3 on a tensor of shape [" in r.findings[0].message
+    assert "quantized_dimension is 3 on a tensor of rank " in r.findings[0].message
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,9 @@ constexpr std::string_view kRequantizeModel = "Quantize the float model again wi
 
 constexpr FindingKind kCount{"quantization-count", Severity::kError, kRequantizeModel, true};
 constexpr FindingKind kAxis{"quantization-axis", Severity::kError, kRequantizeModel};
-constexpr FindingKind kIdleAxis{"quantization-axis", Severity::kError,
-                                "For LiteRT, set quantized_dimension to 0 or quantize again.",
-                                true};
+constexpr FindingKind kIdleAxis{
+    "quantization-axis", Severity::kError,
+    "For LiteRT, set quantized_dimension to 0, as `fix` does, or quantize again.", true};
 constexpr FindingKind kBlocks{"quantization-blocks", Severity::kError, kRequantizeModel};
 constexpr FindingKind kScale{"quantization-scale", Severity::kError,
                              "Look for NaN or infinity in the weights and the calibration data."};
@@ -70,8 +70,8 @@ class QuantizationCheck {
       // TFLite Micro does not look at an axis that could mean only one thing.
       const bool is_idle =
           scales == 1 || (shape.size() == 1 && scales == static_cast<size_t>(shape[0]));
-      report(is_idle ? kIdleAxis : kAxis, "quantized_dimension is ", axis, " on a tensor of shape ",
-             Bracketed{shape});
+      report(is_idle ? kIdleAxis : kAxis, "quantized_dimension is ", axis, " on a tensor of rank ",
+             shape.size());
     }
   }
 

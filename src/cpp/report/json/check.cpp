@@ -60,8 +60,15 @@ void write_source(JsonWriter& json, const CheckedFile& file) {
   if (file.member) json.key("member").verbatim(*file.member);
 }
 
-void write_fix(JsonWriter& json, const Finding& finding, const TargetAnswer* whose) {
-  json.field("fix", whose ? whose->cures.command(finding) : std::nullopt);
+using Targets = std::span<const TargetAnswer>;
+
+// A finding of no one target gets the command of the first whose `fix` cures it.
+void write_fix(JsonWriter& json, const Finding& finding, Targets asked) {
+  std::optional<std::string> command;
+  for (const TargetAnswer& each : asked) {
+    if (!command) command = each.cures.command(finding);
+  }
+  json.field("fix", command);
 }
 
 void write_findings_of(JsonWriter& whole, const CheckedFile& file) {
@@ -71,7 +78,7 @@ void write_findings_of(JsonWriter& whole, const CheckedFile& file) {
       write_finding_fields(json, finding);
       json.field("target",
                  whose ? std::optional<std::string_view>(whose->request.name) : std::nullopt);
-      write_fix(json, finding, whose);
+      write_fix(json, finding, whose ? Targets(whose, 1) : file.answer->targets);
     });
   };
   for (const Finding& finding : file.answer->findings) write(whole, finding, nullptr);
@@ -142,10 +149,9 @@ void write_targets_of(JsonWriter& json, const CheckedFile& file) {
   }
 }
 
-void write_entry(JsonWriter& json, const Finding& first, const OpRuns::Ops& ops,
-                 const TargetAnswer* whose) {
+void write_entry(JsonWriter& json, const Finding& first, const OpRuns::Ops& ops, Targets asked) {
   write_finding_fields(json, first);
-  write_fix(json, first, whose);
+  write_fix(json, first, asked);
   json.field("op_name", first.place.op_name);
   json.field("count", std::max<size_t>(ops.size(), 1));
   const OpRuns shown(ops);
@@ -155,10 +161,9 @@ void write_entry(JsonWriter& json, const Finding& first, const OpRuns::Ops& ops,
   json.field("other_ops", shown.others);
 }
 
-void write_entries(JsonWriter& json, std::span<const Finding> findings,
-                   const TargetAnswer* whose = nullptr) {
+void write_entries(JsonWriter& json, std::span<const Finding> findings, Targets asked = {}) {
   json.objects(fold_findings(findings),
-               [&](const FoldedFinding& each) { write_entry(json, *each.first, each.ops, whose); });
+               [&](const FoldedFinding& each) { write_entry(json, *each.first, each.ops, asked); });
 }
 
 void write_delegation_in_brief(JsonWriter& json, const TargetAnswer& answer,
@@ -179,7 +184,8 @@ void write_delegation_in_brief(JsonWriter& json, const TargetAnswer& answer,
   json.key("folded_causes").objects(answer.causes, [&](const FallbackCause& cause) {
     const auto [subgraph, op] = cause.ops.front();
     const Fallbacks& left = answer.fallbacks;
-    write_entry(json, left.finding(delegation, left.position(subgraph, op)), cause.ops, &answer);
+    write_entry(json, left.finding(delegation, left.position(subgraph, op)), cause.ops,
+                {&answer, 1});
     json.field("mac_share_gain", cause.mac_share_gain);
   });
 }
@@ -209,7 +215,7 @@ void write_in_brief(JsonWriter& json, const CheckAnswer& check) {
     json.key("causes").object([&] {
       for (const auto& [severity, count] : brief.causes) json.field(severity_name(severity), count);
     });
-    write_entries(json.key("entries"), brief.of_no_target);
+    write_entries(json.key("entries"), brief.of_no_target, check.targets);
     json.key("budgets").array([&] { write_budgets_of(json, {{}, {}, &check, {}, {}}); });
     json.key("beside_table").objects(brief.beside_table, [&](const auto& each) {
       json.field("targets", each.targets);
@@ -220,7 +226,7 @@ void write_in_brief(JsonWriter& json, const CheckAnswer& check) {
       json.field("headline", answer.headline());
       json.field("runs", answer.runs());
       json.field("sound_signatures", answer.sound_signatures());
-      write_entries(json.key("entries"), answer.result.findings, &answer);
+      write_entries(json.key("entries"), answer.result.findings, {&answer, 1});
       json.field("cures", answer.cures.overview());
       json.field("fallbacks", answer.fallbacks.size());
     });
