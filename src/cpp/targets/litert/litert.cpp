@@ -37,11 +37,11 @@ constexpr FindingKind kRecentFeature = kFeature.with_remedy(
     "runtime 2.21.0 and reads this.");
 constexpr FindingKind kMisreadOp{
     "litert-op-code-field", Severity::kWarning,
-    "Use runtime 2.4 or later, or write each op code into deprecated_builtin_code too."};
+    "Use runtime 2.4 or later, or `fix`, which writes deprecated_builtin_code too."};
 constexpr FindingKind kMisreadByTarget{"litert-op-code-field", Severity::kError, kMisreadOp.remedy};
-constexpr FindingKind kExternal{
-    "litert-external-weights", Severity::kWarning,
-    "Use a recent LiteRT, and give it the file that holds the weights."};
+constexpr FindingKind kExternal{"litert-external-weights", Severity::kWarning,
+                                "Give a recent LiteRT the file that holds the weights, or let "
+                                "`fix` write them into the model."};
 constexpr FindingKind kFlexOp{
     "litert-flex-op", Severity::kError,
     "Link the Flex delegate, or take this step out of the source model and do it in the app."};
