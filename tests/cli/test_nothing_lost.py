@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import select
 import signal
 import subprocess
 import sys
@@ -145,9 +144,13 @@ def stuck(folder, script, *args):
             children = Path(f"/proc/{parent.pid}/task/{parent.pid}/children")
             if not children.exists():
                 pytest.skip("this kernel does not list a process's children")
-            with open(os.pidfd_open(int(children.read_text())), "rb") as child:
-                yield parent
-                assert select.select([child], [], [], 60)[0], "the child still runs"
+            command = Path(f"/proc/{int(children.read_text())}/cmdline")  # empty once it has ended
+            yield parent
+            deadline = time.monotonic() + 60
+            with suppress(FileNotFoundError, ProcessLookupError):
+                while command.read_bytes():
+                    assert time.monotonic() < deadline, "the child still runs"
+                    time.sleep(0.01)
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(parent.pid, signal.SIGKILL)
