@@ -6,6 +6,7 @@ import pytest
 import tflite_analyzer as tfa
 from support import corpus
 from support.builder import quantized
+from support.isolated import fill_heap
 from support.judges import mediapipe_agreement as agreement
 from support.judges import mediapipe_tasks
 from support.task_models import bases
@@ -92,7 +93,8 @@ def test_a_slice_of_changed_models_agrees():
 
 @pytest.mark.long
 @pytest.mark.parametrize("seed", range(6))
-def test_changed_models_agree(seed):
+def test_changed_models_agree(seed, monkeypatch):
+    fill_heap(monkeypatch, 0)  # calibration also reads the slots that hold no detection
     assert disagreements(agreement.compare(agreement.generated_cases(seed))) == []
 
 
