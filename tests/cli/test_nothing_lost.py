@@ -131,6 +131,8 @@ tfa._runtime.process._PATIENCE = 1.5
 @contextmanager
 def stuck(folder, script, *args):
     """Yields a process that waits for LiteRT. Its child and files must be gone afterwards."""
+    if "TFLITE_ANALYZER_NO_RUNTIMES" in os.environ:
+        pytest.skip("LiteRT is left out")
     (folder / "m").write_bytes(endless())
     with subprocess.Popen(
         [sys.executable, "-c", _SETUP + script, *args],
