@@ -25,7 +25,7 @@ _TEXT, _COUNT, _PLACE, _FIGURE = (str,), (int,), (int, NoneType), (float, int, s
 _ROW = dict.fromkeys(("op", "nans", "float16_overflows"), _COUNT) | {"has_mask": (bool,)}
 _FIGURES = dict.fromkeys(("min", "max", "saturated", "snr_db", "added_loss_db"), _FIGURE)
 _FINDING_TEXTS = dict.fromkeys(("code", "severity", "place", "message", "remedy"), _TEXT)
-_OPTIONAL = ("quantizer", "on")  # null or absent
+_OPTIONAL = ("quantizer",)
 _OUTPUT = {
     "name": _TEXT,
     **dict.fromkeys(("snr_db", "cosine", "lowest_cosine"), _FIGURE),
@@ -36,18 +36,19 @@ _FINDING = {
     **dict.fromkeys(("subgraph", "op", "tensor"), _PLACE),
     "quantizer": {"rules": [(dict,)]},
 }
+_BACKEND = {"ops_on_cpu": _COUNT}  # or null
 _ANSWER = {
     "backend": _TEXT,
     "subgraph": _COUNT,
     "samples": _COUNT,
     **dict.fromkeys(("reference", "signature"), (str, NoneType)),
-    "on": {"ops_on_cpu": _COUNT},
+    "on": _BACKEND,
     "outputs": [_OUTPUT],
     "notes": [_TEXT],
     "ops": [{**_ROW, **_FIGURES}],
     "findings": [_FINDING],
 }
-_ABSENT_IN_OLDER_FILES: dict[str, object] = {"outputs": []}
+_ABSENT_IN_OLDER_FILES: dict[str, object] = {"on": None, "outputs": []}
 
 
 def _digest(model: OpenedModel) -> str:
@@ -61,9 +62,11 @@ def write_saved(model: OpenedModel, answer: Activations) -> str:
 
 def _checked(value: Any, form: Any) -> Any:
     """Raises `ValueError` or `KeyError` unless `value` has this form."""
+    if form is _BACKEND and value is None:
+        return None
     if isinstance(form, dict) and isinstance(value, dict):
-        absent = {key: None for key in form if key in _OPTIONAL and value.get(key) is None}
-        return {key: _checked(value[key], form[key]) for key in form if key not in absent} | absent
+        keys = (key for key in form if key in value or key not in _OPTIONAL)
+        return {key: _checked(value[key], form[key]) for key in keys}
     if isinstance(form, list) and isinstance(value, list):
         return [_checked(each, form[0]) for each in value]
     if not isinstance(form, tuple) or type(value) not in form:
