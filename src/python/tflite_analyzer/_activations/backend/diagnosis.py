@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..._base.errors import ProfileError
@@ -40,7 +41,7 @@ class Runs:
     """The whole model on the backend and on the CPU, and the search on their worst sample."""
 
     def __init__(self, call: Call, backend: Backend, parts: Parts, samples: list[Values]) -> None:
-        self._backend, self._parts = backend, parts
+        self._call, self._backend, self._parts = call, backend, parts
         self.tensors = comparable(call)
         self.cpu, self.theirs = self._run_cpu(samples)
         try:
@@ -53,9 +54,12 @@ class Runs:
         snrs = list(map(self.snr, self.ours.samples, self.theirs))
         self.worst = snrs.index(min(snrs))
         self._samples = samples[0 if has_state(call) else self.worst : self.worst + 1]
-        partition = partition_of(call, backend) if self.left else set()
-        self.search = Search(call, parts, self.cpu, self._samples, partition)
+        self.search = Search(call, parts, self.cpu, self._samples)
         self.usual = self._trial(backend.engine, self.ours, self.worst)
+
+    @cached_property
+    def _partition(self) -> set[int]:
+        return partition_of(self._call, self._backend) if self.left else set()
 
     def _run_cpu(self, samples: list[Values]) -> tuple[Engine, list[Values]]:
         """Only XNNPACK has some ops and formats."""
@@ -91,7 +95,7 @@ class Runs:
                 trial = Trial(outputs, snr, values, faults, unjudged)
         is_open = snr < NOISY_DB and not trial.faults and (has_doubts or trial.unjudged)
         if is_open and (is_float32 or whole.gpu_error):
-            fault = self.search.bisect(engine, NOISY_DB, bool(whole.gpu_error))
+            fault = self.search.bisect(engine, NOISY_DB, self._partition, bool(whole.gpu_error))
             return trial._replace(faults=[fault] if fault else [])
         return trial
 
@@ -124,7 +128,7 @@ class Runs:
         if half.snr > -math.inf and single.snr < half.snr + CLEARLY_DB:
             return None
         if not (half.tapped and single.tapped):
-            return self.search.bisect(self._backend.engine, NOISY_DB)
+            return self.search.bisect(self._backend.engine, NOISY_DB, self._partition)
         faults = self.search.lasting_faults(half.tapped, single.tapped, NOISY_DB)
         if overflow := next((each for each in faults if each.gap.overflows), None):
             return overflow

@@ -50,16 +50,9 @@ class Judgement(NamedTuple):
 
 
 class Search:
-    """On the last of `samples`. Those before it only set the model's state.
+    """On the last of `samples`. Those before it only set the model's state."""
 
-    Unless `partition` is empty, the backend takes those ops only as the largest choice.
-    Bisecting keeps to them: of a model cut short, it might take others.
-    """
-
-    def __init__(
-        self, call: Call, parts: Parts, cpu: Engine, samples: list[Values], partition: set[int]
-    ) -> None:
-        self._partition = partition
+    def __init__(self, call: Call, parts: Parts, cpu: Engine, samples: list[Values]) -> None:
         self._graph, self._parts, self._cpu, self._samples = call.graph, parts, cpu, samples
         self._roles = roles(call)
         self.tensors = comparable(call)
@@ -170,15 +163,19 @@ class Search:
             pending += fresh
         return sorted(faults, key=lambda each: each.op.index)
 
-    def bisect(self, engine: Engine, limit: float, has_gpu_error: bool = False) -> Fault | None:
+    def bisect(
+        self, engine: Engine, limit: float, partition: set[int], has_gpu_error: bool = False
+    ) -> Fault | None:
         """An op such that the model is right up to the one before it, and wrong up to it.
 
+        It keeps to the ops of `partition`, if any: of a model cut short, a GPU might take others.
         If the whole model `has_gpu_error`, a part with one is wrong. Otherwise the cut made it.
         """
         if not (expected := self.expected):
             return None
-        spans = {i: span for i in self._shown(engine) if (span := self._span(self.tensors[i]))}
-        from_cpu = set(self._shown(engine)) - spans.keys()
+        shown = self._shown(engine)
+        spans = {i: span for i in shown if (span := self._span(self.tensors[i], partition))}
+        from_cpu = set(shown) - spans.keys()
         ends = sorted({made for made, _ in spans.values()})
         open_ends, failures = ends, 0
         right: Fault | None = None  # the worst tensor of the longest part that is right
@@ -187,7 +184,7 @@ class Search:
             half = len(open_ends) // 2
             end, before, after = open_ends[half], open_ends[:half], open_ends[half + 1 :]
             live = [i for i, (made, last_read) in spans.items() if made <= end < last_read]
-            read = (self._graph.operators[op].inputs for op in self._partition if op <= end)
+            read = (self._graph.operators[op].inputs for op in partition if op <= end)
             given = [i for operands in read for i in indices(operands) if i in from_cpu]
             if not (ours := self._attempt(engine, given, live, expected, has_gpu_error)):
                 open_ends, failures = before + after, failures + 1
@@ -202,11 +199,11 @@ class Search:
         builds_up = right and right.gap.snr < wrong.gap.snr + CLEARLY_DB
         return None if builds_up else wrong
 
-    def _span(self, tensor: Tensor) -> tuple[int, float] | None:
+    def _span(self, tensor: Tensor, partition: set[int]) -> tuple[int, float] | None:
         """The op that makes it, and the last that reads it. None if the CPU makes it."""
         assert tensor.producer
         ops = [each.index for each in (tensor.producer, *tensor.consumers)]
-        is_taken = [op in self._partition or not self._partition for op in ops]
+        is_taken = [op in partition or not partition for op in ops]
         leaves = tensor.index in self._parts.outputs or not all(is_taken)
         return (ops[0], math.inf if leaves else ops[-1]) if is_taken[0] else None
 
